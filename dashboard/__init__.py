@@ -10,11 +10,11 @@ from dashboard.errors import EigenlensError
 
 __version__ = "0.1.0"
 _VERBS = {
-    **dict.fromkeys(("info", "pca", "project"), "dashboard.workspace.api.verbs"),
-    "fst": "dashboard.workspace.analyses.groups",
-    "match": "dashboard.workspace.api.match_verbs",
-    **dict.fromkeys(("figure", "report"), "dashboard.workspace.api.figure_verbs"),
-    "sort": "dashboard.workspace.api.spike_verbs",
+    **dict.fromkeys(("info", "pca", "project"), "dashboard.api.analysing"),
+    "fst": "dashboard.analysis.groups",
+    "match": "dashboard.api.matching",
+    **dict.fromkeys(("figure", "report"), "dashboard.api.drawing"),
+    "sort": "dashboard.api.sorting",
 }
 __all__ = ["EigenlensError"]
 __all__ += _VERBS

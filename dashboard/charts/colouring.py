@@ -88,3 +88,7 @@ def shape_by(annotations: pd.DataFrame, name: str) -> Colouring:
         for index, swatch in enumerate(groups.swatches)
     )
     return replace(groups, swatches=tuple(swatches))
+
+
+def unit_colouring(labels: np.ndarray) -> Colouring:
+    return colour_by(pd.DataFrame({UNIT: pd.Categorical(labels)}), UNIT)

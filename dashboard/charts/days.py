@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Swatch
@@ -162,3 +163,34 @@ def _contours(swatch: Swatch, cloud: Cloud) -> list[Trace]:
 def _short(name: str) -> str:
     """Days differ most often at the end of their names."""
     return name if len(name) <= MAX_LEGEND_LETTERS else f"…{name[1 - MAX_LEGEND_LETTERS :]}"
+
+
+PROBABILITY_BINS = 20
+_VERDICTS = {"same": ACCENT, "unsure": SECOND, "different": GREY}
+
+
+def shares(names: Sequence[str], fractions: Sequence[np.ndarray]) -> Figure:
+    """Two sets' variance along the same axes, side by side."""
+    numbers = np.arange(1, len(fractions[0]) + 1)
+    bars = [
+        {"type": "bar", "name": text(swatch.name), "x": numbers, "y": 100 * values, "width": 0.4}
+        | {"offset": offset, "marker": {"color": swatch.colour}}
+        for swatch, values, offset in zip(swatches(names), fractions, (-0.4, 0), strict=True)
+    ]
+    return panel(bars, True, xaxis=axis("Component", tickvals=numbers), yaxis=axis("% of variance"))
+
+
+def probabilities(pairs: pd.DataFrame) -> Figure:
+    """The histogram of match probabilities, stacked by verdict."""
+    edges = np.linspace(0, 1, PROBABILITY_BINS + 1)
+    bars = [
+        {"type": "bar", "name": verdict, "x": (edges[:-1] + edges[1:]) / 2, "width": 0.9 * edges[1]}
+        | {"y": np.histogram(pairs["probability"][pairs["verdict"] == verdict], edges)[0]}
+        | {"marker": {"color": colour}}
+        for verdict, colour in _VERDICTS.items()
+    ]
+    x, y = (
+        axis("Probability of being one neuron", range=[0, 1]),
+        axis("Pairs of units", tickformat="d"),
+    )
+    return panel(bars, True, xaxis=x, yaxis=y, barmode="stack")

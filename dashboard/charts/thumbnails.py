@@ -2,13 +2,14 @@
 
 import base64
 import io
+from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from dashboard.charts.colouring import colour_by, unit_swatch
+from dashboard.charts.colouring import colour_by, unit_colouring, unit_swatch
 from dashboard.charts.raster import PNG_PREFIX, Pixels
-from dashboard.charts.unit_colours import unit_colouring
+from dashboard.charts.style import PALETTE
 from dashboard.charts.waveforms import positions
 from dashboard.core.dataset import Dataset
 from dashboard.core.density import Grid, extent
@@ -56,3 +57,21 @@ def waveform_thumbnail(dataset: Dataset, labels: np.ndarray) -> str:
     buffer = io.BytesIO()
     image.reduce(OVERSAMPLING).save(buffer, "png", compress_level=1)
     return PNG_PREFIX + base64.b64encode(buffer.getvalue()).decode()
+
+
+WIDTH, HEIGHT = 200, 60
+
+
+def preview(traces: Sequence[Sequence[float]]) -> str:
+    """Return the data address of an SVG."""
+    curves = [np.nan_to_num(np.array(trace, float)) for trace in traces if len(trace)]
+    everything = np.concatenate([[], *curves]) if curves else np.zeros(1)
+    low, span = everything.min(), np.ptp(everything) or 1
+    lines = []
+    for curve, colour in zip(curves, PALETTE, strict=False):
+        x, y = np.linspace(0, WIDTH, len(curve)), (HEIGHT - 2) * (1 - (curve - low) / span) + 1
+        points = " ".join(f"{a:.1f},{b:.1f}" for a, b in zip(x, y, strict=True))
+        lines.append(f'<polyline points="{points}" fill="none" stroke="{colour}"/>')
+    frame = f'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}"'
+    svg = f"<svg {frame}>{''.join(lines)}</svg>"
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()

@@ -3,10 +3,9 @@
 import numpy as np
 
 from dashboard.charts.cloud import Cloud
-from dashboard.charts.colouring import unit_swatch
+from dashboard.charts.colouring import unit_colouring, unit_swatch
 from dashboard.charts.scatter import scatter
 from dashboard.charts.style import Figure, axis, compact, message, panel
-from dashboard.charts.unit_colours import unit_colouring
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.density import extent
 from dashboard.spikes.grouping import rows_by_label

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from dashboard.charts.colouring import colour_by
+from dashboard.charts.colouring import colour_by, unit_colouring
 from dashboard.charts.raster import Pixels
 from dashboard.charts.style import Figure, message
-from dashboard.charts.unit_colours import unit_colouring
 from dashboard.charts.waveforms import frame, positions
 from dashboard.core.dataset import Dataset, Snippets
 from dashboard.core.density import Grid, extent

@@ -9,6 +9,7 @@ from dashboard.charts.colouring import Swatch
 from dashboard.charts.style import (
     ACCENT,
     GREY,
+    PALETTE,
     SECOND,
     Figure,
     Trace,
@@ -18,6 +19,7 @@ from dashboard.charts.style import (
     text,
     translucent,
 )
+from dashboard.core.basis import Basis
 from dashboard.core.dataset import Snippets
 from dashboard.spikes.summaries import MeanWaveform
 
@@ -100,3 +102,16 @@ def frame(traces: list[Trace], snippets: Snippets, legend: bool) -> Figure:
         x = axis(f"Channel ({each} each)", tickvals=centres, ticktext=labels, showgrid=False)
     y = axis("µV" if snippets.microvolts else "File units")
     return panel(traces, legend, xaxis=x, yaxis=y)
+
+
+def pc_shapes(basis: Basis, snippets: Snippets, count: int = 3) -> Figure:
+    # A sample that never varies is not in the basis, and has no weight.
+    shapes = np.zeros((min(count, len(basis)), snippets.channels * snippets.samples))
+    shapes[:, basis.scaling.columns] = basis.components[:, : len(shapes)].T
+    traces = [
+        lines(shape, snippets, PALETTE[index % len(PALETTE)], 1.8, f"PC{index + 1}")
+        for index, shape in enumerate(shapes)
+    ]
+    figure = frame(traces, snippets, legend=True)
+    figure["layout"]["yaxis"] = axis("Weight")
+    return figure

@@ -8,7 +8,7 @@ from click import option
 
 import dashboard
 from dashboard.charts.export.paper import ONE_COLUMN_MM, Paper
-from dashboard.workspace.analyses.options import CHARTS
+from dashboard.core.options import CHARTS
 
 _SHARED = (
     click.argument("folder"),

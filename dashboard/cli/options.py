@@ -6,7 +6,7 @@ from typing import Any
 import click
 from click import option
 
-from dashboard.workspace.analyses.options import FILTERS, SCALES
+from dashboard.core.options import FILTERS, SCALES
 
 Decorator = Callable[[Any], Any]
 

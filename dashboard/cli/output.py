@@ -57,7 +57,7 @@ def print_facts(record: dict[str, Any]) -> None:
 
 
 def print_analysis(analysis: Any, out: str) -> None:
-    from dashboard.workspace.analyses.description import size
+    from dashboard.analysis.description import size
 
     shares = zip(analysis.names[:SHARES_SHOWN], analysis.variance["fraction"], strict=False)
     echo(f"Read {size(analysis.dataset)}.")
@@ -70,7 +70,7 @@ def print_analysis(analysis: Any, out: str) -> None:
 
 
 def print_sort(result: Any, out: str) -> None:
-    from dashboard.workspace.analyses.description import size
+    from dashboard.analysis.description import size
 
     units, sorted_share = result.units, (result.unit_of_spike != 0).mean()
     echo(f"Read {size(result.dataset)}.")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Kind, Snippets
-from dashboard.core.form import Form
+from dashboard.core.snippet_format import SnippetFormat
 
 
 @dataclass(frozen=True)
@@ -30,4 +30,4 @@ class Model:
     # Genotypes only: the share of its due score that a new sample gets on each component.
     shrinkage: np.ndarray | None = None
     known: KnownRows | None = None
-    form: Form | None = None  # of waveforms, to bring another day into line with
+    form: SnippetFormat | None = None  # of waveforms, to bring another day into line with

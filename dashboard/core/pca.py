@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dashboard.core import progress, spreading
+from dashboard.core import distributed_product, progress
 from dashboard.core.basis import Basis, Projection, multiply, row_blocks
 from dashboard.core.lanczos import leading_eigenvectors
 from dashboard.core.matrix import BLOCK_CELLS, NEAR_CELLS, GramProduct, Matrix, Moments, Scaling
@@ -119,7 +119,7 @@ def _by_gram(
 def _by_iteration(
     matrix: Matrix, scaling: Scaling, count: int, weights: np.ndarray, trace: float
 ) -> tuple[Axes, Spectrum]:
-    product, size = spreading.gram_product(matrix, scaling), matrix.shape[0] - 1
+    product, size = distributed_product.gram_product(matrix, scaling), matrix.shape[0] - 1
     # Centring leaves one direction with eigenvalue 0. Where features far outnumber rows, the
     # noise is so narrow that this one outlier would spoil the estimate of its width. A mirror
     # turns that direction into the last row, which the solver never sees.

@@ -6,8 +6,8 @@ import numpy as np
 
 from dashboard.core.ledger import FEATURES, ROWS, Histogram, Step
 from dashboard.core.scaling import CONSTANT, require_variation, varying
+from dashboard.genetics.cohort import Cohort
 from dashboard.genetics.contigs import in_regions, is_sex_or_organelle, on_chromosomes
-from dashboard.genetics.panel import Panel
 
 # Binomial scaling gives a rare variant a large weight, so its few carriers become components.
 MIN_MINOR_FREQUENCY = 0.01
@@ -17,60 +17,60 @@ WELL_CALLED_QUANTILE, POOR_SHARE = 0.9, 0.5
 ROUNDING = 1e-9
 
 
-def choose_places(panel: Panel) -> None:
-    recipe, variants = panel.recipe, panel.variants
+def choose_places(cohort: Cohort) -> None:
+    recipe, variants = cohort.recipe, cohort.variants
     step = Step("chromosomes", "Chromosomes", FEATURES, "not on the chosen chromosomes")
     if recipe.chromosomes:
-        panel.leave_out(step, ~on_chromosomes(variants["chromosome"], recipe.chromosomes))
+        cohort.leave_out(step, ~on_chromosomes(variants["chromosome"], recipe.chromosomes))
     else:
-        panel.pass_over(step)
+        cohort.pass_over(step)
     step = Step("exclude", "Regions", FEATURES, "in a region left out")
     if recipe.exclude:
-        panel.leave_out(step, in_regions(variants, recipe.exclude)[panel.columns])
+        cohort.leave_out(step, in_regions(variants, recipe.exclude)[cohort.columns])
     else:
-        panel.pass_over(step)
+        cohort.pass_over(step)
 
 
-def drop_constant(panel: Panel) -> None:
-    varies = varying(panel.moments)[panel.columns]
-    require_variation(varies, f"{len(panel.rows):,} samples")
-    panel.leave_out(CONSTANT, ~varies)
+def drop_constant(cohort: Cohort) -> None:
+    varies = varying(cohort.moments)[cohort.columns]
+    require_variation(varies, f"{len(cohort.rows):,} samples")
+    cohort.leave_out(CONSTANT, ~varies)
 
 
-def drop_special_contigs(panel: Panel) -> None:
+def drop_special_contigs(cohort: Cohort) -> None:
     step = Step("drop_sex_contigs", "Sex and organelles", FEATURES, "on a sex or organelle contig")
-    if panel.recipe.threshold(step.name, default=not panel.recipe.chromosomes, off=False):
-        panel.leave_out(step, is_sex_or_organelle(panel.variants["chromosome"])[panel.columns])
+    if cohort.recipe.threshold(step.name, default=not cohort.recipe.chromosomes, off=False):
+        cohort.leave_out(step, is_sex_or_organelle(cohort.variants["chromosome"])[cohort.columns])
     else:
-        panel.pass_over(step)
+        cohort.pass_over(step)
 
 
-def drop_failed(panel: Panel) -> None:
+def drop_failed(cohort: Cohort) -> None:
     step = Step("drop_failed", "FILTER", FEATURES, "failing the file's own FILTER")
-    if panel.recipe.threshold(step.name, default=True, off=False):
-        panel.leave_out(step, ~panel.variants["passed"].to_numpy(bool)[panel.columns])
+    if cohort.recipe.threshold(step.name, default=True, off=False):
+        cohort.leave_out(step, ~cohort.variants["passed"].to_numpy(bool)[cohort.columns])
     else:
-        panel.pass_over(step)
+        cohort.pass_over(step)
 
 
-def drop_poorly_called_variants(panel: Panel) -> None:
-    rates = panel.moments.count[panel.columns] / len(panel.rows)
+def drop_poorly_called_variants(cohort: Cohort) -> None:
+    rates = cohort.moments.count[cohort.columns] / len(cohort.rows)
     step = Step("variant_call_rate", "Variant call rate", FEATURES, "called in too few samples")
-    _require_least(panel, step, Histogram.of("call rate", rates, 0, 1), rates, _poor_rate(rates))
+    _require_least(cohort, step, Histogram.of("call rate", rates, 0, 1), rates, _poor_rate(rates))
 
 
-def drop_poorly_called_samples(panel: Panel, call_rates: np.ndarray) -> None:
-    rates = call_rates[panel.rows]
+def drop_poorly_called_samples(cohort: Cohort, call_rates: np.ndarray) -> None:
+    rates = call_rates[cohort.rows]
     step = Step("sample_call_rate", "Sample call rate", ROWS, "poorly called")
-    _require_least(panel, step, Histogram.of("call rate", rates, 0, 1), rates, _poor_rate(rates))
+    _require_least(cohort, step, Histogram.of("call rate", rates, 0, 1), rates, _poor_rate(rates))
 
 
-def drop_rare(panel: Panel) -> None:
-    mean = panel.moments.mean[panel.columns]
+def drop_rare(cohort: Cohort) -> None:
+    mean = cohort.moments.mean[cohort.columns]
     minor = np.minimum(mean, 2 - mean) / 2
     histogram = Histogram.of("minor allele frequency", minor, 0, 0.5)
     step = Step("maf", "Minor allele frequency", FEATURES, "rare")
-    _require_least(panel, step, histogram, minor, MIN_MINOR_FREQUENCY)
+    _require_least(cohort, step, histogram, minor, MIN_MINOR_FREQUENCY)
 
 
 def _poor_rate(rates: np.ndarray) -> float:
@@ -78,11 +78,11 @@ def _poor_rate(rates: np.ndarray) -> float:
 
 
 def _require_least(
-    panel: Panel, step: Step, histogram: Histogram, values: np.ndarray, default: float
+    cohort: Cohort, step: Step, histogram: Histogram, values: np.ndarray, default: float
 ) -> None:
-    least = panel.recipe.threshold(step.name, default, off=0)
+    least = cohort.recipe.threshold(step.name, default, off=0)
     step = replace(step, threshold=least, histogram=histogram)
     if least is None:
-        panel.pass_over(step)
+        cohort.pass_over(step)
     else:
-        panel.leave_out(step, values < least - ROUNDING)
+        cohort.leave_out(step, values < least - ROUNDING)

@@ -8,7 +8,7 @@ nothing. Four tables at a time, a tile of sixteen variants, keep the sums in reg
 import numpy as np
 from numba import njit
 
-from dashboard.genetics.lanes import fill, load, store
+from dashboard.genetics.simd import fill, load, store
 
 TILE = 16
 # Rows from one table to the next. At 256, the common bytes of all four would share cache sets.

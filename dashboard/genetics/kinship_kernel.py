@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 
-from dashboard.genetics.lanes import intrinsic
+from dashboard.genetics.simd import intrinsic
 
 # Words compared between two looks at a pair. Most strangers are told by the first 1,536 markers.
 STRIDE = 24

@@ -10,10 +10,10 @@ from dashboard.core.ledger import FEATURES, Histogram, Step
 from dashboard.core.matrix import Scaling
 from dashboard.core.parallel import single_threaded_blas, spans, thread_map
 from dashboard.core.sampling import evenly
-from dashboard.genetics.panel import Panel
+from dashboard.genetics.cohort import Cohort
 from dashboard.genetics.peaks import Genome
 from dashboard.genetics.scaling import binomial, sample_weights
-from dashboard.genetics.standing import BEYOND_DOUBT, survey
+from dashboard.genetics.significance import BEYOND_DOUBT, survey
 
 STEP = Step("prune_r2", "Linkage pruning", FEATURES, "linked to a kept variant")
 MAX_R2 = 0.2
@@ -33,38 +33,38 @@ WORTH_REPEATING = 0.2
 CHUNK, BAND = 16 * WINDOW, WINDOW // 2
 
 
-def prune(panel: Panel) -> None:
-    limit = panel.recipe.threshold(STEP.name, MAX_R2, off=1)
+def prune(cohort: Cohort) -> None:
+    limit = cohort.recipe.threshold(STEP.name, MAX_R2, off=1)
     if limit is None:
-        return panel.pass_over(STEP)
-    step, genome = replace(STEP, threshold=limit), Genome.of(panel.variants, panel.columns)
+        return cohort.pass_over(STEP)
+    step, genome = replace(STEP, threshold=limit), Genome.of(cohort.variants, cohort.columns)
     kept = np.arange(len(genome.order))
     if len(kept) < 2:
-        return panel.skip(step, "the variants have no positions")
+        return cohort.skip(step, "the variants have no positions")
     if not (neighbours := _neighbours(genome, kept)).any():
-        return panel.skip(step, f"no two variants lie within {REACH_BP / 1e6:g} Mb")
-    if len(panel.rows) < MIN_SAMPLES:
-        return panel.skip(step, f"linkage cannot be measured in under {MIN_SAMPLES} samples")
-    residuals = _Residuals(panel, genome)
+        return cohort.skip(step, f"no two variants lie within {REACH_BP / 1e6:g} Mb")
+    if len(cohort.rows) < MIN_SAMPLES:
+        return cohort.skip(step, f"linkage cannot be measured in under {MIN_SAMPLES} samples")
+    residuals = _Residuals(cohort, genome)
     with single_threaded_blas():
         limit = max(limit, _background(residuals, genome, neighbours.mean()))
         kept, strongest = _prune_once(residuals, genome, kept, limit)
         n_before = len(genome.order)
         while len(kept) < (1 - WORTH_REPEATING) * n_before:
             n_before, kept = len(kept), _prune_once(residuals, genome, kept, limit)[0]
-    fails = np.zeros(len(panel.columns), bool)
+    fails = np.zeros(len(cohort.columns), bool)
     fails[np.delete(genome.order, kept)] = True
     histogram = Histogram.of("highest r² with a neighbour", strongest, 0, 1)
-    return panel.leave_out(replace(step, threshold=limit, histogram=histogram), fails)
+    return cohort.leave_out(replace(step, threshold=limit, histogram=histogram), fails)
 
 
 class _Residuals:
     """The variants in genome order, less what the leading components predict of them."""
 
-    def __init__(self, panel: Panel, genome: Genome) -> None:
-        self.matrix, self.columns = panel.matrix, panel.columns[genome.order]
-        self.moments, ploidy = panel.moments, panel.ploidy[panel.rows]
-        scale = binomial(panel.moments, self.columns, ploidy).scale
+    def __init__(self, cohort: Cohort, genome: Genome) -> None:
+        self.matrix, self.columns = cohort.matrix, cohort.columns[genome.order]
+        self.moments, ploidy = cohort.moments, cohort.ploidy[cohort.rows]
+        scale = binomial(cohort.moments, self.columns, ploidy).scale
         if len(ploidy) > WORTH_SAMPLING * MAX_SAMPLES:
             rows = evenly(np.arange(len(ploidy)), MAX_SAMPLES)
             self.matrix, ploidy = self.matrix.take(rows, self.columns), ploidy[rows]

@@ -45,7 +45,7 @@ FATE_TEXTS = (
 
 
 @dataclass(frozen=True)
-class Matches:
+class VariantMatches:
     by: str
     fates: np.ndarray  # of each reference variant
     reference: np.ndarray  # those that are used
@@ -65,7 +65,7 @@ class Matches:
         )
 
 
-def match_variants(reference: pd.DataFrame, new: pd.DataFrame) -> Matches:
+def match_variants(reference: pd.DataFrame, new: pd.DataFrame) -> VariantMatches:
     """Match by position or by id, whichever pairs more variants with the same alleles."""
     best = _match("position", _places(reference), _places(new), reference, new)
     if len(best.new) < len(reference):
@@ -99,7 +99,7 @@ def _keyed(keys: pd.Series, variants: pd.DataFrame) -> pd.DataFrame:
 
 def _match(
     by: str, left: pd.Series, right: pd.Series, reference: pd.DataFrame, new: pd.DataFrame
-) -> Matches:
+) -> VariantMatches:
     pairs = _keyed(left, reference).merge(_keyed(right, new), on="key")
     codes, kinds = pd.factorize(pairs["alleles_x"] + "\t" + pairs["alleles_y"])
     judged = np.array([_judge(*kind.split("\t")) for kind in kinds], int).reshape(-1, 2)[codes]
@@ -115,7 +115,7 @@ def _match(
     fates = np.full(len(reference), Fate.ABSENT, np.uint8)
     fates[pairs["index_x"]] = pairs["fate"]
     used = pairs[pairs["fate"] < Fate.AMBIGUOUS].sort_values("index_x")
-    return Matches(by, fates, used["index_x"].to_numpy(), used["index_y"].to_numpy())
+    return VariantMatches(by, fates, used["index_x"].to_numpy(), used["index_y"].to_numpy())
 
 
 def _judge(counted: str, other: str, new_counted: str, new_other: str) -> tuple[Fate, bool]:

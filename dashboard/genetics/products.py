@@ -8,7 +8,7 @@ from dashboard.core.matrix import GramProduct
 from dashboard.core.parallel import spans, thread_map
 from dashboard.genetics import kernels
 from dashboard.genetics.kernels import STRIP, TABLE_ROWS, TILE
-from dashboard.genetics.lanes import WIDTH
+from dashboard.genetics.simd import WIDTH
 
 # Fixed, so that sums are rounded alike on any number of cores. It also bounds how long a sum
 # stays in float32.

@@ -11,6 +11,7 @@ from dashboard.core.ledger import ROWS, Histogram, Step
 from dashboard.core.matrix import DenseMatrix, Matrix
 from dashboard.core.parallel import spans, thread_map
 from dashboard.core.sampling import evenly
+from dashboard.genetics.cohort import Cohort
 from dashboard.genetics.contigs import is_sex_or_organelle, plink_human_codes
 from dashboard.genetics.kinship import (
     WORD,
@@ -20,7 +21,6 @@ from dashboard.genetics.kinship import (
     pair_counts,
     pair_kinship,
 )
-from dashboard.genetics.panel import Panel
 
 STEP = Step("kinship", "Relatives", ROWS, "close relative")
 DUPLICATES = Step("duplicates", "Duplicates", ROWS, "duplicate")
@@ -37,7 +37,7 @@ UNSCREENED_WORDS = 3e7
 SCREEN_ROWS, MAX_PARTNERS = 64, 800
 # The screen is quadratic. Up to this many samples it takes no longer than the fit does.
 UNASKED_SAMPLES = 200_000
-# Where families are most of a small panel, they are its subject and not a nuisance.
+# Where families are most of a small cohort, they are its subject and not a nuisance.
 SMALL_PANEL = 30
 
 
@@ -54,44 +54,44 @@ class _UnsuitableError(Exception):
     """Says why kinship cannot be judged."""
 
 
-def drop_relatives(panel: Panel, call_rates: np.ndarray) -> Relatives:
-    least = panel.recipe.threshold(STEP.name, SECOND_DEGREE, off=0.5)
+def drop_relatives(cohort: Cohort, call_rates: np.ndarray) -> Relatives:
+    least = cohort.recipe.threshold(STEP.name, SECOND_DEGREE, off=0.5)
     if least is None:
-        panel.pass_over(STEP)
+        cohort.pass_over(STEP)
         return NOBODY
     step = replace(STEP, threshold=least)
     try:
-        found, histogram = _find(panel, least)
+        found, histogram = _find(cohort, least)
     except _UnsuitableError as why:
-        panel.skip(step, str(why))
+        cohort.skip(step, str(why))
         return NOBODY
     step, dropped = replace(step, histogram=histogram), _to_drop(found.pairs, call_rates)
-    n_left = len(panel.rows) - len(dropped)
-    if panel.recipe.kinship is None and n_left < min(SMALL_PANEL, len(panel.rows) / 2):
-        panel.skip(step, f"most samples are related, and only {n_left} would be left")
+    n_left = len(cohort.rows) - len(dropped)
+    if cohort.recipe.kinship is None and n_left < min(SMALL_PANEL, len(cohort.rows) / 2):
+        cohort.skip(step, f"most samples are related, and only {n_left} would be left")
         return found
     twins = found.pairs[found.kinship > DUPLICATE]
     copies = np.intersect1d(dropped, _to_drop(twins, call_rates))
-    panel.leave_out(step, np.isin(panel.rows, dropped))
-    if len(panel.rows) == n_left:
-        panel.books.leave_out(replace(DUPLICATES, threshold=DUPLICATE), copies)
+    cohort.leave_out(step, np.isin(cohort.rows, dropped))
+    if len(cohort.rows) == n_left:
+        cohort.books.leave_out(replace(DUPLICATES, threshold=DUPLICATE), copies)
     return found
 
 
-def _find(panel: Panel, least: float) -> tuple[Relatives, Histogram]:
-    diploids = np.flatnonzero(panel.ploidy[panel.rows] == 2)
-    columns = evenly(_autosomal(panel), MAX_MARKERS)
+def _find(cohort: Cohort, least: float) -> tuple[Relatives, Histogram]:
+    diploids = np.flatnonzero(cohort.ploidy[cohort.rows] == 2)
+    columns = evenly(_autosomal(cohort), MAX_MARKERS)
     if len(diploids) < 2:
         raise _UnsuitableError("it needs diploid calls")
     if not len(columns):
         raise _UnsuitableError("it needs autosomes")
     if len(columns) < MIN_MARKERS:
         raise _UnsuitableError(f"it needs thousands of markers, and there are {len(columns):,}")
-    if len(diploids) > UNASKED_SAMPLES and panel.recipe.kinship is None:
+    if len(diploids) > UNASKED_SAMPLES and cohort.recipe.kinship is None:
         raise _UnsuitableError(
             f"comparing all pairs of {len(diploids):,} samples is slow; ask with --kinship {least}"
         )
-    few = panel.matrix.take(evenly(diploids, ERROR_SAMPLES), columns)
+    few = cohort.matrix.take(evenly(diploids, ERROR_SAMPLES), columns)
     if _holds_dosages(few):
         raise _UnsuitableError("it needs calls, and these are dosages")
     error, typical, support = _error(few)
@@ -100,19 +100,19 @@ def _find(panel: Panel, least: float) -> tuple[Relatives, Histogram]:
     if doubt > FIRST_DEGREE * np.sqrt(np.median(support)):
         raise _UnsuitableError("the markers are too few or too linked to tell siblings from chance")
 
-    pairs = _candidates(panel, diploids, columns, max(least, doubt / support.max() ** 0.5), error)
-    kinship, support = pair_kinship(panel.matrix, columns, pairs)
+    pairs = _candidates(cohort, diploids, columns, max(least, doubt / support.max() ** 0.5), error)
+    kinship, support = pair_kinship(cohort.matrix, columns, pairs)
     close = (kinship > least) & (kinship * np.sqrt(support) > doubt)
     shown = np.concatenate([typical[typical <= least], kinship[kinship > least]])
     histogram = Histogram.of("kinship: all close pairs, and some others", shown, -0.125, 0.5)
-    return Relatives(panel.rows[pairs[close]], kinship[close]), histogram
+    return Relatives(cohort.rows[pairs[close]], kinship[close]), histogram
 
 
-def _autosomal(panel: Panel) -> np.ndarray:
+def _autosomal(cohort: Cohort) -> np.ndarray:
     """Sex contigs may be in the fit, but males are haploid there."""
-    contigs = panel.variants["chromosome"]
-    special = is_sex_or_organelle(contigs) | contigs.isin(plink_human_codes(panel.variants))
-    return panel.columns[~special.to_numpy()[panel.columns]]
+    contigs = cohort.variants["chromosome"]
+    special = is_sex_or_organelle(contigs) | contigs.isin(plink_human_codes(cohort.variants))
+    return cohort.columns[~special.to_numpy()[cohort.columns]]
 
 
 def _holds_dosages(matrix: Matrix) -> bool:
@@ -139,7 +139,7 @@ def _error(few: Matrix) -> tuple[float, np.ndarray, np.ndarray]:
 
 
 def _candidates(
-    panel: Panel, samples: np.ndarray, columns: np.ndarray, least: float, error: float
+    cohort: Cohort, samples: np.ndarray, columns: np.ndarray, least: float, error: float
 ) -> np.ndarray:
     """Return the pairs of these samples that could be closer than `least`."""
     n_samples = len(samples)
@@ -148,12 +148,12 @@ def _candidates(
     from dashboard.genetics.kinship_kernel import STRIDE, screen
 
     # The commonest variants tell most. Shuffled, each stage samples the whole genome.
-    commonest = columns[np.argsort(np.abs(panel.moments.mean[columns] - 1))[:SCREEN_MARKERS]]
+    commonest = columns[np.argsort(np.abs(cohort.moments.mean[columns] - 1))[:SCREEN_MARKERS]]
     shuffled = np.random.default_rng(0).permutation(commonest)
     parts = spans(len(shuffled), WORD * STRIDE)
     stages = np.zeros((len(parts), n_samples, 3, STRIDE), np.uint64)
     for words, part in zip(stages, parts, strict=True):
-        planes = bit_planes(panel.matrix, np.sort(shuffled[part]))
+        planes = bit_planes(cohort.matrix, np.sort(shuffled[part]))
         words[..., : planes.shape[2]] = planes[samples]
     stage = f"Screening {n_samples * (n_samples - 1) // 2:,} pairs for relatives"
 

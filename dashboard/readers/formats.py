@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dashboard.errors import InputError
-from dashboard.readers import foreign
+from dashboard.readers import unsupported
 from dashboard.readers.arrays import hdf5, mat5, numpy_files, raw
 from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
 from dashboard.readers.genotypes import bed, eigenstrat, fasta, ped, pgen, vcf
@@ -54,7 +54,7 @@ def recognise(path: Path) -> Format:
     for candidate in FORMATS:
         if candidate.recognises(path, head):
             return candidate
-    raise InputError(path, foreign.describe(head))
+    raise InputError(path, unsupported.describe(head))
 
 
 def read(paths: Sequence[Path], options: ReadOptions) -> Contents:

@@ -10,9 +10,9 @@ from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import BLOCK_CELLS, DenseMatrix
 from dashboard.core.parallel import spans
 from dashboard.errors import EigenlensError
-from dashboard.spikes.form import Form, form_of
+from dashboard.spikes.snippet_format import SnippetFormat, format_of
 
-__all__ = ["Form", "bring_into_line", "form_of"]
+__all__ = ["SnippetFormat", "bring_into_line", "format_of"]
 
 # Clocks of one make differ by this little; more would stretch the waveforms.
 RATE_TOLERANCE = 0.002
@@ -26,12 +26,12 @@ MIN_COVERED = 0.5  # of the reference's snippet
 STILL_INVERTED, TURNED_BACK = "Recorded inverted, and shown so", "Recorded inverted; turned back"
 
 
-def bring_into_line(dataset: Dataset, reference: Form) -> tuple[Dataset, tuple[str, ...]]:
+def bring_into_line(dataset: Dataset, reference: SnippetFormat) -> tuple[Dataset, tuple[str, ...]]:
     """Return the dataset with the reference's Snippets, and a sentence for each change.
 
     Samples that the dataset lacks become NaN.
     """
-    form = form_of(dataset)
+    form = format_of(dataset)
     _require_same_scale(form, reference)
     sign, step = _sign(form, reference), _step(form, reference)
     shift = _shift(form, reference, step) if sign * form.polarity == reference.polarity else 0
@@ -61,7 +61,7 @@ def _refusal(difference: str, remedy: str) -> EigenlensError:
     )
 
 
-def _require_same_scale(form: Form, reference: Form) -> None:
+def _require_same_scale(form: SnippetFormat, reference: SnippetFormat) -> None:
     new, old = form.snippets, reference.snippets
     remedy = "Use files that state their gain, or save both days in the same units"
     if new.channels != old.channels:
@@ -83,7 +83,7 @@ def _require_same_scale(form: Form, reference: Form) -> None:
         raise _refusal(difference, remedy)
 
 
-def _sign(form: Form, reference: Form) -> int:
+def _sign(form: SnippetFormat, reference: SnippetFormat) -> int:
     """Only a file's word turns a day over: spikes that point up can be real."""
     if form.polarity == reference.polarity:
         return 1
@@ -103,7 +103,7 @@ def _sign(form: Form, reference: Form) -> int:
     )
 
 
-def _step(form: Form, reference: Form) -> float:
+def _step(form: SnippetFormat, reference: SnippetFormat) -> float:
     """Return the reference's sampling interval, in this day's samples."""
     new, old = form.snippets, reference.snippets
     if new.sampling_rate_hz and old.sampling_rate_hz:
@@ -118,7 +118,7 @@ def _step(form: Form, reference: Form) -> float:
     return 1
 
 
-def _shift(form: Form, reference: Form, step: float) -> int:
+def _shift(form: SnippetFormat, reference: SnippetFormat, step: float) -> int:
     """Return how much later this day's spikes lie in their snippets, in the reference's samples."""
     if form.crossing is not None and reference.crossing is not None:
         # The threshold was passed half a sample earlier, on average.
@@ -154,7 +154,7 @@ def _moved(dataset: Dataset, places: np.ndarray, covered: np.ndarray, sign: int)
     return DenseMatrix(moved)
 
 
-def _notes_on_values(form: Form, reference: Form, sign: int) -> Iterator[str]:
+def _notes_on_values(form: SnippetFormat, reference: SnippetFormat, sign: int) -> Iterator[str]:
     if form.stated_gain and reference.stated_gain and form.stated_gain != reference.stated_gain:
         yield (
             f"The gain differs ({form.stated_gain}; the reference's is {reference.stated_gain}), "
@@ -166,7 +166,9 @@ def _notes_on_values(form: Form, reference: Form, sign: int) -> Iterator[str]:
         yield "One of the two files says that it was recorded inverted, and was turned back."
 
 
-def _notes_on_time(form: Form, reference: Form, step: float, shift: int) -> Iterator[str]:
+def _notes_on_time(
+    form: SnippetFormat, reference: SnippetFormat, step: float, shift: int
+) -> Iterator[str]:
     new, old = form.snippets.sampling_rate_hz, reference.snippets.sampling_rate_hz
     if step != 1:
         yield f"Resampled from {new:,.0f} Hz to the reference's {old:,.0f} Hz."
@@ -178,7 +180,7 @@ def _notes_on_time(form: Form, reference: Form, step: float, shift: int) -> Iter
 
 
 def _notes_on_length(
-    form: Form, places: np.ndarray, covered: np.ndarray, step: float
+    form: SnippetFormat, places: np.ndarray, covered: np.ndarray, step: float
 ) -> Iterator[str]:
     spare = int(max(places[0], 0) / step) + int(
         max(form.snippets.samples - 1 - places[-1], 0) / step

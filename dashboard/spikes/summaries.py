@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard.core.dataset import ELECTRODE, Dataset
+from dashboard.core.matrix import BLOCK_CELLS
+from dashboard.core.parallel import spans, thread_map
 from dashboard.core.sampling import evenly
 from dashboard.errors import EigenlensError
 
@@ -41,3 +43,19 @@ def intervals_ms(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     gaps_s = [np.diff(np.sort(train[np.isfinite(train)], kind="stable")) for train in trains]
     # To the nanosecond, so that 45 ticks at 30 kHz are 1.5 ms and not a hair less.
     return np.round(np.concatenate([[], *gaps_s]) * 1000, 6)
+
+
+def crossing(dataset: Dataset, start: float, end: float, low: float, high: float) -> np.ndarray:
+    """`start` and `end` are places along a row, and may lie between two samples of a channel."""
+    first, last = int(np.floor(start)), int(np.ceil(end))
+    # Joined by straight lines, a trace is highest and lowest at a sample or at an edge of the box.
+    places = np.clip(np.arange(first, last + 1), start, end) - first
+    weights = np.maximum(1 - np.abs(np.arange(last - first + 1)[:, None] - places), 0)
+
+    def crosses(rows: slice) -> np.ndarray:
+        heights = dataset.matrix.block(rows, slice(first, last + 1)) @ weights
+        return (heights.min(axis=1) <= high) & (heights.max(axis=1) >= low)
+
+    return np.concatenate(
+        list(thread_map(crosses, spans(len(dataset), BLOCK_CELLS // len(places))))
+    )

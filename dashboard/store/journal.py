@@ -47,7 +47,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Step:
+class Edit:
     id: int
     at: str  # steps that were written together have the same time
     action: str
@@ -57,15 +57,15 @@ class Step:
 
 @dataclass(frozen=True)
 class History:
-    steps: tuple[Step, ...]
-    done: tuple[Step, ...]  # the edits in force, the latest last
-    undone: tuple[Step, ...]  # those that can be redone, the next last
+    steps: tuple[Edit, ...]
+    done: tuple[Edit, ...]  # the edits in force, the latest last
+    undone: tuple[Edit, ...]  # those that can be redone, the next last
 
     @property
     def revision(self) -> int:
         return self.steps[-1].id if self.steps else 0
 
-    def travel(self, action: str, seen: int) -> Change:
+    def undo_redo(self, action: str, seen: int) -> Change:
         """Return the change that undoes or redoes one edit."""
         if not (edits := self.done if action == UNDO else self.undone):
             raise EigenlensError(f"There is nothing to {action}.")
@@ -84,9 +84,9 @@ class Journal:
     def history(self, subject: str) -> History:
         query = """SELECT id, at, action, words, json_extract(rule, '$.action')
             FROM steps WHERE subject = ? ORDER BY id"""
-        steps = tuple(Step(*row) for row in self._read(query, subject))
-        done: list[Step] = []
-        undone: list[Step] = []
+        steps = tuple(Edit(*row) for row in self._read(query, subject))
+        done: list[Edit] = []
+        undone: list[Edit] = []
         for step in steps:
             if step.action == EDIT:
                 done.append(step)
@@ -97,7 +97,7 @@ class Journal:
                 done.append(undone.pop())
         return History(steps, tuple(done), tuple(undone))
 
-    def state(self, step: Step) -> tuple[Any, np.ndarray]:
+    def state(self, step: Edit) -> tuple[Any, np.ndarray]:
         ((state, labels),) = self._read("SELECT state, labels FROM steps WHERE id = ?", step.id)
         return json.loads(state), np.frombuffer(zlib.decompress(labels), "<i4")
 

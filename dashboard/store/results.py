@@ -11,9 +11,9 @@ import pandas as pd
 
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Kind, Snippets
-from dashboard.core.form import Form
 from dashboard.core.matrix import Scaling
 from dashboard.core.model import KnownRows, Model
+from dashboard.core.snippet_format import SnippetFormat
 from dashboard.errors import InputError
 from dashboard.store.csv_export import write_csv
 from dashboard.store.files import read_record, replacing, write_record
@@ -99,7 +99,7 @@ def read_model(folder: Path) -> Model:
             basis = basis_of(arrays)
         snippets = record["snippets"] and Snippets(**record["snippets"])
         features = None if snippets else pd.read_feather(folder / FEATURES)
-        form = Form.from_record(record["form"]) if record.get("form") else None
+        form = SnippetFormat.from_record(record["form"]) if record.get("form") else None
         model = Model(
             Kind(record["kind"]), basis, record["n_features"], features, snippets, form=form
         )

@@ -9,7 +9,7 @@ import pandas as pd
 
 from dashboard.core.dataset import Dataset, Snippets
 from dashboard.errors import InputError
-from dashboard.spikes.form import Form
+from dashboard.spikes.snippet_format import SnippetFormat
 from dashboard.spikes.templates import Template
 from dashboard.store.files import read_record, replacing, write_record
 from dashboard.store.results import write_tables
@@ -19,8 +19,8 @@ RECORD = "sort.json"
 
 
 @dataclass(frozen=True)
-class Recipe:
-    form: Form
+class SortTemplates:
+    form: SnippetFormat
     realigned: bool
     templates: Mapping[int, tuple[Template, ...]]  # by electrode
 
@@ -30,7 +30,7 @@ def write(
     dataset: Dataset,
     labels: np.ndarray,
     units: pd.DataFrame,
-    recipe: Recipe,
+    recipe: SortTemplates,
     more_formats: Iterable[str],
 ) -> None:
     write_tables(folder, {"units": units})
@@ -45,20 +45,22 @@ def write(
             write_units(dataset, labels, file_format, file)
 
 
-def read(folder: Path) -> Recipe:
+def read(folder: Path) -> SortTemplates:
     if not (folder / RECORD).is_file():
         raise InputError(
             folder, "this is not the folder of a sort. Make one with `eigenlens sort`."
         )
     record = read_record(folder / RECORD)
     try:
-        form = Form(**record["form"] | {"snippets": Snippets(**record["form"]["snippets"])})
+        form = SnippetFormat(
+            **record["form"] | {"snippets": Snippets(**record["form"]["snippets"])}
+        )
         templates = {
             int(electrode): tuple(
                 Template(**one | {"mean": np.array(one["mean"], float)}) for one in found
             )
             for electrode, found in record["templates"].items()
         }
-        return Recipe(form, record["realigned"], templates)
+        return SortTemplates(form, record["realigned"], templates)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(folder / RECORD, "the file is damaged. Sort again.") from error

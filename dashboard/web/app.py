@@ -7,11 +7,11 @@ from typing import Any
 from dash import Dash
 
 from dashboard.errors import EigenlensError
+from dashboard.server.failures import explained
+from dashboard.server.jobs import Waiting
+from dashboard.server.lab import Lab
 from dashboard.settings import Settings
 from dashboard.web import access, downloads, shell, uploads
-from dashboard.workspace.hosting.failures import explained
-from dashboard.workspace.hosting.jobs import Waiting
-from dashboard.workspace.hosting.lab import Lab
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the assets inside the package; a checkout has them beside it.

@@ -8,24 +8,23 @@ import pandas as pd
 from dash import Dash
 from flask import Response, request, send_file
 
+from dashboard.analysis import selecting, tables
+from dashboard.analysis.parts import choose
+from dashboard.analysis.view import View
 from dashboard.charts.export.paper import Paper
+from dashboard.charts.named import genome
 from dashboard.errors import EigenlensError
+from dashboard.reports import bundles
+from dashboard.server import command, comparing, sorts
+from dashboard.server.exporting import EXPLORE, Screen
+from dashboard.server.lab import Lab
+from dashboard.server.naming import NAMED
 from dashboard.store.csv_export import write_csv
 from dashboard.store.unit_export import write_units
-from dashboard.workspace.analyses import reports
-from dashboard.workspace.analyses.parts import choose
-from dashboard.workspace.days import comparing
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.publishing import bundles, commands
-from dashboard.workspace.publishing.exporting import EXPLORE, Screen
-from dashboard.workspace.sorting import sorts
-from dashboard.workspace.viewing import genome, selecting
-from dashboard.workspace.viewing.naming import NAMED
-from dashboard.workspace.viewing.view import View
 
 
 def file_name(lab: Lab, view: View, ending: str) -> str:
-    stem = commands.stem(lab.library.entry(view.dataset), view.recording)
+    stem = command.stem(lab.library.entry(view.dataset), view.recording)
     return re.sub(r"[^\w.-]+", "_", f"{stem}-{ending}")
 
 
@@ -56,7 +55,7 @@ def _register_tables(app: Dash, lab: Lab) -> None:
     @app.server.get("/download/ledger/<name>.csv")
     def download_account(name: str) -> Any:
         view, file = _view(), io.BytesIO()
-        if (table := reports.tables(lab.shown(view)).get(name)) is None:
+        if (table := tables.tables(lab.shown(view)).get(name)) is None:
             raise EigenlensError("This analysis has no such table.")
         write_csv(table, file)
         return _attachment(file, file_name(lab, view, f"{name}.csv"))

@@ -6,15 +6,15 @@ from typing import Any
 
 from dash import Dash, Input, Output
 
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.spike_rules import Rule
+from dashboard.analysis.view import View
 from dashboard.charts.style import Figure, message
 from dashboard.errors import EigenlensError
+from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.export_menu import export_menu
 from dashboard.web.state import on_view, part, select
-from dashboard.workspace.analyses.analysis import Analysis
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.viewing.spike_rules import Rule
-from dashboard.workspace.viewing.view import View
+from dashboard.web.widgets import export_menu
 
 Drawn = tuple[Figure, Any]  # a chart and its caption
 

@@ -4,14 +4,14 @@ from typing import Any
 
 from dash import ALL, Dash, Input, State, ctx, html
 
-from dashboard.charts.previews import preview
+from dashboard.analysis.view import View
+from dashboard.charts.thumbnails import preview
 from dashboard.readers.arrays.options import KIND_LABELS
 from dashboard.readers.contract import Candidate, Choice
+from dashboard.server.lab import Lab
 from dashboard.store.library import Entry
 from dashboard.web import widgets
 from dashboard.web.state import ROUTE, go
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.viewing.view import View
 
 
 def ask(choice: Choice) -> html.Div:

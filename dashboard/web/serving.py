@@ -12,11 +12,11 @@ import waitress
 from dash import Dash
 
 from dashboard.errors import EigenlensError
+from dashboard.server import cluster, tasks
+from dashboard.server.lab import Lab
 from dashboard.settings import DEFAULT_PORT, Settings
 from dashboard.store.token import access_token
 from dashboard.web.uploads import MAX_REQUEST_BYTES
-from dashboard.workspace.hosting import cluster, tasks
-from dashboard.workspace.hosting.lab import Lab
 
 THREADS = 8
 # A browser keeps six open. Waitress can watch at most 512 on Windows.

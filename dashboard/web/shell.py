@@ -6,22 +6,24 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html
 
+from dashboard.analysis.view import View, is_step
 from dashboard.errors import EigenlensError
+from dashboard.server.jobs import Waiting
+from dashboard.server.lab import Lab
 from dashboard.web import (
-    cloud_tools,
+    array,
+    chart_tools,
+    dataset_controls,
     exporting,
     primer,
     questions,
-    sources,
     waiting,
     widgets,
 )
-from dashboard.web.pages import array, compare, explore, library
+from dashboard.web.compare import page as compare
+from dashboard.web.explore import page as explore
+from dashboard.web.library import page as library
 from dashboard.web.state import GO, NOTICES, ROUTE, go, notify, on_view
-from dashboard.workspace.hosting.jobs import Waiting
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.viewing.view import View
-from dashboard.workspace.viewing.visiting import is_step
 
 PAGES = {
     "library": library,
@@ -41,7 +43,7 @@ _log = logging.getLogger(__name__)
 
 def install(app: Dash, lab: Lab) -> None:
     app.layout = _frame()
-    for module in (*PAGES.values(), cloud_tools, exporting, questions, sources, waiting):
+    for module in (*PAGES.values(), chart_tools, exporting, questions, dataset_controls, waiting):
         module.register(app, lab)
     app.clientside_callback(
         ClientsideFunction("navigation", "go"), Output(ROUTE, "data"), Input(GO, "data")
@@ -66,14 +68,14 @@ def install(app: Dash, lab: Lab) -> None:
         return [
             html.Div(page, key=route["once"], className="page"),
             _tabs(name, view),
-            sources.switcher(lab, view),
+            dataset_controls.switcher(lab, view),
             exporting.buttons(lab, name, view),
         ]
 
     drawing = [
         field
         for field in View.model_fields
-        if field not in (*sources.FIELDS, "revision", "reading")
+        if field not in (*dataset_controls.FIELDS, "revision", "reading")
     ]
 
     @on_view(app, Output("address", "data"), drawing, [State("address", "data")])

@@ -7,12 +7,12 @@ from typing import Any
 
 from dash import ALL, Dash, Input, State, set_props
 
+from dashboard.analysis.spike_rules import Rule
+from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
+from dashboard.server.jobs import Job
+from dashboard.server.lab import Lab
 from dashboard.store.journal import StaleEdit
-from dashboard.workspace.hosting.jobs import Job
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.viewing.spike_rules import Rule
-from dashboard.workspace.viewing.view import View
 
 # Stores. The first three belong to the shell, and the others to each page.
 ROUTE, GO, NOTICES = "route", "go", "notices"

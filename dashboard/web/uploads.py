@@ -5,7 +5,7 @@ from typing import Any
 from flask import Flask, request
 
 from dashboard.errors import EigenlensError
-from dashboard.workspace.hosting.lab import Lab
+from dashboard.server.lab import Lab
 
 CHUNK_BYTES = 16 << 20
 MAX_REQUEST_BYTES = 2 * CHUNK_BYTES

@@ -5,14 +5,14 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ALL, MATCH, Dash, Input, Output, ctx, dcc, html
 
+from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
 from dashboard.readers.contract import NeedsAnswer
+from dashboard.server.jobs import Job, JobFailed, Waiting
+from dashboard.server.lab import Lab
+from dashboard.server.linked_files import NotTheOriginal
 from dashboard.web import questions, widgets
 from dashboard.web.state import go, notify, part
-from dashboard.workspace.hosting.jobs import Job, JobFailed, Waiting
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.hosting.originals import NotTheOriginal
-from dashboard.workspace.viewing.view import View
 
 POLL_MS = 100
 

@@ -14,7 +14,7 @@ from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import colour_by
 from dashboard.charts.export import render
 from dashboard.charts.export.fonts import shortfall
-from dashboard.charts.export.paper import Plate
+from dashboard.charts.export.paper import PanelFigure
 from dashboard.charts.export.points import sharpened
 from dashboard.charts.scatter import scatter, scatter3d
 from dashboard.charts.style import axis, figure
@@ -91,7 +91,7 @@ def test_another_script_takes_a_font_that_has_it(tmp_path, monkeypatch):
     chart = scatter(cloud([rune, "b"]))
     own = [font for font in font_manager.fontManager.ttflist if "DejaVu" in font.name]
     monkeypatch.setattr(font_manager.fontManager, "ttflist", own)
-    assert rune in shortfall(Plate.of(chart))
+    assert rune in shortfall(PanelFigure.of(chart))
     assert rune in {text.text for text in svg_texts(chart)[1]}
 
     builder, pen = FontBuilder(1000), TTGlyphPen(None)
@@ -106,7 +106,7 @@ def test_another_script_takes_a_font_that_has_it(tmp_path, monkeypatch):
     builder.setupPost()
     builder.save(tmp_path / "runes.ttf")
     font_manager.fontManager.addfont(tmp_path / "runes.ttf")
-    assert shortfall(Plate.of(chart)) == ""
+    assert shortfall(PanelFigure.of(chart)) == ""
     fonts = page(chart)["/Resources"]["/Font"].values()
     assert any("Runes" in font.get_object()["/BaseFont"] for font in fonts)
 

@@ -11,14 +11,13 @@ from dashboard.charts.correlograms import correlogram_grid
 from dashboard.charts.covariance import covariance_matrix
 from dashboard.charts.export import render
 from dashboard.charts.intervals import isi_histogram
-from dashboard.charts.pc_shapes import pc_shapes
 from dashboard.charts.raster import PNG_PREFIX
 from dashboard.charts.style import rgb
 from dashboard.charts.template_errors import error_histogram
 from dashboard.charts.thumbnails import density_thumbnail, waveform_thumbnail
 from dashboard.charts.timeline import against_time, firing_rates, time_cloud
 from dashboard.charts.waveform_density import waveform_density
-from dashboard.charts.waveforms import positions
+from dashboard.charts.waveforms import pc_shapes, positions
 from dashboard.core import pca, scaling
 from dashboard.spikes.correlograms import correlograms
 from dashboard.spikes.dataset import waveform_dataset

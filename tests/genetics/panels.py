@@ -5,14 +5,14 @@ import subprocess
 import numpy as np
 import pandas as pd
 
+from dashboard.analysis import fitting
+from dashboard.analysis.result import Analysis
+from dashboard.api.sources import open_source
 from dashboard.core.matrix import DenseMatrix
+from dashboard.core.options import FitOptions
 from dashboard.genetics.dataset import genotype_dataset
 from dashboard.genetics.packed import CODE_OF_COUNT, MISSING, PackedGenotypes, pack
 from dashboard.readers.contract import ReadOptions
-from dashboard.workspace.analyses import fitting
-from dashboard.workspace.analyses.analysis import Analysis
-from dashboard.workspace.analyses.options import FitOptions
-from dashboard.workspace.api.sources import open_source
 
 COMPILED_CELLS = "dashboard.genetics.packed.COMPILED_CELLS"
 HGDP = "genotypes/hgdp_europe/H938_Euro.LDprune.bed"

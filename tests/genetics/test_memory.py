@@ -8,21 +8,21 @@ from click.testing import CliRunner
 
 import dashboard
 from benchmarks.support.processes import run
+from dashboard.analysis import fitting, memory_budget, tables
 from dashboard.cli import main
 from dashboard.core import memory, pca
+from dashboard.core.options import FitOptions
 from dashboard.errors import EigenlensError
 from dashboard.genetics import linkage, streaming
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.genetics.simulate import BED_MAGIC, Populations
-from dashboard.workspace.analyses import budgeting, fitting, reports
-from dashboard.workspace.analyses.options import FitOptions
 from tests.genetics.panels import COMPILED_CELLS, dataset, draw, fit, masked, read
 
 
 def least_budget_mb(data, monkeypatch):
     monkeypatch.setenv(memory.BUDGET, "1MB")
     with pytest.raises(EigenlensError) as refusal:
-        budgeting.within_budget(data, FitOptions())
+        memory_budget.within_budget(data, FitOptions())
     return int(re.search(r"Set EIGENLENS_MEMORY=(\d+)MB", str(refusal.value))[1])
 
 
@@ -66,7 +66,7 @@ def test_blocks_give_the_result_of_the_whole(monkeypatch, exact_side):
     streamed = streaming.StreamedGenotypes.of(data.matrix)
     monkeypatch.setattr(fitting, "within_budget", lambda d, _: replace(d, matrix=streamed))
     blocks = fit(data)
-    assert reports.ledger(blocks)["left_out"].equals(reports.ledger(whole)["left_out"])
+    assert tables.ledger(blocks)["left_out"].equals(tables.ledger(whole)["left_out"])
     assert set(blocks.scores["in_fit"]) == {"fitted", "duplicate", "poorly called"}
     assert blocks.outcome.verdict.structured
     np.testing.assert_allclose(blocks.coordinates[:, 0], whole.coordinates[:, 0], atol=0.15)

@@ -6,6 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 import dashboard
+from dashboard.analysis import fitting, projecting, tables
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.row_sets import decode_rows, encode_rows
 from dashboard.cli import main
 from dashboard.core.ledger import FEATURES, KEPT
 from dashboard.core.projection import flipped
@@ -13,9 +16,6 @@ from dashboard.errors import EigenlensError
 from dashboard.genetics.contigs import is_sex_or_organelle, plink_human_codes
 from dashboard.genetics.simulate import Populations
 from dashboard.store.cache import Cache
-from dashboard.workspace.analyses import fitting, projecting, reports
-from dashboard.workspace.analyses.analysis import Analysis
-from dashboard.workspace.analyses.row_sets import decode_rows, encode_rows
 from tests.genetics import panels
 from tests.genetics.panels import dataset, draw, fit, masked, read, variants
 
@@ -48,12 +48,12 @@ def test_the_ledger_names_each_fault_and_adds_up(flawed):
     assert reasons.isna()[[10, 399, 402]].all()
     projected = analysis.scores.query("not fitted").set_index("id")["in_fit"]
     assert projected.to_dict() == {"S5": "duplicate", "S9": "poorly called"}
-    lines = reports.ledger(analysis).groupby("of")
+    lines = tables.ledger(analysis).groupby("of")
     assert lines["remaining"].last().to_dict() == {
         "samples": 118,
         "variants": len(analysis.loadings),
     }
-    assert lines["left_out"].sum()["variants"] == len(reports.left_out(analysis, FEATURES))
+    assert lines["left_out"].sum()["variants"] == len(tables.left_out(analysis, FEATURES))
     assert analysis.outcome.ledger.step("variant_call_rate").histogram.counts.sum() == 3986
 
 
@@ -93,8 +93,8 @@ def test_an_outcome_survives_the_cache(flawed, tmp_path):
     analysis, cache = fit(flawed), Cache(tmp_path, 1 << 30)
     cache.put("key", analysis.outcome)
     again = Analysis(flawed, cache.get("key"))
-    for name, table in reports.tables(analysis).items():
-        assert table is None or table.equals(reports.tables(again)[name]), name
+    for name, table in tables.tables(analysis).items():
+        assert table is None or table.equals(tables.tables(again)[name]), name
     assert again.scores.equals(analysis.scores)
 
 

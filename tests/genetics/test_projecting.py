@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import dashboard
+from dashboard.analysis import projecting
 from dashboard.errors import EigenlensError
 from dashboard.genetics.matching import Fate, match_variants
 from dashboard.genetics.simulate import Populations
-from dashboard.workspace.analyses import projecting
 from tests.genetics import panels
 from tests.genetics.panels import dataset, draw, fit, masked, packed, read, variants
 

@@ -17,7 +17,7 @@ import gc, importlib, pkgutil, sys
 from numba.core.dispatcher import Dispatcher
 import dashboard
 from dashboard.genetics import packed, relatives
-from dashboard.workspace.hosting.warming import compile_ahead
+from dashboard.server.precompile import compile_ahead
 
 def compiled():
     found = (k for k in gc.get_objects() if isinstance(k, Dispatcher))

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import dashboard
+from dashboard.analysis import groups
 from dashboard.core.clusters import suggest
 from dashboard.genetics.simulate import Panmictic
-from dashboard.workspace.analyses import groups
 from tests.genetics import panels
 from tests.genetics.panels import dataset, draw, fit, plink2
 

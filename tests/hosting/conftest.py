@@ -1,7 +1,7 @@
 import pytest
 
+from dashboard.server.lab import Lab
 from dashboard.settings import Settings
-from dashboard.workspace.hosting.lab import Lab
 
 
 @pytest.fixture(scope="package")

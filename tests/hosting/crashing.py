@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 import requests
 
+from dashboard.analysis.view import View
 from dashboard.store.entries import content_hash
 from dashboard.store.library import Library
-from dashboard.workspace.viewing.view import View
 from tests.hosting.serving import Host, eventually
 from tests.hosting.tab import Tab
 from tests.samples import spike_file

@@ -4,10 +4,10 @@ from concurrent.futures import wait
 
 import numpy as np
 
+from dashboard.analysis.view import View
 from dashboard.core.selection import Circle
-from dashboard.workspace.hosting.jobs import Waiting
-from dashboard.workspace.sorting import editing
-from dashboard.workspace.viewing.view import View
+from dashboard.server import editing
+from dashboard.server.jobs import Waiting
 
 
 def ready(ask, *arguments):

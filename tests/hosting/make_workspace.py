@@ -11,14 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from dashboard.genetics.simulate import Populations
+from dashboard.server import editing, naming
+from dashboard.server.lab import Lab
 from dashboard.settings import Settings
 from dashboard.spikes.simulate import RATE_HZ, simulate_day
 from dashboard.store.files import FORMAT_VERSION
 from dashboard.store.journal import UNDO
 from dashboard.store.saved_views import save_view
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.sorting import editing
-from dashboard.workspace.viewing import naming
 from tests.hosting.labs import current, dropped, make_unit, ready
 
 WORKSPACES = Path(__file__).with_name("workspaces")
@@ -47,7 +46,7 @@ def add_spikes(lab, folder):
     make_unit(lab, view, 0.6)
     editing.describe_unit(lab.shown(view), current(lab, view), 1, "name", "Fast spiker")
     labels, undone = lab.shown(view).sort.labels, make_unit(lab, current(lab, view), 0.2)
-    editing.travel(lab.shown(view), current(lab, view), UNDO)
+    editing.undo_redo(lab.shown(view), current(lab, view), UNDO)
     sorts = {"labels": labels.tolist(), "undone": undone.tolist()}
     return {"dataset": view.dataset, "last_s": float(times_s[-1]), **sorts}
 

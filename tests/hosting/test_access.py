@@ -9,10 +9,10 @@ from click.testing import CliRunner
 
 from dashboard.cli import main
 from dashboard.errors import EigenlensError
+from dashboard.server.storage import open_storage
 from dashboard.settings import Settings
 from dashboard.store.token import access_token
 from dashboard.web.app import create_app
-from dashboard.workspace.hosting.storage import open_storage
 
 PUBLIC = "https://lab.example/tools/eigenlens/"
 

@@ -7,9 +7,9 @@ import pytest
 
 from dashboard.core.matrix import DenseMatrix
 from dashboard.core.memory import mapping_of
+from dashboard.server import tasks
 from dashboard.store.cache import Cache
 from dashboard.store.parcels import read_parcel, write_parcel
-from dashboard.workspace.hosting import tasks
 from tests.hosting.labs import dropped, ready
 from tests.samples import spike_file
 

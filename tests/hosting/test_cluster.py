@@ -12,21 +12,20 @@ import pytest
 from click.testing import CliRunner
 from distributed import Client, get_task_stream
 
+from dashboard.analysis import fitting
 from dashboard.cli import main
 from dashboard.core import progress
+from dashboard.core.distributed_product import spreading
 from dashboard.core.matrix import DenseMatrix
 from dashboard.core.scaling import standardised
-from dashboard.core.spreading import spreading
 from dashboard.genetics.simulate import Populations
 from dashboard.genetics.streaming import StreamedGenotypes
+from dashboard.server import auto_sorting, cluster, sharding, sorts
+from dashboard.server.failures import RetryableError
+from dashboard.server.lab import Lab
 from dashboard.settings import Settings
 from dashboard.spikes.simulate import RATE_HZ, simulate_day
 from dashboard.spikes.sorting import sort_spikes
-from dashboard.workspace.analyses import fitting
-from dashboard.workspace.hosting import cluster, sharding
-from dashboard.workspace.hosting.failures import Setback
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.sorting import auto_sorting, sorts
 from tests.hosting.labs import dropped, ready
 from tests.hosting.serving import CHECKOUT, eventually
 
@@ -186,7 +185,7 @@ def test_a_sort_outlasts_a_killed_worker(dask, array, tmp_path):
 
 
 def test_a_worker_that_cannot_see_the_workspace_says_so(dask, tmp_path):
-    with cluster.at_hand(dask.address, tmp_path), pytest.raises(Setback, match="same path"):
+    with cluster.at_hand(dask.address, tmp_path), pytest.raises(RetryableError, match="same path"):
         helpers = cluster.current()
         helpers.results([helpers.client.submit(cluster.fetch, tmp_path / "unshared")])
 

@@ -3,11 +3,11 @@ import shutil
 
 import pytest
 
+from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
 from dashboard.genetics.simulate import Populations
 from dashboard.settings import Settings
 from dashboard.store.data_roots import DataRoots, stamp
-from dashboard.workspace.viewing.view import View
 from tests.hosting.labs import make_unit, ready
 from tests.samples import spike_file
 

@@ -5,15 +5,15 @@ import shutil
 
 import pytest
 
+from dashboard.analysis.view import View
+from dashboard.server import editing
+from dashboard.server.lab import Lab
+from dashboard.server.naming import NAMED
 from dashboard.settings import Settings
 from dashboard.store.entries import content_hash
 from dashboard.store.files import FORMAT_VERSION
 from dashboard.store.journal import REDO
 from dashboard.store.saved_views import saved_views
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.sorting import editing
-from dashboard.workspace.viewing.naming import NAMED
-from dashboard.workspace.viewing.view import View
 from tests.hosting.labs import current, ready
 from tests.hosting.make_workspace import WORKSPACES
 
@@ -56,5 +56,5 @@ def test_a_sort_has_its_answers_names_and_history(lab, truth):
     assert shown.dataset.times_s[-1] == pytest.approx(truth["spikes"]["last_s"])
     assert shown.sort.labels.tolist() == truth["spikes"]["labels"]
     assert shown.sort.units[1].name == "Fast spiker"
-    editing.travel(shown, current(lab, view), REDO)
+    editing.undo_redo(shown, current(lab, view), REDO)
     assert lab.shown(view).sort.labels.tolist() == truth["spikes"]["undone"]

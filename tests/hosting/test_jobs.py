@@ -5,14 +5,14 @@ import psutil
 import pytest
 
 from dashboard.core.memory import BUDGET
+from dashboard.core.options import FitOptions
 from dashboard.core.parallel import core_count
+from dashboard.server.jobs import CHORE_NICENESS, JOB_NICENESS, JobFailed
+from dashboard.server.memory_cache import FEWEST_ITEMS, MemoryCache
+from dashboard.server.storage import Request
+from dashboard.server.workers import RESERVED_PER_CORE
 from dashboard.store.entries import Entry
 from dashboard.store.parcels import read_parcel, write_parcel
-from dashboard.workspace.analyses.options import FitOptions
-from dashboard.workspace.hosting.jobs import CHORE_NICENESS, JOB_NICENESS, JobFailed
-from dashboard.workspace.hosting.shelf import FEWEST_ITEMS, Shelf
-from dashboard.workspace.hosting.storage import Request
-from dashboard.workspace.hosting.workers import RESERVED_PER_CORE
 from tests.hosting import chores
 from tests.hosting.labs import ready
 from tests.hosting.serving import eventually
@@ -102,7 +102,7 @@ def test_a_chore_takes_no_place_in_the_queue(lab, hold, tmp_path):
 
 
 def test_the_shelf_weighs_what_is_in_memory_and_keeps_one_version(tmp_path):
-    shelf, loads = Shelf(max_bytes=10_000), []
+    shelf, loads = MemoryCache(max_bytes=10_000), []
     write_parcel(tmp_path / "mapped", np.zeros(10_000))
 
     def reloads(count, load, version=None):

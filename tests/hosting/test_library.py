@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
+from dashboard.server.lab import Lab
+from dashboard.server.read_versions import edited_otherwise
 from dashboard.settings import Settings
 from dashboard.spikes.simulate import simulate_day
 from dashboard.store.journal import StaleEdit
 from dashboard.store.library import Library
-from dashboard.web.pages import library as library_page
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.hosting.readings import edited_otherwise
-from dashboard.workspace.viewing.view import View
+from dashboard.web.library import page as library_page
 from tests.hosting.labs import current, dropped, make_unit, ready
 from tests.hosting.serving import Host
 from tests.hosting.tab import Tab

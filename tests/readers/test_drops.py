@@ -7,11 +7,11 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import dashboard
+from dashboard.api.sources import open_source
 from dashboard.errors import InputError
 from dashboard.readers.contract import NeedsAnswer, ReadOptions
 from dashboard.readers.drops import read_drop
 from dashboard.readers.formats import read
-from dashboard.workspace.api.sources import open_source
 from tests.readers.arrays.samples import spikes, train_s
 from tests.readers.genotypes import panels
 from tests.samples import spike_file

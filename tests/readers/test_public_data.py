@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from dashboard.analysis.view import View
 from dashboard.cli import main
 from dashboard.errors import EigenlensError
 from dashboard.readers.contract import ReadOptions
 from dashboard.readers.formats import read
+from dashboard.server.jobs import Waiting
+from dashboard.server.lab import Lab
 from dashboard.settings import Settings
-from dashboard.workspace.hosting.jobs import Waiting
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.viewing.view import View
 from tests.readers.genotypes.panels import run
 
 GENOTYPES, WAVEFORMS, TABLE = "genotypes", "waveforms", "table"

@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
-from dashboard.workspace.viewing.view import View
+from dashboard.analysis.view import View
 from tests.released.freeze import RELEASED, interface
 
 RELEASES = [json.loads(path.read_text()) for path in RELEASED.glob("*/interface.json")]

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from dashboard.charts.export.paper import Paper, Plate
+from dashboard.charts.export.paper import PanelFigure, Paper
 
 
-def render(figure: dict[str, Any] | Plate, file_format: str, **sizes: Any) -> bytes:
+def render(figure: dict[str, Any] | PanelFigure, file_format: str, **sizes: Any) -> bytes:
     """Return one chart, or a plate of several, as the bytes of a PDF, SVG or PNG file.
 
     `sizes` are the fields of Paper.
@@ -13,5 +13,5 @@ def render(figure: dict[str, Any] | Plate, file_format: str, **sizes: Any) -> by
     # matplotlib is slow to import, and most commands and visits draw no file.
     from dashboard.charts.export.drawing import render_all
 
-    plate = figure if isinstance(figure, Plate) else Plate.of(figure)
+    plate = figure if isinstance(figure, PanelFigure) else PanelFigure.of(figure)
     return render_all(plate, [file_format], Paper(**sizes))[file_format]

@@ -10,7 +10,7 @@ from matplotlib.transforms import Bbox
 
 from dashboard.charts.export.chart import Chart
 from dashboard.charts.export.legends import Keys, Legend
-from dashboard.charts.export.paper import MM_PER_INCH, Panel, Paper, Plate, Row
+from dashboard.charts.export.paper import MM_PER_INCH, PanelFigure, Paper, Row, Subfigure
 from dashboard.charts.export.values import printable
 from dashboard.errors import EigenlensError
 
@@ -38,7 +38,7 @@ class _Band:
         return max(heights) + 0.5 * _em() if heights else 0
 
 
-def arrange(canvas: Any, plate: Plate, paper: Paper) -> None:
+def arrange(canvas: Any, plate: PanelFigure, paper: Paper) -> None:
     edge, gap = EDGE * _em(), GAP * _em()
     width, lettered = paper.width_mm / MM_PER_INCH, len(plate.lettered) > 1
     bands = [_band(canvas, row, width - 2 * edge, lettered) for row in plate.rows]
@@ -118,7 +118,7 @@ def _place_legends(band: _Band, cells: list[Bbox], width: float) -> None:
             legend.place(min(start, width - legend.width), cell.y0 - 0.5 * _em())
 
 
-def _head(canvas: Any, panel: Panel, letter: str, lefts: tuple[float, ...], top: float) -> None:
+def _head(canvas: Any, panel: Subfigure, letter: str, lefts: tuple[float, ...], top: float) -> None:
     """`lefts` are where the letter starts, where the title starts, and where it has to end."""
     size, baseline = rcParams["font.size"], top - 1.05 * _em()
     look = {"transform": canvas.dpi_scale_trans, "va": "baseline"}

@@ -11,8 +11,8 @@ from matplotlib.transforms import Bbox
 from dashboard.charts.export import decorations
 from dashboard.charts.export.legends import Keys
 from dashboard.charts.export.markers import MAX_VECTOR_MARKERS, colour_range
-from dashboard.charts.export.solid import draw_solid
 from dashboard.charts.export.subplots import Subplots, set_ticks
+from dashboard.charts.export.three_d import draw_solid
 from dashboard.charts.export.traces import Painter
 from dashboard.charts.export.values import colour_map, numbers, title, words
 from dashboard.charts.style import Figure, Trace

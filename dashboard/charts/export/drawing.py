@@ -11,7 +11,7 @@ from matplotlib.figure import Figure as Canvas
 
 from dashboard.charts.export import fonts
 from dashboard.charts.export.arranging import arrange
-from dashboard.charts.export.paper import FORMATS, Paper, Plate
+from dashboard.charts.export.paper import FORMATS, PanelFigure, Paper
 from dashboard.errors import EigenlensError
 
 MAX_PIXELS = 120_000_000
@@ -41,7 +41,7 @@ _METADATA = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _drawing = threading.Lock()
 
 
-def render_all(plate: Plate, formats: Sequence[str], paper: Paper) -> dict[str, bytes]:
+def render_all(plate: PanelFigure, formats: Sequence[str], paper: Paper) -> dict[str, bytes]:
     """Lay a plate out once, and return it in each format."""
     _require_drawable(plate, formats)
     style = {**_STYLE, "font.size": paper.font_pt, **fonts.settings(plate)}
@@ -64,7 +64,7 @@ def _saved(canvas: Canvas, file_format: str, dpi: int) -> bytes:
     return buffer.getvalue()
 
 
-def _require_drawable(plate: Plate, formats: Sequence[str]) -> None:
+def _require_drawable(plate: PanelFigure, formats: Sequence[str]) -> None:
     for name in set(formats) - set(FORMATS):
         raise EigenlensError(f"A figure is saved as .pdf, .svg or .png, not as .{name}.")
     for panel in plate.lettered.values():

@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib import font_manager
 
-from dashboard.charts.export.paper import Plate
+from dashboard.charts.export.paper import PanelFigure
 
 # DejaVu Sans comes with matplotlib, and has Latin, Greek, Cyrillic, Arabic and Hebrew letters.
 BUNDLED = "DejaVu Sans"
@@ -14,12 +14,12 @@ PREFERRED = ["Arial", "Helvetica", "Liberation Sans", BUNDLED]
 MAX_NAMED = 8
 
 
-def settings(plate: Plate) -> dict[str, list[str]]:
+def settings(plate: PanelFigure) -> dict[str, list[str]]:
     families, _ = _covering(_characters(plate))
     return {"font.sans-serif": PREFERRED, "font.family": ["sans-serif", BUNDLED, *families]}
 
 
-def shortfall(plate: Plate) -> str:
+def shortfall(plate: PanelFigure) -> str:
     """Say which characters no installed font can draw; nothing if all can be drawn."""
     if not (missing := _covering(_characters(plate))[1]):
         return ""
@@ -45,7 +45,7 @@ def _drawn_by(path: str) -> frozenset[str]:
     return frozenset(map(chr, font_manager.get_font(path).get_charmap()))
 
 
-def _characters(plate: Plate) -> set[str]:
+def _characters(plate: PanelFigure) -> set[str]:
     texts = []
     for panel in plate.lettered.values():
         texts += [panel.title, *_strings(panel.figure["layout"])]

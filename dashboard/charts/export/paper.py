@@ -33,7 +33,7 @@ class Paper:
 
 
 @dataclass(frozen=True)
-class Panel:
+class Subfigure:
     figure: dict[str, Any]
     title: str = ""
     caption: str = ""
@@ -41,29 +41,29 @@ class Panel:
 
 @dataclass(frozen=True)
 class Row:
-    panels: tuple[Panel, ...]
+    panels: tuple[Subfigure, ...]
     aspect: float  # a panel's height over its width
     # Panels with the same groups get one legend, below them all.
     one_legend: bool = False
 
 
 @dataclass(frozen=True)
-class Plate:
+class PanelFigure:
     """A figure of one or more panels. Several are lettered in reading order."""
 
     rows: tuple[Row, ...]
 
     @classmethod
-    def of(cls, figure: dict[str, Any]) -> "Plate":
+    def of(cls, figure: dict[str, Any]) -> "PanelFigure":
         """One chart, in the shape that it had on screen, or else in one that suits it."""
         layout = figure["layout"]
         aspect = 0.8 if "scene" in layout or layout.get("clickanywhere") else 0.6
         if layout.get("width") and layout.get("height"):
             aspect = min(max(layout["height"] / layout["width"], 0.4), 1.2)
-        return cls((Row((Panel(figure),), aspect),))
+        return cls((Row((Subfigure(figure),), aspect),))
 
     @property
-    def lettered(self) -> dict[str, Panel]:
+    def lettered(self) -> dict[str, Subfigure]:
         panels = [panel for row in self.rows for panel in row.panels]
         return dict(zip("abcdefghijklmnopqrstuvwxyz", panels, strict=False))
 

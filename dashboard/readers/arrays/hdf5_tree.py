@@ -12,7 +12,7 @@ from h5py import HLObject as Node
 from dashboard.core.parallel import spans
 from dashboard.core.progress import report
 from dashboard.errors import InputError
-from dashboard.readers.arrays import hdf5_rehearsal
+from dashboard.readers.arrays import hdf5_probe
 from dashboard.readers.arrays.hdf5 import DAMAGE
 from dashboard.readers.arrays.nesting import Named, element_name, joined_cells, require_depth
 from dashboard.readers.limits import MAX_UNPACKED_BYTES, require_size
@@ -28,7 +28,7 @@ _DAMAGED = "the file is cut short or damaged, or packed with a plug-in. Copy or 
 def load(path: Path) -> tuple[str, dict[str, np.ndarray]]:
     """Return the name of the format, and the arrays."""
     tree = _Tree(path)
-    if not hdf5_rehearsal.survives(path):
+    if not hdf5_probe.survives(path):
         raise InputError(path, _DAMAGED, "HDF5 structure")
     try:
         with h5py.File(path, "r", locking=False) as file:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from dashboard.readers.arrays import hdf5_rehearsal
+from dashboard.readers.arrays import hdf5_probe
 from dashboard.readers.arrays.hdf5 import DAMAGE, SIGNATURE
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.snippets.recordings import assemble
@@ -16,7 +16,7 @@ def recognises(path: Path, head: bytes) -> bool:
         return False
     from dashboard.readers.snippets.nwb_spikes import holds_spikes
 
-    if hdf5_rehearsal.survives(path):
+    if hdf5_probe.survives(path):
         with suppress(*DAMAGE):
             return holds_spikes(path)
     return path.suffix.lower() == ".nwb"  # reading it will say what is wrong
@@ -25,7 +25,7 @@ def recognises(path: Path, head: bytes) -> bool:
 def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     from dashboard.readers.snippets.nwb_spikes import read_spikes
 
-    if not hdf5_rehearsal.survives(paths[0]):
+    if not hdf5_probe.survives(paths[0]):
         raise damaged(paths[0], "the NWB file is cut short or damaged")
     try:
         parts = read_spikes(paths[0])

@@ -8,7 +8,6 @@ from dashboard.errors import InputError
 from dashboard.readers.arrays.options import KIND_LABELS, check_options
 from dashboard.readers.contract import Candidate, Choice, Contents, Format, NeedsAnswer, ReadOptions
 from dashboard.readers.tables.columns import sort_columns
-from dashboard.readers.tables.filling import read_table
 from dashboard.readers.tables.genotypes import looks_like_genotypes, read_genotypes
 from dashboard.readers.tables.layout import Layout, find_layout
 from dashboard.readers.tables.measurements import read_measurements
@@ -18,6 +17,7 @@ from dashboard.readers.tables.others import (
     refuse_spelled_calls,
     refuse_without_numbers,
 )
+from dashboard.readers.tables.parse import read_table
 from dashboard.readers.tables.rows import Source
 from dashboard.readers.tables.smartpca import evec_names
 from dashboard.readers.tables.table import Table

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dashboard.spikes.matching.company import unit_length
+from dashboard.spikes.matching.cofiring import unit_length
 from dashboard.spikes.matching.traits import MIN_INTERVALS
 from dashboard.spikes.matching.units import Units
 

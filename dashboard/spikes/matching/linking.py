@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard.core import progress
-from dashboard.spikes.matching import assignment, company, spreads
+from dashboard.spikes.matching import assignment, cofiring, spreads
 from dashboard.spikes.matching.assignment import Candidates
-from dashboard.spikes.matching.rarity import Rarity, learn_rarity
+from dashboard.spikes.matching.null_density import Rarity, learn_rarity
 from dashboard.spikes.matching.spreads import Null
 from dashboard.spikes.matching.traits import Trait, measure_traits
 from dashboard.spikes.matching.units import Units
@@ -52,8 +52,8 @@ def link_units(units: Units) -> list[Links]:
     models = _learn(units, pairs)
     log_ratios = np.sum([model.log_ratios(pairs) for model in models], axis=0)
     probability = _settled(pairs, log_ratios, SURVIVAL_PRIOR)
-    similarity = company.similarities(units, pairs, probability)
-    log_ratios += company.company_log_ratios(similarity, probability)
+    similarity = cofiring.similarities(units, pairs, probability)
+    log_ratios += cofiring.company_log_ratios(similarity, probability)
     probability = _settled(pairs, log_ratios, SURVIVAL_PRIOR)
     verdict = decide(probability, log_ratios, pairs.step)
     found = [Links(pairs.a, pairs.b, probability, verdict, similarity)]

@@ -5,14 +5,14 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import Dash, Input, Output, dcc, html
 
+from dashboard.analysis.view import View
 from dashboard.core.dataset import Kind
+from dashboard.server.exporting import COMPARE, EXPLORE
+from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.export_menu import SAVE_FIGURE, SHAPE_FIGURE, menu
 from dashboard.web.exporting import command, figure, share
 from dashboard.web.state import ROUTE
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.publishing.exporting import COMPARE, EXPLORE
-from dashboard.workspace.viewing.view import View
+from dashboard.web.widgets import SAVE_FIGURE, SHAPE_FIGURE, menu
 
 _OTHER_TOOLS = {
     "eigenvec": "PLINK .eigenvec",

@@ -5,11 +5,11 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import Dash, Input, Output, html
 
+from dashboard.analysis.view import View
+from dashboard.server import command
+from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.exporting.parts import Asked, copy_button, screen_of
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.publishing import commands
-from dashboard.workspace.viewing.view import View
 
 ASK = "show-command"
 _WHERE = "Run this in a shell such as bash or zsh, in the folder that holds the files."
@@ -34,14 +34,14 @@ def register(app: Dash, lab: Lab) -> None:
     )
     def open_dialog(asked: Asked) -> list[Any]:
         screen = screen_of(lab, asked)
-        script = commands.script(screen)
+        script = command.script(screen)
         where = _SIMULATED if screen.requests[0].entry.simulated else _WHERE
         notes = [html.P(note) for note in (where, *script.caveats)]
         for name, request in script.made.items():
             source = {"dataset": request.entry.id, "recording": request.recording}
             query = View.leniently(source).query()
             link = html.A(
-                name, href=f"download/{commands.made_table(request)}.csv{query}", download=name
+                name, href=f"download/{command.made_table(request)}.csv{query}", download=name
             )
             notes.append(
                 html.P(["It needs what was made in this page. Save that there too: ", link])

@@ -16,17 +16,17 @@ from dashboard.charts.export.paper import (
     MM_PER_INCH,
     ONE_COLUMN_MM,
     TWO_COLUMNS_MM,
+    PanelFigure,
     Paper,
-    Plate,
 )
 from dashboard.charts.raster import PNG_PREFIX
 from dashboard.errors import EigenlensError
+from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.downloads import file_name
-from dashboard.web.export_menu import SAVE_FIGURE, SHAPE_FIGURE
 from dashboard.web.exporting.parts import Asked, screen_of
 from dashboard.web.state import notify, part
-from dashboard.workspace.hosting.lab import Lab
+from dashboard.web.widgets import SAVE_FIGURE, SHAPE_FIGURE
 
 BUSY, FILE = "drawing", "figure-file"
 PREVIEW_PIXELS = 1300
@@ -70,7 +70,7 @@ def dialog() -> dmc.Modal:
 def register(app: Dash, lab: Lab) -> None:
     busy = [(Output(BUSY, "hidden"), False, True)]
 
-    def plate_of(asked: Asked) -> Plate:
+    def plate_of(asked: Asked) -> PanelFigure:
         screen = screen_of(lab, asked)
         return screen.chart(asked["of"], asked["figure"]) if "of" in asked else screen.standard()
 
@@ -139,7 +139,7 @@ def _paper(sizes: Any) -> Paper:
     return Paper(**typed)
 
 
-def _preview(plate: Plate, paper: Paper) -> list[Any]:
+def _preview(plate: PanelFigure, paper: Paper) -> list[Any]:
     dpi = min(paper.dpi, round(PREVIEW_PIXELS * MM_PER_INCH / paper.width_mm))
     png = render(plate, "png", **vars(replace(paper, dpi=dpi)))
     width, height = Image.open(io.BytesIO(png)).size
@@ -149,7 +149,7 @@ def _preview(plate: Plate, paper: Paper) -> list[Any]:
     return [html.Img(src=source, alt="Preview of the figure"), words + _shortfall(plate)]
 
 
-def _shortfall(plate: Plate) -> str:
+def _shortfall(plate: PanelFigure) -> str:
     from dashboard.charts.export.fonts import shortfall
 
     return shortfall(plate)

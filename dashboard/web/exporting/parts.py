@@ -4,10 +4,10 @@ from typing import Any
 
 import dash_mantine_components as dmc
 
+from dashboard.analysis.view import View
+from dashboard.server.exporting import Screen
+from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.publishing.exporting import Screen
-from dashboard.workspace.viewing.view import View
 
 Asked = dict[str, Any]  # by a click; see assets/exporting.js
 

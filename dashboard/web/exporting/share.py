@@ -7,11 +7,11 @@ import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 
 from dashboard.errors import EigenlensError
+from dashboard.server.lab import Lab
 from dashboard.store.saved_views import MAX_NAME, SavedView, remove_view, save_view, saved_views
 from dashboard.web import widgets
 from dashboard.web.exporting.parts import Asked, copy_button, screen_of
 from dashboard.web.state import part
-from dashboard.workspace.hosting.lab import Lab
 
 ASK = "share-view"
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from dash import Dash, html
 
+from dashboard.analysis.view import View
+from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.primer import cloud, genotypes
-from dashboard.workspace.hosting.lab import Lab
-from dashboard.workspace.viewing.view import View
 
 _OPENING = (
     "Principal component analysis turns data until its widest spread lies along the first axis, "

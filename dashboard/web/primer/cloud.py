@@ -9,8 +9,8 @@ from dash import Dash, Input, Output, html
 from dashboard.charts import primer as charts
 from dashboard.charts.style import percent
 from dashboard.web import widgets
+from dashboard.web.primer import examples
 from dashboard.web.primer.parts import chart, matrix, number, share_bars, step
-from dashboard.workspace.viewing import primer
 
 _MEASURES, _COMPONENTS = ("x", "y"), ("PC1", "PC2")
 _STRONGEST = 0.95
@@ -31,7 +31,7 @@ _KEEP = (
 def layout() -> html.Section:
     slider = dmc.Slider(
         id="correlation",
-        value=primer.CORRELATION,
+        value=examples.CORRELATION,
         min=-_STRONGEST,
         max=_STRONGEST,
         step=0.05,
@@ -86,7 +86,7 @@ def register(app: Dash) -> None:
         Input("another", "n_clicks"),
     )
     def draw(correlation: float, with_fresh: bool | None, draws: int | None) -> list[Any]:
-        found = primer.gaussian_cloud(float(np.clip(correlation, -_STRONGEST, _STRONGEST)))
+        found = examples.gaussian_cloud(float(np.clip(correlation, -_STRONGEST, _STRONGEST)))
         basis, scores = found.fit.basis, found.fit.scores
         fresh = found.fresh_sample(draws or 0) if with_fresh else None
         fresh_scores = None if fresh is None else (fresh - found.mean) @ basis.components

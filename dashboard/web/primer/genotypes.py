@@ -10,9 +10,9 @@ from dashboard.charts import primer as charts
 from dashboard.charts.style import message
 from dashboard.errors import EigenlensError
 from dashboard.web import widgets
+from dashboard.web.primer.examples import GENOTYPES, PEOPLE, VARIANTS, worked
 from dashboard.web.primer.parts import chart, matrix, share_bars, step, table
 from dashboard.web.state import part
-from dashboard.workspace.viewing.primer import GENOTYPES, PEOPLE, VARIANTS, worked
 
 _STEPS = {
     "centred": (

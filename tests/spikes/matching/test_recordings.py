@@ -6,7 +6,7 @@ import pytest
 
 from dashboard.readers.contract import ReadOptions
 from dashboard.readers.formats import read
-from dashboard.spikes.harmonising import bring_into_line, form_of
+from dashboard.spikes.harmonising import bring_into_line, format_of
 from dashboard.spikes.matching import match_days
 from dashboard.spikes.sorting import sort_spikes
 from tests.spikes.matching.arrays import claims, without
@@ -30,7 +30,7 @@ def with_units(dataset, labels):
 def test_the_halves_of_a_recording_match(opened, name, count):
     whole = opened(name)
     first, second = map(whole.take, np.array_split(np.arange(len(whole)), 2))
-    assert bring_into_line(second, form_of(first)) == (second, ())
+    assert bring_into_line(second, format_of(first)) == (second, ())
     assert {pair[1:] for pair in claims(match_days([first, second]))} == {
         (unit, unit) for unit in range(1, count + 1)
     }
@@ -72,4 +72,4 @@ def test_unrelated_recordings_do_not_match(opened):
             matrix=replace(tetrode.matrix, values=channel),
             snippets=replace(tetrode.snippets, channels=1),
         )
-        assert not claims(match_days([plexon, bring_into_line(single, form_of(plexon))[0]]))
+        assert not claims(match_days([plexon, bring_into_line(single, format_of(plexon))[0]]))

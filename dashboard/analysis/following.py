@@ -1,0 +1,149 @@
+"""Follows units through a series of days: the one computation behind page, command and API."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from dashboard.core.dataset import ELECTRODE, Dataset, Snippets
+from dashboard.core.parallel import single_threaded_blas
+from dashboard.errors import EigenlensError
+from dashboard.spikes.grouping import electrode_numbers
+from dashboard.spikes.harmonising import bring_into_line, format_of
+from dashboard.spikes.matching import false_match_rate, identities, match_days, overruled
+from dashboard.spikes.matching.unit_summaries import UnitSummaries, portray
+from dashboard.spikes.matching.units import UNIT_KEY, rows_by_unit
+from dashboard.spikes.matching.verdicts import PAIR_KEY, PairKey
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """Units matched across days. Days count from 1, in the order of `names`."""
+
+    names: tuple[str, ...]
+    snippets: Snippets  # that all days were brought to
+    matches: pd.DataFrame  # PAIR_KEY, probability, verdict, EVIDENCE, overruled, displaced
+    units: pd.DataFrame  # day, electrode, unit, spikes, fingerprint; the rows of `portraits`
+    portraits: UnitSummaries
+    notes: tuple[str, ...]
+
+    @cached_property
+    def neurons(self) -> pd.DataFrame:
+        """`neuron`, `day`, `electrode`, `unit` and `spikes`, indexed by the row of `units`."""
+        table = identities(self.matches, self.units)
+        table = table[["neuron", "day", "electrode", "unit", "spikes"]]
+        return table.sort_values(["neuron", "day"])
+
+    @cached_property
+    def pair_keys(self) -> list[PairKey]:
+        return list(map(tuple, self.matches[list(PAIR_KEY)].to_numpy().tolist()))
+
+    def rows_of_pair(self, key: PairKey) -> list[int]:
+        electrode, day_a, unit_a, day_b, unit_b = key
+        units = pd.MultiIndex.from_frame(self.units[UNIT_KEY])
+        return units.get_indexer([(day_a, electrode, unit_a), (day_b, electrode, unit_b)]).tolist()
+
+    def rows_of_neuron(self, neuron: int) -> list[int]:
+        return self.neurons.index[self.neurons["neuron"] == neuron].tolist()
+
+    @property
+    def false_match_rate(self) -> float | None:
+        """The share of the computed `same` verdicts that is expected to be false."""
+        return false_match_rate(self.matches[~self.matches["overruled"]])
+
+    @property
+    def summary(self) -> str:
+        stays, verdicts = self.neurons["neuron"].value_counts(), self.matches["verdict"]
+        count, again = len(self.names), (stays > 1).sum()
+        if count == 2:
+            once = self.neurons["day"][~self.neurons["neuron"].duplicated(keep=False)]
+            seen = f"{again:,} on both days, {(once == 1).sum():,} only on the first, "
+            seen += f"{(once == 2).sum():,} only on the second"
+        else:
+            seen = f"{len(stays):,} in all, {again:,} on several days, "
+            seen += f"{(stays == count).sum():,} on all {count}"
+        words = f"Neurons: {seen}. Unsure pairs: {(verdicts == 'unsure').sum():,}."
+        if (rate := self.false_match_rate) is None:
+            return words
+        shown = f"{rate:.1%}" if rate >= 0.001 else "under 0.1%"
+        return f"{words} Estimated false-match rate: {shown}."
+
+    def overruled(self, verdicts: Mapping[PairKey, str]) -> "Matches":
+        """Return this with your own verdicts, by (electrode, day_a, unit_a, day_b, unit_b)."""
+        return replace(self, matches=overruled(self.matches, verdicts))
+
+    def __repr__(self) -> str:
+        return f"<{self.neurons['neuron'].nunique():,} neurons on {len(self.names)} days>"
+
+
+def follow(days: Sequence[Dataset], names: Sequence[str], reference: int = 1) -> Matches:
+    """Match the units that the days carry. `reference` lends its axes, and changes no verdict."""
+    if len(days) < 2:
+        raise EigenlensError("Matching units takes two days or more. Add another recording.")
+    if not 1 <= reference <= len(days):
+        raise EigenlensError(f"The reference is a day from 1 to {len(days)}, not {reference}.")
+    fingerprints = [_fingerprint(day, rows) for day in days for _, _, rows in rows_by_unit(day)]
+    lined, notes = _in_line(days, names)
+    lined, more = _on_one_electrode(lined)
+    matching = match_days(lined)
+    with single_threaded_blas():
+        portraits = portray(lined, reference)
+    assert lined[0].snippets
+    return Matches(
+        tuple(names),
+        lined[0].snippets,
+        overruled(matching.pairs, {}),
+        matching.units.assign(fingerprint=pd.array(fingerprints, dtype="str")),
+        portraits,
+        (*notes, *more, *matching.notes),
+    )
+
+
+def _fingerprint(day: Dataset, rows: np.ndarray) -> str:
+    """Names a unit by its spikes, whatever number a later sort gives it."""
+    digest = hashlib.sha256(rows.astype("<i8").tobytes())
+    digest.update(day.matrix.block(rows[:1]).astype("<f8").tobytes())
+    return digest.hexdigest()[:16]
+
+
+def _in_line(days: Sequence[Dataset], names: Sequence[str]) -> tuple[list[Dataset], list[str]]:
+    """All days take the form of the one with the shortest snippets, which the others cover."""
+    shortest = int(np.argmin(list(_snippet_lengths(days))))
+    form, lined, notes = format_of(days[shortest]), list(days), []
+    for index in (index for index in range(len(days)) if index != shortest):
+        which = f"{names[index]}, with {names[shortest]} as the reference"
+        try:
+            lined[index], changes = bring_into_line(days[index], form)
+        except EigenlensError as error:
+            raise EigenlensError(f"{which}: {error}") from error
+        notes += [f"{which}: {' '.join(changes)}"] * bool(changes)
+    return lined, notes
+
+
+def _snippet_lengths(days: Sequence[Dataset]) -> Iterator[float]:
+    """In tenths of a millisecond. Where a day states no rate, one that does is the better guide."""
+    for day in days:
+        assert day.snippets
+        rate_hz = day.snippets.sampling_rate_hz
+        yield round(10_000 * day.snippets.samples / rate_hz) if rate_hz else np.inf
+
+
+def _on_one_electrode(days: list[Dataset]) -> tuple[list[Dataset], list[str]]:
+    """Files of one electrode each need not agree on its number."""
+    numbers = [np.unique(electrode_numbers(day)).tolist() for day in days]
+    if max(map(len, numbers)) > 1 or all(each == numbers[0] for each in numbers):
+        return days, []
+    (first,), others = numbers[0], ", ".join(str(each[0]) for each in numbers)
+    renumbered = [
+        replace(
+            day,
+            annotations=day.annotations.assign(
+                **{ELECTRODE: pd.Categorical(np.full(len(day), first))}
+            ),
+        )
+        for day in days
+    ]
+    return renumbered, [f"Each day has one electrode ({others}), taken to be electrode {first}."]

@@ -1,0 +1,1 @@
+"""The Python API. Each command that computes is one of these functions."""

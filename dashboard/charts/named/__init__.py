@@ -1,0 +1,1 @@
+"""The charts of an analysis under a view, for the page and for paper alike."""

@@ -1,0 +1,81 @@
+"""New genotype samples on a reference panel's axes, as a chart, a table and counts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from dashboard.analysis import notes
+from dashboard.analysis.view import View
+from dashboard.charts.named import score_charts
+from dashboard.charts.placed import MAX_BARS, over_reference
+from dashboard.charts.scatter import MAX_MARKERS
+from dashboard.charts.style import Figure
+from dashboard.core.selection import Point, columns
+from dashboard.server.comparing import Comparison
+
+SDS_95 = 1.96  # of a normal distribution, about its mean
+
+
+def chosen(comparison: Comparison, view: View) -> int | None:
+    """Return the row of the new sample that is selected, if one is."""
+    rule = view.selection
+    if not isinstance(rule, Point) or view.selected_in != "projected":
+        return None
+    return rule.row if 0 <= rule.row < len(comparison.projected.dataset) else None
+
+
+def nearest(comparison: Comparison, view: View, point: Sequence[float]) -> int:
+    """Return the row of the new sample that lies nearest to a click."""
+    scores = np.transpose(columns(comparison.projected.coordinates, (view.x, view.y)))
+    return int(np.linalg.norm(scores - point, axis=1).argmin())
+
+
+def chart(comparison: Comparison, view: View) -> tuple[Figure, str]:
+    view, new = view.but(chart="scatter"), comparison.projected
+    reach = SDS_95 * np.transpose(columns(_errors(comparison), view.axes))
+    # A lone sample's bars should fit, but the worst of many must not shrink the picture.
+    centres, typical = np.transpose(columns(new.coordinates, view.axes)), np.median(reach, axis=0)
+    own = np.transpose([centres.min(axis=0) - 1.1 * typical, centres.max(axis=0) + 1.1 * typical])
+    ranges = tuple(
+        (float(min(low, wide[0])), float(max(high, wide[1])))
+        for (low, high), wide in zip(comparison.ranges(view), own, strict=True)
+    )
+    clouds = [score_charts.cloud(side, view, ranges) for side in (comparison.reference, new)]
+    figure = over_reference(clouds[0], clouds[1], reach, "new samples", chosen(comparison, view))
+    caption = "Bars reach 1.96 standard errors each way."
+    if len(centres) > MAX_BARS:
+        drawn = f"{MAX_MARKERS:,} samples are drawn and " * (len(centres) > MAX_MARKERS)
+        caption += f" {drawn}{MAX_BARS} have bars; any that you select gets its own."
+    return figure, caption
+
+
+def table(comparison: Comparison, components: list[str] | None = None) -> pd.DataFrame:
+    """Return `id`, `calls`, and each component with its standard error; all unless named."""
+    new = comparison.projected
+    found = {"id": new.dataset.ids, "calls": new.outcome.n_calls}
+    for name, scores, errors in zip(
+        new.names, new.coordinates.T, _errors(comparison).T, strict=True
+    ):
+        if components is None or name in components:
+            found |= {name: scores, f"{name} SE": errors}
+    return pd.DataFrame(found)
+
+
+def variant_counts(comparison: Comparison) -> dict[str, str]:
+    """Say what became of the reference's variants; nothing where they have no names to match."""
+    if (matches := comparison.projected.outcome.matches) is None:
+        return {}
+    used = {f"Matched by {matches.by}": f"{len(matches.new):,} of {len(matches.fates):,}"}
+    return used | {fate[0].upper() + fate[1:]: f"{n:,}" for fate, n in matches.counts.items()}
+
+
+def other_notes(comparison: Comparison) -> list[str]:
+    """Return the notes that the counts do not repeat, such as that on shrinkage."""
+    matches = comparison.projected.outcome.matches
+    return [n for n in comparison.projected.notes if not matches or n != notes.of_matches(matches)]
+
+
+def _errors(comparison: Comparison) -> np.ndarray:
+    new = comparison.projected
+    return new.errors[new.names].to_numpy()

@@ -1,0 +1,69 @@
+"""The samples and variants that are still in the running, while they are being prepared."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from dashboard.core import progress
+from dashboard.core.dataset import Dataset
+from dashboard.core.ledger import FEATURES, ROWS, Bookkeeper, Step
+from dashboard.errors import EigenlensError
+from dashboard.genetics.recipe import Recipe
+from dashboard.genetics.scaling import sample_weights
+
+MIN_SAMPLES = 2
+
+
+class Cohort:
+    """`matrix` and `moments` cover the kept samples, and all variants as read."""
+
+    def __init__(self, dataset: Dataset, recipe: Recipe, books: Bookkeeper) -> None:
+        assert dataset.ploidy is not None
+        self.dataset, self.recipe, self.books = dataset, recipe, books
+        self.variants: pd.DataFrame = dataset.features
+        self.ploidy: np.ndarray = dataset.ploidy  # of every sample as read
+        self._measure()
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.books.kept(ROWS)
+
+    @property
+    def columns(self) -> np.ndarray:
+        return self.books.kept(FEATURES)
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        return sample_weights(self.ploidy[self.rows])
+
+    def skip(self, step: Step, why: str) -> None:
+        self.books.note(replace(step, skipped=why))
+
+    def pass_over(self, step: Step) -> None:
+        self.books.note(replace(step, off=True))
+
+    def leave_out(self, step: Step, fails: np.ndarray) -> None:
+        """Apply a step; `fails` covers the kept samples or variants.
+
+        A default that would leave nothing does not suit the file, such as one of mtDNA alone.
+        """
+        kept, by_sample = self.books.kept(step.axis), step.axis == ROWS
+        if fails.any() and (~fails).sum() < (MIN_SAMPLES if by_sample else 1):
+            outcome = f"it would leave too few {'samples' if by_sample else 'variants'}"
+            if getattr(self.recipe, step.name, None) is not None:
+                option = "--" + step.name.replace("_", "-")
+                raise EigenlensError(f"{option} cannot be met: {outcome}. Relax it.")
+            self.skip(step, outcome)
+            return
+        self.books.leave_out(step, kept[fails])
+        if by_sample and fails.any():
+            self._measure()
+
+    def _measure(self) -> None:
+        progress.report("Measuring each variant")
+        # The earlier copy goes before the next is made.
+        self.matrix = self.dataset.matrix
+        if len(self.rows) < len(self.dataset):
+            self.matrix = self.matrix.take(self.rows)
+        self.moments = self.matrix.moments()

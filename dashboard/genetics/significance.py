@@ -1,0 +1,117 @@
+"""Which components stand above noise, and whether the whole genome or one region raises them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dashboard.core import pca
+from dashboard.core.basis import Basis
+from dashboard.core.matrix import Matrix
+from dashboard.core.spectrum import Noise
+from dashboard.genetics.peaks import DOMINANT_SHARE, Genome, Peak
+from dashboard.genetics.shuffled import Shuffled
+
+STRETCHES, MIN_STRETCH_VARIANTS = 21, 20
+# Linkage that is spread over the genome does not lift a component this many times above noise.
+BEYOND_DOUBT = 2.5
+SHUFFLED_PARTS, MIN_PARTS = 8, 3
+# An eigenvalue that linkage made varies by about 1 / √samples from one shuffle to the next.
+SHUFFLE_ERRORS = 3
+# Variants within this many bases are inherited largely together.
+LOCUS_BP, MIN_SPACING_BP = 1_000_000, 20
+
+
+@dataclass(frozen=True)
+class Significance:
+    noise: Noise
+    # For each component above noise:
+    genome_wide: tuple[bool, ...]
+    peaks: tuple[Peak | None, ...]
+    locus_bp: int | None  # the span of the variants, if all lie within one short stretch
+
+
+def survey(basis: Basis, genome: Genome) -> list[tuple[float, Peak | None]]:
+    """For each component that passes Tracy-Widom, return its typical margin, and its peak.
+
+    The typical margin over noise is what it would have if all stretches were like the median one.
+    """
+    assert basis.spectrum
+    noise, order = basis.spectrum.noise, _along(genome, len(basis.components))
+    margins = basis.spectrum.values[: noise.count] / noise.ceiling
+    return [
+        (margin * _typical_share(loadings[order]), genome.peak(loadings, margin))
+        for loadings, margin in zip(basis.components.T, margins, strict=False)
+    ]
+
+
+def judge(matrix: Matrix, basis: Basis, genome: Genome, weights: np.ndarray | None) -> Significance:
+    """Apply Tracy-Widom, and count as noise what only scattered linkage lifts above it."""
+    assert basis.spectrum
+    noise, found = basis.spectrum.noise, survey(basis, genome)
+    peaks = [peak for _, peak in found]
+    genome_wide = [bool(margin > 1) and not peak for margin, peak in found]
+    if any(genome_wide) and max(margin for margin, _ in found) < BEYOND_DOUBT:
+        reach = _reach_of_linkage(matrix, basis, genome, weights, peaks)
+        # Up to the ceiling, the shuffle only confirms the test.
+        allowance = min(
+            SHUFFLE_ERRORS * reach / np.sqrt(matrix.shape[0]), 2 * (reach - noise.ceiling)
+        )
+        if basis.spectrum.values[genome_wide.index(True)] <= reach + allowance:
+            genome_wide = [False] * len(found)
+    real = [n for n, signs in enumerate(zip(genome_wide, peaks, strict=True), 1) if any(signs)]
+    count = max(real, default=0)
+    # Those beyond the last one computed cannot be looked at, and keep the test's word.
+    noise = noise if count == len(basis) else replace(noise, count=count)
+    return Significance(
+        noise, tuple(genome_wide[:count]), tuple(peaks[:count]), _locus_bp(genome, basis)
+    )
+
+
+def _locus_bp(genome: Genome, basis: Basis) -> int | None:
+    if len(genome.order) < len(basis.components) or np.ptp(genome.contigs):
+        return None
+    span = int(np.ptp(genome.positions)) + 1
+    # Positions that merely count the variants tell nothing of the genome.
+    return span if len(basis.components) * MIN_SPACING_BP < span <= LOCUS_BP else None
+
+
+def _along(genome: Genome, n_variants: int) -> np.ndarray:
+    """Without positions, the file's order is the best guess at the genome's."""
+    return genome.order if 2 * len(genome.order) > n_variants else np.arange(n_variants)
+
+
+def _typical_share(loadings: np.ndarray) -> float:
+    n_stretches = np.clip(len(loadings) // MIN_STRETCH_VARIANTS, 1, STRETCHES)
+    weights = [stretch.mean() for stretch in np.array_split(loadings**2, n_stretches)]
+    return float(np.median(weights) / max(np.mean(weights), 1e-300))
+
+
+def _reach_of_linkage(
+    matrix: Matrix,
+    basis: Basis,
+    genome: Genome,
+    weights: np.ndarray | None,
+    peaks: list[Peak | None],
+) -> float:
+    """Return the top eigenvalue after shuffling the samples anew in each part of the genome.
+
+    That keeps linkage and breaks structure. Regions that are components by themselves are omitted.
+    """
+    order = _along(genome, len(basis.components))
+    parts = np.arange(len(order)) * SHUFFLED_PARTS // len(order)
+    if order is genome.order:
+        by_contig = parts[np.searchsorted(genome.contigs, genome.contigs)]
+        parts = by_contig if len(np.unique(by_contig)) >= MIN_PARTS else parts // 2
+        for peak in (peak for peak in peaks if peak and peak.share > DOMINANT_SHARE):
+            parts[genome.within(peak)] = -1
+    order, parts = order[parts >= 0], parts[parts >= 0]
+    rng, scaling = np.random.default_rng(0), basis.scaling.part(order)
+    # Samples change places only with others of their weight.
+    classes = np.ones(matrix.shape[0]) if weights is None else weights
+    places = np.argsort(np.argsort(classes, kind="stable"))
+    orders = [np.lexsort((rng.random(len(places)), classes))[places] for _ in range(SHUFFLED_PARTS)]
+    part_of_column = np.zeros(matrix.shape[1], np.int8)
+    part_of_column[scaling.columns] = parts
+    shuffled = Shuffled(matrix, part_of_column, np.array(orders))
+    top = pca.fit(shuffled, scaling, matrix.moments(), 1, weights).variances[0]
+    return float(top * (matrix.shape[0] - 1))

@@ -1,0 +1,1 @@
+"""Standard figures, methods and reports."""

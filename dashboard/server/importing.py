@@ -1,0 +1,110 @@
+"""Takes dropped or picked files into the library. Runs in a worker process."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dashboard.analysis.artefacts import with_artefacts
+from dashboard.analysis.description import listing
+from dashboard.core import progress
+from dashboard.core.dataset import Dataset
+from dashboard.errors import EigenlensError, InputError
+from dashboard.readers.archives import expand
+from dashboard.readers.contract import Contents, ReadOptions
+from dashboard.readers.drops import Found, read_drop
+from dashboard.server import demos, tasks
+from dashboard.server.linked_files import checked_stamp
+from dashboard.server.storage import Storage, open_storage, reading_key
+from dashboard.settings import Settings
+from dashboard.store.entries import Entry, content_hash
+
+MAX_PROBLEMS_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Imported:
+    entries: tuple[str, ...]
+    problems: tuple[str, ...] = ()
+
+
+def import_files(settings: Settings, batch: str, open_entry: str) -> Imported:
+    """Sample sheets that come alone are joined to `open_entry`."""
+    storage = open_storage(settings)
+    root = storage.uploads.folder(batch)
+    # A hidden folder is what an interrupted import left.
+    given = [path for path in root.iterdir() if path.is_file() or not path.name.startswith(".")]
+    return _Intake(storage, root).take(sorted(given), open_entry)
+
+
+def import_in_place(settings: Settings, batch: str, chosen: list[Path]) -> Imported:
+    storage = open_storage(settings)
+    root = storage.uploads.folder(batch)
+    given = storage.roots.mirror(chosen, root)
+    stamps = {link: checked_stamp(storage, link) for link in root.rglob("*") if link.is_symlink()}
+    return _Intake(storage, root, stamps).take(given, "")
+
+
+def import_demo(settings: Settings, batch: str, name: str) -> Imported:
+    storage, demo = open_storage(settings), demos.DEMOS[name]
+    for entry in storage.library.entries():
+        if entry.simulated and entry.name == demo.title:
+            return Imported((entry.id,))
+    progress.report("Simulating")
+    root = storage.uploads.folder(batch)
+    (found,) = read_drop([demo.write(root)], ReadOptions()).found
+    return Imported((_Intake(storage, root).add(found, demo.title, simulated=True).id,))
+
+
+@dataclass(frozen=True)
+class _Intake:
+    storage: Storage
+    root: Path
+    stamps: dict[Path, str] = field(default_factory=dict)  # of originals, before they were read
+
+    def take(self, given: list[Path], open_entry: str) -> Imported:
+        progress.report("Reading")
+        opened = self._first_recording(open_entry)
+        drop = read_drop(expand(given, self.root), ReadOptions(), opened)
+        entries = [self.add(found, _name(found)).id for found in drop.found]
+        if drop.sheets_for_open:
+            entries = [self.storage.library.add_sheets(open_entry, drop.sheets_for_open).id]
+        problems = list(dict.fromkeys(map(str, drop.refused.values())))
+        if (more := len(problems) - MAX_PROBLEMS_SHOWN) > 0:
+            problems[MAX_PROBLEMS_SHOWN:] = [f"{more} more files could not be used."]
+        if not entries:
+            raise EigenlensError("\n".join(problems) or "No files arrived. Drop them again.")
+        return Imported(tuple(entries), tuple(problems))
+
+    def add(self, found: Found, name: str, simulated: bool = False) -> Entry:
+        progress.report(f"Storing {name}")
+        library, digest = self.storage.library, content_hash(found.files)
+        about: dict[str, Any] = {"content_hash": digest, "originals": self._originals(found)}
+        contents = found.contents if isinstance(found.contents, Contents) else None
+        if contents:
+            # The cache comes first, so that a full disk leaves no entry behind.
+            self.storage.cache.put(reading_key(digest, {}), with_artefacts(contents))
+            about |= listing(contents)
+        return library.add(
+            self.root, found.files, found.sheets, name=name, simulated=simulated, **about
+        )
+
+    def _originals(self, found: Found) -> dict[str, str]:
+        links = [path for path in found.files if path in self.stamps]
+        for link in links:
+            if checked_stamp(self.storage, link) != self.stamps[link]:
+                raise InputError(link, "the file is still being written. Open it when it is whole.")
+        return {link.relative_to(self.root).as_posix(): self.stamps[link] for link in links}
+
+    def _first_recording(self, entry_id: str) -> Dataset | None:
+        """A dataset that is gone or cannot be read must not keep new files out."""
+        with suppress(EigenlensError):
+            if (entry := self.storage.library.entry(entry_id)).kind:
+                return tasks.contents(self.storage, entry).recordings[0]
+        return None
+
+
+def _name(found: Found) -> str:
+    """Open Ephys calls every file waveforms.npy, and names the folder."""
+    main = found.files[0]
+    return main.parent.name if main.name == "waveforms.npy" and len(found.files) > 1 else main.name

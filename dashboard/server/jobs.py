@@ -1,0 +1,196 @@
+"""The queue of heavy steps, with progress and cancel."""
+
+import logging
+import secrets
+import shutil
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field, is_dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from dashboard.core.distributed_product import spreading
+from dashboard.errors import EigenlensError
+from dashboard.server import cluster
+from dashboard.server.failures import RetryableError, explained
+from dashboard.server.sharding import sharded_product
+from dashboard.server.storage import open_storage
+from dashboard.server.workers import Worker
+from dashboard.settings import Settings
+from dashboard.store.entries import Entry
+
+# Each job uses all cores. A second worker keeps a small job from waiting behind a large one.
+WORKERS = 2
+# The page comes before any job, and any job before work that nobody waits for.
+JOB_NICENESS, CHORE_NICENESS = 10, 19
+FINISHED_JOBS_KEPT = 200
+_log = logging.getLogger(__name__)
+
+
+class Waiting(Exception):
+    """The answer is being computed by this job."""
+
+    def __init__(self, job: "Job") -> None:
+        self.job = job
+
+
+class JobFailed(EigenlensError):
+    """The job was cancelled or broke down, so trying again may help."""
+
+    def __init__(self, key: str, reason: str) -> None:
+        super().__init__(reason)
+        self.key = key
+
+
+@dataclass(eq=False)
+class Job:
+    key: str
+    title: str
+    task: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    future: Future[Any] = field(default_factory=Future)
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    report: tuple[str, float] = ("Starting", 0.0)
+
+    def result(self) -> Any:
+        """Return what the job returned, or raise an error that a user can read."""
+        if not self.future.done():
+            raise Waiting(self)
+        match error := self.future.exception():
+            case None:
+                return self.future.result()
+            case RetryableError():
+                raise JobFailed(self.key, str(error))
+            case EigenlensError():
+                # Each raise would otherwise add its frames, and keep their arrays alive.
+                raise error.with_traceback(None)
+        raise JobFailed(
+            self.key, "Eigenlens ran into a fault of its own. The server's log has the details."
+        )
+
+
+class Jobs:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._jobs: dict[str, Job] = {}
+        self._queue: list[Job] = []
+        self._idle = [Worker(JOB_NICENESS) for _ in range(WORKERS)]
+        self._lock = threading.RLock()
+        self._closed = threading.Event()
+
+    def warm_up(self) -> None:
+        """Start the workers now, so that the first job does not wait for their imports."""
+        with self._lock:
+            for worker in [] if self._closed.is_set() else self._idle:
+                worker.start()
+
+    def chore(self, work: Callable[[], None]) -> None:
+        """Do something that nobody waits for, in a process of its own outside the queue."""
+
+        def run(worker: Worker) -> None:
+            try:
+                worker.run(work, lambda *_: None, self._closed)
+            except RetryableError as error:
+                _log.info("A chore ended early: %s", error)
+            finally:
+                worker.stop()
+
+        threading.Thread(target=run, args=[Worker(CHORE_NICENESS)], daemon=True).start()
+
+    def submit(self, key: str, title: str, task: Callable[..., Any], *arguments: Any) -> Job:
+        """Run `task(settings, *arguments)`. The same key twice is one job."""
+        with self._lock:
+            if key not in self._jobs:
+                finished = [old for old, job in self._jobs.items() if job.future.done()]
+                for old in finished[:-FINISHED_JOBS_KEPT]:
+                    del self._jobs[old]
+                self._jobs[key] = Job(key, title, task, arguments)
+                self._queue.append(self._jobs[key])
+                self._dispatch()
+            return self._jobs[key]
+
+    def find(self, key: str) -> Job | None:
+        return self._jobs.get(key)
+
+    def unfinished(self) -> list[Job]:
+        return [job for job in list(self._jobs.values()) if not job.future.done()]
+
+    def progress(self, job: Job) -> tuple[str, float]:
+        with self._lock:
+            if job in self._queue:
+                return f"Waiting: number {self._queue.index(job) + 1} in the queue", 0.0
+        return job.report
+
+    def cancel(self, key: str) -> None:
+        """Return once the job has ended. A running job's worker is killed and replaced."""
+        if job := self.find(key):
+            with self._lock:
+                job.cancelled.set()
+                if job in self._queue:
+                    self._queue.remove(job)
+                    job.future.set_exception(RetryableError("Cancelled."))
+            wait([job.future])
+
+    def about(self, entry_id: str) -> list[Job]:
+        return [job for job in list(self._jobs.values()) if _concerns(job.arguments, entry_id)]
+
+    def drop(self, entry_id: str) -> None:
+        """Cancel and forget whatever concerns this dataset, the queued before the running."""
+        for job in reversed(self.about(entry_id)):
+            self.cancel(job.key)
+            self.forget(job.key)
+
+    def forget(self, key: str) -> None:
+        with self._lock:
+            if key in self._jobs and self._jobs[key].future.done():
+                del self._jobs[key]
+
+    def close(self) -> None:
+        self._closed.set()
+        for job in reversed(self.unfinished()):
+            self.cancel(job.key)
+        with self._lock:
+            for worker in self._idle:
+                worker.stop()
+
+    def _dispatch(self) -> None:
+        while self._queue and self._idle:
+            pair = self._queue.pop(0), self._idle.pop()
+            threading.Thread(target=self._attend, args=pair, daemon=True).start()
+
+    def _attend(self, job: Job, worker: Worker) -> None:
+        scratch = open_storage(self._settings).shards / secrets.token_hex(8)
+        call = partial(_run, self._settings, scratch, job.task, job.arguments)
+        try:
+            result = worker.run(call, lambda *now: setattr(job, "report", now), job.cancelled)
+            finish = partial(job.future.set_result, result)
+        except Exception as error:  # noqa: BLE001 (whoever waits for the job gets it)
+            if not isinstance(failure := explained(error), EigenlensError):
+                _log.exception("%s failed", job.title)
+            finish = partial(job.future.set_exception, failure)
+        shutil.rmtree(scratch, ignore_errors=True)
+        with self._lock:
+            # A worker that has to start again is the last to be asked.
+            self._idle.insert(len(self._idle) if worker.is_alive else 0, worker)
+            self._dispatch()
+        finish()
+        if job.cancelled.is_set():
+            self.warm_up()
+
+
+def _concerns(argument: object, entry_id: str) -> bool:
+    if isinstance(argument, Entry):
+        return argument.id == entry_id
+    if is_dataclass(argument):
+        return _concerns(tuple(vars(argument).values()), entry_id)
+    return isinstance(argument, tuple) and any(_concerns(item, entry_id) for item in argument)
+
+
+def _run(
+    settings: Settings, scratch: Path, task: Callable[..., Any], arguments: tuple[Any, ...]
+) -> Any:
+    open_storage(settings).cache.trim()
+    with cluster.at_hand(settings.scheduler, scratch), spreading(sharded_product):
+        return task(settings, *arguments)

@@ -1,0 +1,117 @@
+"""Matches a series of library recordings, with their sorts and users' verdicts as they stand."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from dashboard.analysis.following import Matches, follow
+from dashboard.analysis.view import View
+from dashboard.errors import EigenlensError
+from dashboard.server import series, sorts, tasks, verdict_log
+from dashboard.server.lab import Lab
+from dashboard.server.series import Day, Series
+from dashboard.server.storage import open_storage
+from dashboard.server.verdict_log import VerdictLog
+from dashboard.settings import Settings
+from dashboard.spikes.matching.verdicts import DIFFERENT, SAME, UNSURE, PairKey
+from dashboard.store.cache import cache_key
+from dashboard.store.journal import StaleEdit
+
+LISTS = {"best": "Best for each unit", SAME: "Same", UNSURE: "Unsure", "all": "All"}
+
+
+@dataclass(frozen=True, eq=False)
+class Matched:
+    series: Series
+    computed: Matches
+    followed: Matches  # with users' verdicts
+    books: tuple[VerdictLog, ...]
+    set_aside: int  # users' verdicts on units that have changed since
+
+    @property
+    def notes(self) -> list[str]:
+        lapsed = (
+            f"Set aside, as a sort or the series has changed since: {self.set_aside} of your "
+            "verdicts. Undoing that change brings them back."
+        )
+        return [lapsed] * bool(self.set_aside) + list(self.followed.notes)
+
+    def listed(self, which: str | None) -> pd.DataFrame:
+        """A pair stays in the list that it was in when it is overruled, so no row jumps away."""
+        pairs, computed = self.followed.matches, self.computed.matches["verdict"]
+        if which in (SAME, UNSURE):
+            return pairs[(pairs["verdict"] == which) | (computed == which)]
+        if which == "all":
+            return pairs
+        wanted = (computed != DIFFERENT) | pairs["overruled"]
+        for side in "ab":
+            rivals = pairs.groupby(["electrode", f"day_{side}", f"unit_{side}"])["probability"]
+            wanted[rivals.idxmax()] = True
+        return pairs[wanted]
+
+    def pair(self, view: View) -> PairKey | None:
+        """Return the view's pair; or else the first in its list, if there is one."""
+        keys = self.followed.pair_keys
+        asked = tuple(map(int, view.pair.split(","))) if view.pair else None
+        if asked in keys:
+            return keys[keys.index(asked)]
+        return next((keys[row] for row in self.listed(view.verdicts).index), None)
+
+    def neuron(self, view: View) -> int | None:
+        """Return the view's neuron; or else the first of those that stayed longest."""
+        stays = self.followed.neurons["neuron"].value_counts().sort_index()
+        return view.neuron if view.neuron in stays else int(stays.idxmax()) if len(stays) else None
+
+
+def revision(lab: Lab, days: Series) -> int:
+    """Grows with every sort and verdict that concerns these days."""
+    return sum(lab.library.journal(one).revision() for one in {day.entry.id for day in days.days})
+
+
+def matched(lab: Lab, view: View) -> Matched:
+    days = series.of(lab, view)
+    seen, reference = revision(lab, days), days.days.index(days.reference) + 1
+    parts = [(day.id, day.name, day.request.part_key) for day in days.days]
+
+    def load() -> Matched:
+        sorted_at = [lab.revision(day.request) for day in days.days]
+        key = cache_key("matching", parts, sorted_at, reference)
+        computed = lab.computed(key, "Matching units", match_series, days.days, reference, key)
+        books = tuple(verdict_log.books(lab.library, days.days))
+        verdicts, set_aside = verdict_log.in_force(books, computed)
+        return Matched(days, computed, computed.overruled(verdicts), books, set_aside)
+
+    return lab.remembered(("matched", *parts, reference, seen), load)
+
+
+def overrule(lab: Lab, view: View, verdict: str) -> None:
+    current = _as_seen(lab, view)
+    key = current.pair(view)
+    if key is None or view.pair not in (None, ",".join(map(str, key))):
+        raise EigenlensError("Choose a pair in the table first.")
+    verdict_log.write(lab.library, current.series.days, current.computed, key, verdict)
+
+
+def undo_redo(lab: Lab, view: View, action: str) -> str:
+    return verdict_log.undo_redo(action, _as_seen(lab, view).books)
+
+
+def require_current(lab: Lab, view: View) -> None:
+    if view.revision != revision(lab, series.of(lab, view)):
+        raise StaleEdit
+
+
+def match_series(settings: Settings, days: tuple[Day, ...], reference: int, key: str) -> None:
+    storage, datasets = open_storage(settings), []
+    for day in days:
+        dataset = tasks.part(storage, day.request)
+        if not dataset.snippets:
+            raise EigenlensError(f"{day.name} holds {dataset.kind}, and only spikes have units.")
+        labels, _ = sorts.neurons(storage.library.journal(day.entry.id), day.recording, dataset)
+        datasets.append(sorts.labelled(dataset, labels))
+    storage.cache.put(key, follow(datasets, [day.name for day in days], reference))
+
+
+def _as_seen(lab: Lab, view: View) -> Matched:
+    require_current(lab, view)
+    return matched(lab, view)

@@ -1,0 +1,108 @@
+"""What each unit looks like, so that days can be drawn together without their spikes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dashboard.core import pca, progress, projection, scaling
+from dashboard.core.basis import Basis
+from dashboard.core.dataset import Dataset
+from dashboard.core.sampling import evenly, keeping_rare_groups
+from dashboard.spikes.grouping import electrode_numbers, rows_by_label
+from dashboard.spikes.matching.units import UNIT_KEY, rows_by_unit, unit_labels
+
+COMPONENTS = ["PC1", "PC2", "PC3"]
+# Eight bins to a factor of ten, from a third of a millisecond to ten seconds.
+INTERVAL_EDGES_MS = np.logspace(-0.5, 4, 37)
+MAX_AVERAGED = 20_000
+# Spikes that are placed: in all, and the fewest and most for one electrode on one day.
+MAX_PLACED, PLACED_EACH = 400_000, (300, 4000)
+
+
+@dataclass(frozen=True)
+class UnitSummaries:
+    """The first three have a row for each unit, in order of day, electrode and number."""
+
+    means: np.ndarray  # (units, features); NaN for a sample that the day lacks
+    sds: np.ndarray
+    intervals: np.ndarray  # the share of a unit's intervals in each bin; 0 without times
+    # day, electrode, unit and COMPONENTS, for a sample of all spikes that keeps small units.
+    points: pd.DataFrame
+    # electrode, the day whose axes it has, and their shares of that day's variance as COMPONENTS.
+    axes: pd.DataFrame
+
+
+def portray(days: Sequence[Dataset], reference: int) -> UnitSummaries:
+    """The days are in line. An electrode that day `reference` lacks has the nearest day's axes."""
+    width, n_bins = days[0].matrix.shape[1], len(INTERVAL_EDGES_MS) - 1
+    rows = [portrait for day in days for portrait in _portraits(day)]
+    table = np.reshape(rows, (-1, 2 * width + n_bins)).astype(np.float32)
+    means, sds, intervals = np.split(table, [width, 2 * width], axis=1)
+    return UnitSummaries(means, sds, intervals, *_places(days, reference))
+
+
+def _portraits(day: Dataset) -> Iterator[np.ndarray]:
+    times_s = np.full(len(day), np.nan) if day.times_s is None else day.times_s
+    for _, _, rows in rows_by_unit(day):
+        values = day.matrix.block(evenly(rows, MAX_AVERAGED))
+        known = np.isfinite(values)
+        count = known.sum(axis=0)
+        with np.errstate(invalid="ignore"):
+            mean = values.sum(axis=0, where=known) / count
+        squares = np.square(values - mean).sum(axis=0, where=known)
+        gaps_ms = 1000 * np.diff(np.sort(times_s[rows][np.isfinite(times_s[rows])]))
+        shares = np.histogram(gaps_ms, INTERVAL_EDGES_MS)[0] / max(len(gaps_ms), 1)
+        yield np.concatenate([mean, np.sqrt(squares / np.maximum(count - 1, 1)), shares])
+
+
+def _places(days: Sequence[Dataset], reference: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    electrodes = [rows_by_label(electrode_numbers(day)) for day in days]
+    limit = int(np.clip(MAX_PLACED // sum(map(len, electrodes)), *PLACED_EACH))
+    bases: dict[int, Basis] = {}
+    axes, points = [], []
+    nearest_first = sorted(range(1, len(days) + 1), key=lambda number: abs(number - reference))
+    for done, number in enumerate(nearest_first):
+        progress.report("Placing units", done / len(days))
+        day, labels = days[number - 1], unit_labels(days[number - 1])
+        with progress.listening(lambda *_: None):
+            for electrode, basis in _new_bases(day, electrodes[number - 1], bases):
+                bases[electrode] = basis
+                axes.append([electrode, number, *_padded(basis.fractions)])
+            for electrode in electrodes[number - 1].keys() & bases.keys():
+                rows = electrodes[number - 1][electrode]
+                rows = rows[keeping_rare_groups(labels[rows], limit)]
+                keys = np.broadcast_arrays(number, electrode, labels[rows])
+                points.append(np.column_stack([*keys, _scores(day, rows, bases[electrode])]))
+    types = dict.fromkeys(UNIT_KEY, "int64") | dict.fromkeys(COMPONENTS, "float32")
+    table = pd.DataFrame(np.concatenate([np.empty((0, len(types))), *points]), columns=list(types))
+    return (
+        table.astype(types).sort_values(["electrode", "day"], ignore_index=True),
+        pd.DataFrame(axes, columns=["electrode", "day", *COMPONENTS]),
+    )
+
+
+def _new_bases(
+    day: Dataset, electrodes: dict[int, np.ndarray], known: dict[int, Basis]
+) -> Iterator[tuple[int, Basis]]:
+    for electrode in sorted(electrodes.keys() - known.keys()):
+        matrix = day.matrix.take(electrodes[electrode])
+        moments = matrix.moments()
+        if scaling.varying(moments).any():
+            centred = scaling.centred(moments, np.arange(matrix.shape[1]))
+            yield electrode, pca.fit(matrix, centred, moments, len(COMPONENTS)).basis
+
+
+def _scores(day: Dataset, rows: np.ndarray, basis: Basis) -> np.ndarray:
+    scores = (day.matrix.block(rows) - basis.scaling.centre) @ basis.components
+    if not np.isfinite(scores).all():
+        shared = np.arange(len(basis.components))
+        scores = projection.project(day.matrix.take(rows), basis, basis.scaling, shared).scores
+    return _padded(scores)
+
+
+def _padded(values: np.ndarray) -> np.ndarray:
+    """Data of a low rank has no spread along the components that it lacks."""
+    lacking = np.zeros((*values.shape[:-1], len(COMPONENTS) - values.shape[-1]))
+    return np.concatenate([values, lacking], axis=-1)

@@ -1,0 +1,129 @@
+"""The toolbar of the main charts."""
+
+from typing import Any
+
+from dash import Dash, Input, Output, ctx, html, no_update, set_props
+from dash.exceptions import PreventUpdate
+
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.view import MAX_BINS, MIN_BINS, View
+from dashboard.charts.named import score_charts
+from dashboard.core.selection import Circle, Search
+from dashboard.server.lab import Lab
+from dashboard.web import widgets
+from dashboard.web.state import SELECTION, ZOOM, control, on_view, part, select
+
+_CHARTS = {
+    "scatter": "2D",
+    "scatter3d": "3D",
+    "density": "Density",
+    "surface": "Surface",
+    "pairs": "Pairs",
+}
+_DRAGS = {"lasso": "Lasso", "select": "Box", "drawcircle": "Circle", "pan": "Pan"}
+_CIRCLE = {"x": "Centre x", "y": "Centre y", "radius": "Radius"}
+# Which tools apply, by the name of their group in the toolbar.
+_APPLIES = {
+    "xy": lambda view: view.chart != "pairs",
+    "z": lambda view: view.chart == "scatter3d",
+    "drag": lambda view: view.flat or view.chart == "pairs",
+    "circle": lambda view: view.flat and view.drag == "drawcircle",
+    "bins": lambda view: view.chart in ("density", "surface"),
+}
+
+
+def chart_controls(analysis: Analysis, view: View) -> list[Any]:
+    names = {number: f"PC{number}" for number in range(1, max(len(analysis.names), 3) + 1)}
+
+    def axis(name: str) -> Any:
+        return widgets.inline(name, widgets.choice(name, names, getattr(view, name), w=74))
+
+    chart = widgets.segments("chart", _CHARTS, view.chart, "Chart")
+    return [chart, _tools("xy", view, axis("x"), axis("y")), _tools("z", view, axis("z"))]
+
+
+def gesture_controls(analysis: Analysis, view: View) -> list[Any]:
+    clicks = widgets.segments(
+        "click", {"cluster": "Cluster", "point": "Point"}, view.click, "A click picks"
+    )
+    drags = widgets.segments("drag", _DRAGS, view.drag, "Dragging draws")
+    circle = [
+        widgets.inline(label, widgets.number(part("circle", name), None, w=62))
+        for name, label in _CIRCLE.items()
+    ]
+    bins = widgets.number(
+        control("bins"),
+        view.bins,
+        min=MIN_BINS,
+        max=MAX_BINS,
+        step=10,
+        w=58,
+        hideControls=False,
+        placeholder=str(score_charts.default_bins(analysis)),
+    )
+    counts = widgets.segments(
+        "counts", {"linear": "Linear", "log": "Log"}, view.counts, "Scale of counts"
+    )
+    return [
+        widgets.row(html.Span("Click", className="muted"), clicks),
+        _tools("drag", view, html.Span("Drag", className="muted"), drags),
+        _tools("circle", view, *circle),
+        _tools("bins", view, widgets.inline("Bins", bins), counts),
+        widgets.button("Reset zoom", "reset-zoom", display="none", **widgets.data(key="0")),
+    ]
+
+
+def register(app: Dash, lab: Lab) -> None:
+    @app.callback(Output(ZOOM, "data"), Input("reset-zoom", "n_clicks"), prevent_initial_call=True)
+    def reset_zoom(_clicks: int) -> None:
+        return None
+
+    @app.callback(Output("reset-zoom", "display"), Input(ZOOM, "data"))
+    def offer_reset(zoom: Any) -> str:
+        return "block" if zoom else "none"
+
+    @on_view(
+        app,
+        [Output(part("tools", name), "hidden") for name in _APPLIES],
+        ("chart", "drag"),
+        prevent_initial_call=True,
+    )
+    def show_tools(view: View) -> list[bool]:
+        return [not applies(view) for applies in _APPLIES.values()]
+
+    _register_selecting(app)
+
+
+def _register_selecting(app: Dash) -> None:
+    fields = [part("circle", name) for name in _CIRCLE]
+
+    @on_view(
+        app,
+        [Output(field, "value") for field in fields],
+        ("selection",),
+        [Input(field, "value") for field in fields],
+    )
+    def keep_circle(view: View, *typed: Any) -> list[Any]:
+        """Typed numbers make a circle, and a drawn circle fills them in."""
+        rule = view.selection
+        drawn = [*rule.centre, rule.radius] if isinstance(rule, Circle) else [""] * 3
+        if ctx.triggered_id in (SELECTION, None) or len(ctx.triggered) > 1:
+            return [no_update if old == new else new for old, new in zip(typed, drawn, strict=True)]
+        try:
+            x, y, radius = map(float, typed)
+        except (TypeError, ValueError):
+            raise PreventUpdate from None
+        if [x, y, radius] != drawn:
+            select(view, Circle((view.x, view.y), (x, y), abs(radius)), view.selected_in)
+        return [no_update] * 3
+
+    @on_view(app, [], (), [Input("clear", "n_clicks")], prevent_initial_call=True)
+    def clear_selection(view: View, clicks: int | None) -> None:
+        if clicks:
+            select(view, None)
+            if isinstance(view.selection, Search):
+                set_props("search", {"value": ""})
+
+
+def _tools(name: str, view: View, *controls: Any) -> html.Div:
+    return widgets.row(*controls, id=part("tools", name), hidden=not _APPLIES[name](view))

@@ -1,0 +1,70 @@
+"""Who was present when, and one neuron day by day."""
+
+from typing import Any
+
+from dash import Dash, Input, Output, html, no_update
+
+from dashboard.analysis.following import Matches
+from dashboard.analysis.view import View
+from dashboard.charts.presence import presence
+from dashboard.server import day_sorting, matching, series
+from dashboard.server.lab import Lab
+from dashboard.web import widgets
+from dashboard.web.compare import cards, sorting
+from dashboard.web.panel import chart_outputs
+from dashboard.web.state import control, on_view, part
+
+NAME, TITLE = "neurons", "Over the days"
+PRESENCE, NEURON = "presence", "neuron"
+
+
+def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
+    days = series.of(lab, view).days
+    if len(days) - len(unsorted := day_sorting.unsorted(lab, days)) < 2:
+        return [], [sorting.invitation(unsorted)]
+    matched = matching.matched(lab, view)
+    left = [
+        cards.chart(PRESENCE, "Who was present when", zoomable=True),
+        cards.about_series(matched),
+    ]
+    options = _options(matched.followed)
+    picker = widgets.choice(NEURON, options, matched.neuron(view), label="Neuron", limit=200)
+    right = [widgets.row(picker, class_name="card toolbar"), *cards.of_units(NEURON)]
+    status = cards.status_bar(
+        html.Span(matched.followed.summary, role="status"),
+        widgets.download("Neurons as CSV", "neurons.csv"),
+        widgets.download("Matches as CSV", "matches.csv"),
+    )
+    body = html.Div([html.Div(left), html.Div(right)], className="following")
+    return sorting.for_unsorted(unsorted), [body, status]
+
+
+def register(app: Dash, lab: Lab) -> None:
+    @on_view(app, chart_outputs(PRESENCE) + cards.unit_outputs(NEURON), ("base", NEURON))
+    def show_neuron(view: View) -> list[Any]:
+        matched = matching.matched(lab, view)
+        followed, neuron = matched.followed, matched.neuron(view)
+        figure = presence(followed.neurons, len(followed.names), neuron)
+        figure["layout"] |= {"uirevision": PRESENCE, "dragmode": "pan"}
+        caption = "Click a neuron; scroll to zoom. A dotted line crosses days that it missed."
+        rows = followed.rows_of_neuron(neuron) if neuron else []
+        return [figure, "", caption, *cards.unit_values(followed, rows)]
+
+    @app.callback(
+        Output(control(NEURON), "value"),
+        Input(part("graph", PRESENCE), "clickData"),
+        prevent_initial_call=True,
+    )
+    def choose_neuron(click: dict[str, Any] | None) -> Any:
+        return str(click["points"][0]["customdata"]) if click else no_update
+
+
+def _options(followed: Matches) -> dict[int, str]:
+    stays = followed.neurons.groupby("neuron").agg(
+        electrode=("electrode", "first"), first=("day", "min"), last=("day", "max")
+    )
+    return {
+        neuron: f"{neuron}: electrode {electrode}, "
+        + (f"day {first}" if first == last else f"days {first} to {last}")
+        for neuron, electrode, first, last in stays.itertuples()
+    }

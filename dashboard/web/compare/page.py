@@ -1,0 +1,56 @@
+"""Recordings on each other's axes, and whether their units are the same neurons."""
+
+from typing import Any
+
+from dash import Dash, State, html
+
+from dashboard.analysis.view import View
+from dashboard.core.dataset import Kind
+from dashboard.errors import EigenlensError
+from dashboard.server import matching, series
+from dashboard.server.jobs import Waiting
+from dashboard.server.lab import Lab
+from dashboard.web import dataset_controls, waiting, widgets
+from dashboard.web.compare import axes, choosing, neurons, pairs, samples, sorting, tables
+from dashboard.web.state import BASE, go, on_view
+
+# Each has a NAME, a TITLE, `layout` and `register`. The first is shown unless another is chosen.
+SECTIONS: dict[str, tuple[Any, ...]] = {
+    Kind.WAVEFORMS: (axes, pairs, neurons),
+    Kind.GENOTYPES: (samples, axes),
+    Kind.TABLE: (axes,),
+}
+
+
+def layout(lab: Lab, view: View) -> Any:
+    if not view.dataset:
+        return dataset_controls.empty_state("compare it with another")
+    days = series.of(lab, view)
+    offered = {one.NAME: one for one in SECTIONS[days.reference.entry.kind]}
+    section = offered.get(view.section, next(iter(offered.values())))
+    view = view.but(
+        section=section.NAME,
+        other=days.other.id,
+        days=view.days and days.ids,
+        revision=matching.revision(lab, days),
+    )
+    titles = {name: one.TITLE for name, one in offered.items()}
+    head = [widgets.segments("section", titles, section.NAME, "Section")] * (len(titles) > 1)
+    head += choosing.controls(lab, days, view, pairwise=section in (axes, samples))
+    try:
+        view = waiting.after_job(lab, view)
+        tools, body = section.layout(lab, view)
+    except (Waiting, EigenlensError) as reason:
+        tools, body = [], [html.Div(waiting.obstacle(lab, reason), className="card")]
+    toolbar = widgets.row(*head, *tools, class_name="card toolbar")
+    return html.Div([toolbar, *body, *dataset_controls.stores(view)], className="comparison")
+
+
+def register(app: Dash, lab: Lab) -> None:
+    for module in (axes, choosing, neurons, pairs, samples, sorting, tables):
+        module.register(app, lab)
+
+    @on_view(app, [], ("section",), [State(BASE, "data")], prevent_initial_call=True)
+    def open_section(view: View, base: str) -> None:
+        if view.section != View.from_query(base).section:
+            go(f"compare{view.query()}")

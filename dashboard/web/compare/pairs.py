@@ -1,0 +1,159 @@
+"""Is it the same neuron? Each pair of units with its evidence, and the user's last word."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+
+from dashboard.analysis.view import View
+from dashboard.server import day_sorting, matching, series, verdict_log
+from dashboard.server.lab import Lab
+from dashboard.server.matching import LISTS, Matched
+from dashboard.spikes.matching import EVIDENCE, PAIR_KEY, VERDICTS
+from dashboard.spikes.matching.verdicts import EXPLANATION
+from dashboard.store.journal import StaleEdit
+from dashboard.web import widgets
+from dashboard.web.compare import cards, sorting, tables
+from dashboard.web.state import REVISION, control, go, notify, on_view, part
+
+NAME, TITLE = "pairs", "Same neuron?"
+GRID, STATUS, HEADING, VERDICT, TRAVEL = "pairs", "pairs-status", "pair", "verdict", "pair-travel"
+# No evidence warrants a bare 0% or 100%.
+_PROBABILITY = (
+    "params.value > 0.999 ? '>99.9%' : params.value < 0.001 ? '<0.1%' "
+    ": d3.format('.1%')(params.value)"
+)
+_COLUMNS = [
+    tables.column("electrode", "Electrode", "Only units on one electrode can be one neuron.", "d"),
+    tables.column("days", "Days", "The earlier and the later day.", sortable=False, minWidth=62),
+    tables.column(
+        "units", "Units", "The unit's number on each of those days.", sortable=False, minWidth=76
+    ),
+    tables.column(
+        "probability",
+        "Probability",
+        "That the two are one neuron, given the evidence and that a unit has one partner at most.",
+        ".1%",
+        valueFormatter={"function": _PROBABILITY},
+    ),
+    tables.column(
+        "verdict",
+        "Verdict",
+        EXPLANATION,
+        minWidth=116,
+        cellClassRules={f"is-{verdict}": f"params.data.is == '{verdict}'" for verdict in VERDICTS},
+    ),
+    *(tables.column(e.key, e.label, e.explanation, e.format) for e in EVIDENCE),
+]
+
+
+def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
+    days = series.of(lab, view).days
+    if len(days) - len(unsorted := day_sorting.unsorted(lab, days)) < 2:
+        return [], [sorting.invitation(unsorted)]
+    matched, which = (
+        matching.matched(lab, view),
+        view.verdicts if view.verdicts in LISTS else "best",
+    )
+    head = [html.H2("Pairs of units"), widgets.segments("verdicts", LISTS, which, "Pairs listed")]
+    grid = tables.grid(GRID, _COLUMNS, "No pair has this verdict.")
+    hint = html.Div(
+        "Point at a column for its meaning. ↑ and ↓ step through the pairs.", className="caption"
+    )
+    left = [widgets.card(head, [grid, hint], "main"), cards.about_series(matched)]
+    buttons = [
+        widgets.button(v.capitalize(), part(VERDICT, v), hint=f"Your verdict ({v[0]})", key=v[0])
+        for v in VERDICTS
+    ]
+    chosen = dcc.Input(id=control("pair"), type="hidden", value=view.pair)
+    announced: dict[str, Any] = {"aria-live": "polite"}
+    heading = html.H2(id=HEADING, **announced)
+    right = [
+        widgets.row(heading, *buttons, chosen, class_name="card ruling"),
+        *cards.of_units(HEADING),
+    ]
+    status = cards.status_bar(
+        html.Span(id=STATUS, role="status"),
+        *(widgets.button(a.capitalize(), part(TRAVEL, a), key=k) for a, k in sorting.KEYS.items()),
+        widgets.download("Matches as CSV", "matches.csv"),
+    )
+    body = html.Div([html.Div(left), html.Div(right)], className="following")
+    return sorting.for_unsorted(unsorted), [body, status]
+
+
+def register(app: Dash, lab: Lab) -> None:
+    listing = [Output(GRID, name) for name in ("rowData", "selectedRows", "scrollTo")]
+    listing += [Output(STATUS, "children")]
+    listing += [Output(part(TRAVEL, action), "disabled") for action in sorting.KEYS]
+
+    @on_view(app, listing, ("base", "revision", "verdicts"))
+    def list_pairs(view: View) -> list[Any]:
+        matched = matching.matched(lab, view)
+        rows, wanted = _rows(matched.listed(view.verdicts)), view.pair
+        chosen = [row for row in rows if row[tables.KEY] == wanted] or rows[:1]
+        idle = [verdict_log.next_to(action, matched.books) is None for action in sorting.KEYS]
+        place = {"rowId": chosen[0][tables.KEY], "rowPosition": "middle"} if rows else no_update
+        # The user may have stepped on while a verdict was being saved.
+        selected = [no_update] * 2 if ctx.triggered_id == REVISION else [chosen, place]
+        return [rows, *selected, matched.followed.summary, *idle]
+
+    @app.callback(
+        Output(control("pair"), "value"), Input(GRID, "selectedRows"), prevent_initial_call=True
+    )
+    def choose_pair(rows: list[dict[str, Any]] | None) -> Any:
+        return rows[0][tables.KEY] if rows else no_update
+
+    drawn = [*cards.unit_outputs(HEADING), Output(HEADING, "children")]
+    drawn += [Output(part(VERDICT, verdict), "variant") for verdict in VERDICTS]
+
+    @on_view(app, drawn, ("base", "revision", "pair"))
+    def show_pair(view: View) -> list[Any]:
+        matched = matching.matched(lab, view)
+        key, followed = matched.pair(view), matched.followed
+        verdict = key and followed.matches["verdict"].iloc[followed.pair_keys.index(key)]
+        return [
+            *cards.unit_values(followed, followed.rows_of_pair(key) if key else []),
+            _heading(matched, view),
+            *("filled" if one == verdict else "default" for one in VERDICTS),
+        ]
+
+    pressed = [Input(part(name, ALL), "n_clicks") for name in (VERDICT, TRAVEL)]
+
+    @on_view(app, [], (), [State(GRID, "selectedRows"), *pressed], prevent_initial_call=True)
+    def rule(view: View, rows: list[dict[str, Any]] | None, *_clicks: Any) -> None:
+        if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"]:
+            return
+        # The view learns of a new row a moment later than the table.
+        view = view.but(pair=rows[0][tables.KEY]) if rows else view
+        try:
+            if ctx.triggered_id["part"] == VERDICT:
+                matching.overrule(lab, view, ctx.triggered_id["of"])
+            else:
+                notify(matching.undo_redo(lab, view, ctx.triggered_id["of"]))
+        except StaleEdit:
+            # A sort may have changed too, and with it the whole page.
+            go()
+            raise
+        set_props(REVISION, {"data": matching.revision(lab, series.of(lab, view))})
+
+
+def _heading(matched: Matched, view: View) -> str:
+    if (key := matched.pair(view)) is None:
+        return ""
+    electrode, day_a, unit_a, day_b, unit_b = key
+    return f"Electrode {electrode}: unit {unit_a} of day {day_a}, unit {unit_b} of day {day_b}"
+
+
+def _rows(pairs: pd.DataFrame) -> list[Any]:
+    electrode, day_a, unit_a, day_b, unit_b = (pairs[name].astype("str") for name in PAIR_KEY)
+    whose = np.select([pairs["overruled"], pairs["displaced"]], [" (yours)", " (follows)"], "")
+    shown = {
+        tables.KEY: electrode.str.cat([day_a, unit_a, day_b, unit_b], ","),
+        "days": day_a + " → " + day_b,
+        "units": unit_a + " → " + unit_b,
+        "is": pairs["verdict"],
+        "verdict": pairs["verdict"] + whose,
+    }
+    numbers = pairs[["electrode", "probability", *(evidence.key for evidence in EVIDENCE)]]
+    return tables.records(numbers.round(6).assign(**shown))

@@ -1,0 +1,90 @@
+"""The buttons and keys that edit a sort."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input, Output, ctx, html
+
+from dashboard.analysis.sorted_analysis import one_electrode
+from dashboard.analysis.view import View
+from dashboard.server import auto_sorting, editing
+from dashboard.server.lab import Lab
+from dashboard.web import widgets
+from dashboard.web.explore.redraw import EDITING
+from dashboard.web.state import follow, on_view, saving, select
+from dashboard.web.widgets import menu
+
+_EDITS = {
+    "make": ("Make unit", "u", "Make a new unit of the selected spikes"),
+    "remove": ("Remove", "r", "Take the selected spikes out of their units"),
+    "split": ("Split", "s", "Split the selected part off its unit, or a whole unit in two"),
+    "merge": ("Merge", "m", "Merge the units that are ticked or lie inside the outline"),
+    "noise": ("Noise", "x", "Mark the selected spikes as noise"),
+    "template": ("Template", "t", "Sort by the selection's mean waveform"),
+}
+_GRADES = {"single": "q", "multi": "w"}
+KEYS = {
+    **{key: explanation for _, key, explanation in _EDITS.values()},
+    "1 to 9": "Add the selected spikes to that unit",
+    **{key: f"Grade the selected unit as {grade}" for grade, key in _GRADES.items()},
+    "g": "Show the units side by side",
+    "n, p": "Go to the next or the previous electrode",
+}
+
+
+def edit_id(action: str, argument: object = "") -> dict[str, str]:
+    return {"edit": action, "argument": str(argument)}
+
+
+def edit_buttons() -> list[Any]:
+    buttons = [
+        widgets.button(label, edit_id(action), hint=f"{explanation} ({key})", key=key)
+        for action, (label, key, explanation) in _EDITS.items()
+    ]
+    # The items stay on the page while the menu is shut, as the digit keys press them.
+    add = menu("Add to…", [html.Div(id="add-targets")], True, className="menu-button small")
+    grades = [
+        html.Button(id=edit_id("grade", grade), hidden=True, **widgets.data(key=key))
+        for grade, key in _GRADES.items()
+    ]
+    hint = "Find this electrode's units afresh. One undo brings the present sort back"
+    automatic = widgets.button("Auto-sort", "auto-sort", "filled", hint=hint)
+    return [automatic, buttons[0], add, *buttons[1:], *grades]
+
+
+def register(app: Dash, lab: Lab) -> None:
+    @on_view(
+        app,
+        Output(EDITING, "title"),
+        (),
+        [Input({"edit": ALL, "argument": ALL}, "n_clicks")],
+        prevent_initial_call=True,
+    )
+    def edit(view: View, _clicks: Any) -> None:
+        if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"]:
+            return
+        action, shown = ctx.triggered_id["edit"], one_electrode(lab.shown(view))
+        if action == "template":
+            select(view, editing.start_template(shown, view))
+            return
+        with saving(lab, view):
+            select(view, editing.edit(shown, view, action, ctx.triggered_id["argument"]))
+
+    @on_view(app, [], (), [Input("auto-sort", "n_clicks")], prevent_initial_call=True)
+    def sort_automatically(view: View, clicks: int | None) -> None:
+        if clicks:
+            job = lab.start("Sorting", auto_sorting.sort_automatically, lab.request(view), False)
+            follow(job, "explore", view.but(selection=None, subset=None, earlier=None))
+
+    @on_view(app, Output("add-targets", "children"), ("base", "revision"))
+    def offer_targets(view: View) -> Any:
+        shown = one_electrode(lab.shown(view))
+        targets = [
+            dmc.MenuItem(
+                f"Unit {number} {unit.name}",
+                id=edit_id("add", number),
+                **widgets.data(key=str(number)),
+            )
+            for number, unit in shown.sort.units.items()
+        ]
+        return targets or dmc.MenuLabel("There are no units yet")

@@ -1,0 +1,99 @@
+"""The list of groups in the sidebar. It is the legend, and a click on a line selects its group."""
+
+from dataclasses import replace
+from typing import Any
+
+from dash import ALL, Dash, Input, Output, ctx, html, set_props
+
+from dashboard.analysis import selecting
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.view import NO_COLOUR, View
+from dashboard.charts.colouring import SYMBOLS, Swatch
+from dashboard.charts.named import score_charts
+from dashboard.charts.scatter import PROJECTED
+from dashboard.core.dataset import UNIT
+from dashboard.core.selection import Group, is_grouping
+from dashboard.server.lab import Lab
+from dashboard.web import widgets
+from dashboard.web.explore.redraw import Follower
+from dashboard.web.state import on_view, select
+
+MAX_LINES = 300
+_MARKS = {"none": "No", "names": "Names", "ellipses": "Ellipses", "both": "Both"}
+
+
+def colour_section(analysis: Analysis, view: View) -> html.Section:
+    names = {NO_COLOUR: "Nothing"} | {name: name for name in score_charts.colourable(analysis)}
+    current = score_charts.colour_name(analysis, view) or NO_COLOUR
+    if analysis.dataset.snippets:
+        # Chosen even before there are units, so that the first one shows when it is made.
+        names[UNIT], current = UNIT, view.colour if view.colour and view.colour in names else UNIT
+    picker = widgets.choice("colour", names, current, **widgets.named("Colour by"))
+    legend = html.Div(id="legend", className="legend")
+    return widgets.section("Colour by", picker, legend, *_looks(analysis, view))
+
+
+def register(app: Dash, lab: Lab) -> None:
+    @on_view(app, Output("shapes", "children"), ("base", "shape"))
+    def list_shapes(view: View) -> list[Any]:
+        analysis = lab.shown(view)
+        shaping, hollow = (
+            score_charts.shaping(analysis, view.shape),
+            score_charts.left_out(analysis),
+        )
+        groups = list(zip(shaping.swatches, shaping.counts(), strict=True)) if shaping else []
+        groups = groups[:MAX_LINES] + ([] if hollow is None else [(PROJECTED, hollow.sum())])
+        return [
+            _line(replace(swatch, label=None), count, count) for swatch, count in groups if count
+        ]
+
+    @on_view(app, [], (), [Input({"group": ALL}, "n_clicks")], prevent_initial_call=True)
+    def select_group(view: View, clicks: list[int | None]) -> None:
+        if any(clicks) and (name := score_charts.colour_name(lab.shown(view), view)):
+            rule = Group(name, bytes.fromhex(ctx.triggered_id["group"]).decode())
+            select(view, None if rule == view.selection else rule)
+
+
+def _list_groups(analysis: Analysis, view: View, before: View | None) -> None:
+    colouring, lines = (
+        score_charts.colouring(analysis, score_charts.colour_name(analysis, view)),
+        [],
+    )
+    if colouring.grouped:
+        mask = selecting.selected(analysis, view.selection)
+        swatches = colouring.swatches
+        if score_charts.shaping(analysis, view.shape):
+            swatches = tuple(replace(swatch, symbol=SYMBOLS[0]) for swatch in swatches)
+        groups = zip(swatches, colouring.counts(), colouring.counts(mask), strict=True)
+        lines = [_line(*group) for group in groups if group[1]]
+    if (more := len(lines) - MAX_LINES) > 0:
+        lines[MAX_LINES:] = [html.P(f"and {more:,} more", className="muted")]
+    set_props("legend", {"children": lines})
+
+
+def _looks(analysis: Analysis, view: View) -> list[Any]:
+    dataset = analysis.dataset
+    if dataset.snippets:
+        return []
+    names = {NO_COLOUR: "Nothing"} | {n: n for n in dataset.annotations if is_grouping(dataset, n)}
+    shape = widgets.choice(
+        "shape", names, view.shape if view.shape in names else NO_COLOUR, label="Shape by"
+    )
+    marks = widgets.choice("marks", _MARKS, view.marks, label="Mark groups")
+    return [widgets.row(shape, marks), html.Div(id="shapes", className="legend")]
+
+
+def _line(swatch: Swatch, total: int, chosen: int) -> Any:
+    mark = html.Span(className=f"swatch {swatch.symbol}", style={"background": swatch.colour})
+    count = f"{total:,}" if chosen in (0, total) else f"{chosen:,} of {total:,}"
+    content = [mark, html.Span(swatch.name, className="name"), html.Span(count, className="count")]
+    look = "line" if chosen else "line faint"
+    if swatch.label is None:
+        return html.Div(content, className=look)
+    # Dash splits ids at dots and quotes, so users' text goes in as hexadecimal.
+    return html.Button(
+        content, id={"group": swatch.label.encode().hex()}, className=look, title=swatch.name
+    )
+
+
+FOLLOWER = Follower(("colour", "shape", "selection"), _list_groups)

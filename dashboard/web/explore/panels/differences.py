@@ -1,0 +1,86 @@
+"""How groups differ: Fst between all of them, and the variants that set a selection apart."""
+
+from typing import Any
+
+import pandas as pd
+from dash import Dash, Output, html, no_update
+
+from dashboard.analysis import groups, selecting
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.view import View
+from dashboard.charts.fst import fst_matrix
+from dashboard.charts.named import genome
+from dashboard.errors import EigenlensError
+from dashboard.server.lab import Lab
+from dashboard.web import widgets
+from dashboard.web.panel import Drawn, Panel
+from dashboard.web.state import control, on_view
+
+_REST = "(rest)"
+
+
+def _matrix(analysis: Analysis, view: View) -> Drawn:
+    table = widgets.download("Values as CSV", "fst.csv")
+    words = f"Hudson's Fst by {selecting.grouping(analysis, view)}. "
+    return fst_matrix(genome.fst_table(analysis, view)), [words, table]
+
+
+class Contrast:
+    name, title = "contrast", "Variants that differ"
+
+    def head(self, analysis: Analysis, view: View) -> list[Any]:
+        options = _rivals(analysis, view)
+        chosen = view.against if view.against in options else _REST
+        return [widgets.inline("from", widgets.choice("against", options, chosen, w=120))]
+
+    def body(self, lab: Lab, view: View) -> list[Any]:
+        return [html.Div(id="contrast", className="table-frame", tabIndex=0)]
+
+    def register(self, app: Dash, lab: Lab) -> None:
+        outputs = [Output(control("against"), name) for name in ("data", "value")]
+
+        @on_view(app, outputs, ("colour", "revision"), prevent_initial_call=True)
+        def offer_rivals(view: View) -> list[Any]:
+            options = _rivals(lab.shown(view), view)
+            return [widgets.listed(options), no_update if view.against in options else _REST]
+
+        @on_view(app, Output("contrast", "children"), ("base", "selection", "against", "colour"))
+        def list_variants(view: View) -> Any:
+            try:
+                return _contrast(lab.shown(view), view)
+            except EigenlensError as error:
+                return html.P(str(error), className="muted")
+
+
+def _rivals(analysis: Analysis, view: View) -> dict[str, str]:
+    name = selecting.grouping(analysis, view)
+    labels = analysis.dataset.annotations[name].cat.categories[: groups.MAX_GROUPS] if name else []
+    return {_REST: "all others"} | {str(label): str(label) for label in labels}
+
+
+def _contrast(analysis: Analysis, view: View) -> list[Any]:
+    if (chosen := selecting.selected(analysis, view.selection)) is None:
+        raise EigenlensError("Select a cluster to see its Fst and the variants that set it apart.")
+    others, name = ~chosen, selecting.grouping(analysis, view)
+    if name and view.against not in (None, _REST):
+        others = (
+            others & (analysis.dataset.annotations[name].astype("str") == view.against).to_numpy()
+        )
+    fst, variants = groups.contrast(analysis, chosen, others)
+    words = f"Hudson's Fst is {fst:.4f} between {chosen.sum():,} and {others.sum():,} samples."
+    numbers = [html.Th(title, className="number") for title in ("Fst", "Selected", "Others")]
+    head = html.Thead(html.Tr([html.Th("Variant"), html.Th("Allele"), *numbers]))
+    rows = html.Tbody([_row(*item) for item in variants.iterrows()])
+    return [html.Div(words, role="status"), html.Table([head, rows])]
+
+
+def _row(number: Any, variant: pd.Series) -> html.Tr:
+    place = f"{variant['chromosome']}:{variant['position']}" if variant["position"] else ""
+    label = variant["id"].strip(".") or place or f"number {number + 1:,}"
+    values = variant[["fst", "frequency", "frequency_in_others"]]
+    numbers = [html.Td(f"{value:.2f}", className="number") for value in values]
+    return html.Tr([html.Td(label, title=place), html.Td(variant["counted"][:8]), *numbers])
+
+
+FST = Panel("fst", "Fst", _matrix, ("colour", "revision"))
+CONTRAST = Contrast()

@@ -1,0 +1,79 @@
+"""The table of the selected samples."""
+
+from typing import Any
+
+import dash_ag_grid as dag
+import pandas as pd
+from dash import Dash, Output, html
+
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.selecting import selected_rows
+from dashboard.analysis.view import View
+from dashboard.server.lab import Lab
+from dashboard.web.state import on_view, part
+
+MAX_ROWS, COMPONENTS_SHOWN = 2000, 4
+
+
+class Samples:
+    name, title = "samples", "Samples"
+
+    def head(self, analysis: Analysis, view: View) -> list[Any]:
+        return []
+
+    def body(self, lab: Lab, view: View) -> list[Any]:
+        table = _table(lab.shown(view), slice(0))
+        # Columns go by number, because the grid reads a dot in a field as a path.
+        columns = [
+            {
+                "field": str(index),
+                "headerName": name,
+                "headerTooltip": name,
+                "minWidth": 104 if index < 2 else 76,
+            }
+            for index, name in enumerate(table)
+        ]
+        options = {
+            "rowHeight": 24,
+            "headerHeight": 26,
+            "enableCellTextSelection": True,
+            "animateRows": False,
+        }
+        grid = dag.AgGrid(
+            id=part("grid", self.name),
+            columnDefs=columns,
+            defaultColDef={"flex": 1, "cellDataType": False},
+            dashGridOptions=options,
+            style={"height": "100%"},
+        )
+        caption = html.Div(id=part("caption", self.name), className="caption")
+        return [html.Div(grid, className="grid"), caption]
+
+    def register(self, app: Dash, lab: Lab) -> None:
+        outputs = [
+            Output(part("grid", self.name), "rowData"),
+            Output(part("caption", self.name), "children"),
+        ]
+
+        @on_view(app, outputs, ("base", "selection"))
+        def refill(view: View) -> list[Any]:
+            analysis = lab.shown(view)
+            rows = selected_rows(analysis, view.selection)
+            table = _table(analysis, rows[:MAX_ROWS])
+            table = table.set_axis(map(str, range(table.shape[1])), axis=1).astype(object)
+            caption = f"{analysis.dataset.kind.counted(len(rows))}."
+            if len(rows) > MAX_ROWS:
+                caption += f" The first {MAX_ROWS:,} are listed; the CSV has all."
+            return [table.where(table.notna(), None).to_dict("records"), caption]
+
+
+def _table(analysis: Analysis, rows: Any) -> pd.DataFrame:
+    dataset, names = analysis.dataset, analysis.names[:COMPONENTS_SHOWN]
+    annotations = dataset.annotations.iloc[rows]
+    annotations = annotations[sorted(annotations, key=lambda name: name != dataset.group)]
+    scores = pd.DataFrame(analysis.coordinates[rows, : len(names)], annotations.index, names)
+    rounded = scores.map(lambda value: float(f"{value:.4g}"))
+    return pd.concat([dataset.ids.iloc[rows].rename("id"), annotations, rounded], axis=1)
+
+
+PANEL = Samples()

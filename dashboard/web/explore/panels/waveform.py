@@ -1,0 +1,76 @@
+"""The selection's mean waveform, or one spike with its reconstruction."""
+
+from typing import Any
+
+from dashboard.analysis import selecting
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.selecting import selected_rows
+from dashboard.analysis.spike_rules import Rule, WaveformBox
+from dashboard.analysis.view import View
+from dashboard.charts.named import spike_charts
+from dashboard.charts.waveform_density import waveform_density
+from dashboard.core.dataset import UNIT
+from dashboard.server import sorts
+from dashboard.web import widgets
+from dashboard.web.panel import Drawn, Panel
+from dashboard.web.state import control
+
+
+def _controls(analysis: Analysis, view: View) -> list[Any]:
+    count = widgets.number(
+        control("rebuilt_from"),
+        view.rebuilt_from,
+        min=1,
+        max=len(analysis.names),
+        w=54,
+        hideControls=False,
+    )
+    hint = "A single spike is rebuilt from this many components"
+    return [widgets.inline("Rebuild from", count, "PCs", title=hint)]
+
+
+def _draw(analysis: Analysis, view: View) -> Drawn:
+    rows = selected_rows(analysis, view.selection)
+    if len(rows) == 1:
+        return spike_charts.one_spike(analysis, int(rows[0]), view.rebuilt_from)
+    figure, caption = spike_charts.waveforms(spike_charts.selection(analysis, view))
+    # Plotly only offers a selection box where some trace has points.
+    figure["data"].insert(
+        0,
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "x": [0],
+            "y": [0],
+            "opacity": 0,
+            "showlegend": False,
+            "hoverinfo": "skip",
+        },
+    )
+    return figure, caption
+
+
+def _density(analysis: Analysis, view: View) -> Drawn:
+    dataset, rows = analysis.dataset, selected_rows(analysis, view.selection)
+    labels = sorts.labels_of(dataset) if UNIT in dataset.annotations else None
+    return waveform_density(dataset, rows, labels), "Drag a box to select the traces that cross it."
+
+
+def _boxed(gesture: dict[str, Any], view: View) -> Rule | None:
+    box = selecting.box_of(gesture)
+    return WaveformBox(*box, view.selection) if box else None
+
+
+PANEL = Panel(
+    "waveform",
+    "Waveform",
+    _draw,
+    ("selection", "rebuilt_from"),
+    _controls,
+    "select",
+    _boxed,
+    quick=True,
+)
+DENSITY = Panel(
+    "traces", "Waveform density", _density, ("selection",), drag="select", rule_of=_boxed
+)

@@ -1,0 +1,73 @@
+"""Why is this PC here? Each finding comes with the step that follows from it."""
+
+from typing import Any
+
+from dash import ALL, Dash, Input, Output, ctx, html, set_props
+
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.view import View
+from dashboard.charts.named import genome
+from dashboard.core.flags import Flag
+from dashboard.core.selection import Rows
+from dashboard.server.lab import Lab
+from dashboard.web import widgets
+from dashboard.web.state import control, go, on_view, select
+
+MAX_SHOWN = 12
+_HUMAN_CODES = -1
+
+
+def section() -> html.Div:
+    return html.Div(id="causes", className="causes")
+
+
+def register(app: Dash, lab: Lab) -> None:
+    @on_view(app, Output("causes", "children"), ("base", "revision"))
+    def list_causes(view: View) -> list[Any]:
+        analysis = lab.shown(view)
+        warnings, others = (
+            [_finding(n, flag) for n, flag in enumerate(analysis.flags) if flag.warning == warning]
+            for warning in (True, False)
+        )
+        findings = (warnings + others)[:MAX_SHOWN]
+        title = "Why is this PC here?" + f" ({len(warnings)})" * bool(warnings)
+        fold = [widgets.fold(title, *findings, is_open=bool(warnings))] if findings else []
+        return [*_offer(analysis), *fold]
+
+    @on_view(app, [], (), [Input({"cause": ALL}, "n_clicks")], prevent_initial_call=True)
+    def follow_up(view: View, clicks: list[int | None]) -> None:
+        if not any(clicks):
+            return
+        analysis, number = lab.shown(view), ctx.triggered_id["cause"]
+        if number == _HUMAN_CODES:
+            _refit_without(analysis, view, genome.human_codes_in_fit(analysis))
+        elif (flag := analysis.flags[number]).cause == "region":
+            _refit_without(analysis, view, flag.subject)
+        else:
+            if flag.component not in view.axes:
+                set_props(control("y"), {"value": str(flag.component)})
+            if flag.rows:
+                select(view, Rows(flag.rows))
+            else:
+                set_props(control("colour"), {"value": flag.subject})
+
+
+def _refit_without(analysis: Analysis, view: View, region: str) -> None:
+    go(f"explore{genome.without(analysis, view, region).query()}")
+
+
+def _offer(analysis: Analysis) -> list[Any]:
+    if not (codes := genome.human_codes_in_fit(analysis)):
+        return []
+    words = f"Chromosomes {codes.replace(',', ', ')} look like PLINK's human X, Y, XY and MT."
+    return [_line(words, "Leave them out", _HUMAN_CODES, warning=True)]
+
+
+def _finding(number: int, flag: Flag) -> html.P:
+    action = {"region": "Leave it out", "samples": "Select them"}.get(flag.cause, "Show")
+    return _line(flag.text, action, number, flag.warning)
+
+
+def _line(words: str, action: str, number: int, warning: bool) -> html.P:
+    button = html.Button(action, id={"cause": number}, className="as-link")
+    return html.P([words, " ", button], className="finding" + " warning" * warning)

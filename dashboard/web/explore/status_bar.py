@@ -1,0 +1,144 @@
+"""The bar below the workbench: what is selected, and what can be done with it."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+import numpy as np
+from dash import Dash, Input, Output, ctx, html, set_props
+
+from dashboard.analysis import selecting
+from dashboard.analysis.parts import choose, electrodes
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.sorted_analysis import SortedAnalysis
+from dashboard.analysis.view import View
+from dashboard.errors import EigenlensError
+from dashboard.server.lab import Lab
+from dashboard.store.unit_export import FORMATS
+from dashboard.web import widgets
+from dashboard.web.explore import actions, groups, undoing
+from dashboard.web.explore.redraw import Follower
+from dashboard.web.state import go, on_view
+from dashboard.web.widgets import menu
+
+_KEYS = {
+    "Escape": "Clear the selection",
+    "f": "Refit on the selection",
+    "b": "Undo the last refit",
+    "0": "Reset the zoom",
+    "?": "Show these keys",
+}
+
+
+def layout(lab: Lab, view: View) -> html.Div:
+    analysis = lab.shown(view)
+    sorting = isinstance(analysis, SortedAnalysis)
+    with_selection = [
+        widgets.button("Clear", "clear", key="Escape"),
+        None if analysis.dataset.snippets else groups.name_box(),
+        widgets.button(
+            "Refit on these", "refit-on", key="f", hint="Fit new axes to the selection alone (f)"
+        ),
+        widgets.button(
+            "Refit without", "refit-without", hint="Fit new axes to all but the selection"
+        ),
+        widgets.download("Selection as CSV", "selection.csv"),
+    ]
+    editable = sorting or not analysis.dataset.snippets
+    keys = _KEYS | undoing.KEYS | (actions.KEYS if sorting else {"/": "Find a sample by its id"})
+    return widgets.row(
+        html.Span(id="status", role="status"),
+        widgets.row(*with_selection, id="with-selection", hidden=True),
+        html.Span(className="spacer"),
+        *_ways_back(view),
+        *(undoing.buttons() if editable else []),
+        *(neighbours(lab, view) if sorting else []),
+        unit_downloads() if analysis.dataset.snippets else None,
+        widgets.download("Scores as CSV", "scores.csv"),
+        *_help(keys),
+        class_name="status-bar",
+    )
+
+
+def unit_downloads() -> dmc.Menu:
+    items = [
+        dmc.MenuItem(f"Units as {kind.upper()}", **widgets.data(fetch=f"download/units.{kind}"))
+        for kind in FORMATS
+    ]
+    hint = "All electrodes, in the file's order"
+    return menu("Export units", items, className="menu-button small", title=hint)
+
+
+def register(app: Dash, lab: Lab) -> None:
+    @on_view(
+        app,
+        [],
+        (),
+        [Input("refit-on", "n_clicks"), Input("refit-without", "n_clicks")],
+        prevent_initial_call=True,
+    )
+    def refit(view: View, *clicks: int | None) -> None:
+        analysis = lab.shown(view)
+        if not any(clicks) or (mask := selecting.selected(analysis, view.selection)) is None:
+            return
+        rows = mask if ctx.triggered_id == "refit-on" else ~mask
+        if isinstance(analysis, SortedAnalysis):
+            rows = analysis.on_electrode(rows)
+        elif ctx.triggered_id == "refit-without":
+            rows &= lab.rows_of_fit(view)
+        if np.count_nonzero(rows) < 2:
+            raise EigenlensError("A refit needs at least two rows.")
+        go(f"explore{lab.refit(view, rows).query()}")
+
+    @app.callback(
+        Output("keys", "opened"), Input("open-keys", "n_clicks"), prevent_initial_call=True
+    )
+    def show_keys(clicks: int | None) -> bool:
+        return bool(clicks)
+
+
+def _show_status(analysis: Analysis, view: View, before: View | None) -> None:
+    set_props("status", {"children": selecting.describe(analysis, view.selection)})
+    if before is None or bool(before.selection) != bool(view.selection):
+        set_props("with-selection", {"hidden": not view.selection})
+
+
+def _ways_back(view: View) -> list[Any]:
+    before = view.before_refit() if view.earlier else view.but(subset=None, selection=None)
+    link = widgets.link(
+        "Undo refit", f"explore{before.query()}", "download-link", **widgets.data(key="b")
+    )
+    return [link] if view.earlier or view.subset else []
+
+
+def neighbours(lab: Lab, view: View) -> list[Any]:
+    """Link to the electrodes before and after, in the Array page's order if it led here."""
+    present = electrodes(choose(lab.contents(lab.library.entry(view.dataset)), view.recording))
+    current = next(iter(present), None) if view.electrode is None else view.electrode
+    queue = [int(number) for number in view.queue.split(",")] if view.queue else []
+    order = list(dict.fromkeys([number for number in queue if number in present] + present))
+    if len(order) < 2 or not isinstance(current, int) or current not in order:
+        return []
+    place = order.index(current)
+
+    def link(label: str, step: int, key: str) -> Any:
+        other = view.but(
+            electrode=order[(place + step) % len(order)], selection=None, subset=None, earlier=None
+        )
+        return widgets.link(
+            label,
+            f"explore{other.query()}",
+            "download-link",
+            title=f"Electrode {other.electrode} ({key})",
+            **widgets.data(key=key),
+            **widgets.named("Next electrode" if step > 0 else "Previous electrode"),
+        )
+
+    return [link("‹", -1, "p"), link("Next ›", 1, "n")]
+
+
+def _help(keys: dict[str, str]) -> list[Any]:
+    sheet = widgets.dialog("keys", "Keys", widgets.facts_list(keys), size="lg")
+    return [widgets.button("Keys", "open-keys", "subtle", key="?"), sheet]
+
+
+FOLLOWER = Follower(("selection",), _show_status)

@@ -1,0 +1,91 @@
+"""The threshold of a new template, as a slider over the histogram of errors."""
+
+from dataclasses import replace
+
+import dash_mantine_components as dmc
+import numpy as np
+from dash import Dash, Input, html, set_props
+
+from dashboard.analysis import spike_rules
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.spike_rules import TemplateMatch
+from dashboard.analysis.view import View
+from dashboard.charts.colouring import unit_swatch
+from dashboard.charts.style import three_figures
+from dashboard.charts.template_errors import error_histogram
+from dashboard.server.lab import Lab
+from dashboard.web import widgets
+from dashboard.web.explore.actions import edit_id
+from dashboard.web.explore.redraw import Follower
+from dashboard.web.state import on_view, part, select
+from dashboard.web.widgets import export_menu
+
+NAME, SLIDER, STEPS = "errors", "threshold", 400
+# Fixed, so that the slider's track lies exactly under the histogram's axis.
+MARGIN = {"l": 52, "r": 12, "t": 2, "b": 36}
+
+
+def strip() -> html.Div:
+    slider = dmc.Slider(
+        id=SLIDER, label=None, size="sm", updatemode="drag", thumbLabel="Threshold", precision=6
+    )
+    chart = html.Div(
+        widgets.graph(part("graph", NAME)), className="chart", **widgets.data(chart=NAME)
+    )
+    side = [
+        html.P(id="template-words"),
+        widgets.row(
+            widgets.button("Apply", edit_id("apply"), "filled", key="Enter"),
+            widgets.button("Cancel", "cancel-template"),
+            export_menu(NAME),
+        ),
+    ]
+    return html.Div(
+        [html.Div([chart, slider]), html.Div(side)],
+        id="template",
+        className="template",
+        hidden=True,
+    )
+
+
+def register(app: Dash, lab: Lab) -> None:
+    @on_view(app, [], (), [Input(SLIDER, "value")], prevent_initial_call=True)
+    def move_threshold(view: View, position: float | None) -> None:
+        rule = view.selection
+        if (
+            isinstance(rule, TemplateMatch)
+            and position is not None
+            and not np.isclose(10**position, rule.threshold)
+        ):
+            select(view, replace(rule, threshold=10**position))
+
+    @on_view(app, [], (), [Input("cancel-template", "n_clicks")], prevent_initial_call=True)
+    def cancel(view: View, clicks: int | None) -> None:
+        if clicks and isinstance(view.selection, TemplateMatch):
+            select(view, view.selection.source)
+
+
+def _show_errors(analysis: Analysis, view: View, before: View | None) -> None:
+    rule, was = view.selection, before.selection if before else None
+    if isinstance(rule, TemplateMatch) != isinstance(was, TemplateMatch):
+        set_props("template", {"hidden": not isinstance(rule, TemplateMatch)})
+    if not isinstance(rule, TemplateMatch):
+        return
+    proposal, snippets = spike_rules.proposal(analysis, rule.source), analysis.dataset.snippets
+    colour, microvolts = unit_swatch(proposal.unit).colour, bool(snippets and snippets.microvolts)
+    figure = error_histogram(proposal.errors, rule.threshold, colour, microvolts)
+    figure["layout"]["margin"] = MARGIN
+    figure["layout"]["yaxis"]["automargin"] = False
+    count = np.count_nonzero(proposal.members(rule.threshold))
+    limit = three_figures(rule.threshold)
+    words = f"{count:,} spikes have an error under {limit} and no nearer unit."
+    set_props(part("graph", NAME), {"figure": figure})
+    set_props("template-words", {"children": f"{words} They become unit {proposal.unit}."})
+    # Later on, the user is holding the slider, which must not be pulled from under them.
+    if not isinstance(was, TemplateMatch):
+        low, high = figure["layout"]["xaxis"]["range"]
+        track = {"min": low, "max": high, "step": (high - low) / STEPS}
+        set_props(SLIDER, track | {"value": float(np.log10(rule.threshold))})
+
+
+FOLLOWER = Follower(("selection",), _show_errors)

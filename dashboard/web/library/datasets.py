@@ -1,0 +1,163 @@
+"""The list of datasets, with search, rename and the trash."""
+
+import secrets
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+
+from dashboard.analysis.view import View
+from dashboard.errors import EigenlensError
+from dashboard.server.lab import Lab
+from dashboard.store.entries import Entry
+from dashboard.store.library import MAX_NAME
+from dashboard.web import dataset_controls, widgets
+from dashboard.web.library.rows import action_id, entry_row, unreadable_row
+from dashboard.web.state import ROUTE, notify
+
+# Stores: the dataset that a dialog is about, and one that is set whenever the list has changed.
+CHOSEN, CHANGED = "library-chosen", "library-changed"
+KEPT, TRASH = "kept", "trash"
+MAX_ROWS = 200
+
+
+def section(lab: Lab) -> html.Section:
+    rows, shelves = _listing(lab, "", KEPT)
+    label = "Search datasets"
+    head = widgets.row(
+        html.H2("Datasets", className="spacer"),
+        dmc.TextInput(
+            id="library-search",
+            placeholder=label,
+            size="xs",
+            w=240,
+            debounce=150,
+            **widgets.named(label),
+        ),
+        dmc.SegmentedControl(
+            id="library-shelf", data=shelves, value=KEPT, size="xs", **widgets.named("Which list")
+        ),
+    )
+    listed = html.Ul(rows, id="library-rows", className="card entries")
+    return html.Section([head, listed, *_dialogs(), dcc.Store(CHOSEN), dcc.Store(CHANGED)])
+
+
+def register(app: Dash, lab: Lab) -> None:
+    @app.callback(
+        Output("library-rows", "children"),
+        Output("library-shelf", "data"),
+        Output("switcher", "children", allow_duplicate=True),
+        Input("library-search", "value"),
+        Input("library-shelf", "value"),
+        Input(CHANGED, "modified_timestamp"),
+        State(ROUTE, "data"),
+        prevent_initial_call=True,
+    )
+    def show(words: str | None, shelf: str, _at: int, route: dict[str, str]) -> list[Any]:
+        changed = f"{CHANGED}.modified_timestamp" in ctx.triggered_prop_ids
+        menu = (
+            dataset_controls.switcher(lab, View.from_query(route["query"]))
+            if changed
+            else no_update
+        )
+        return [*_listing(lab, words or "", shelf), menu]
+
+    @app.callback(Input(action_id(ALL, ALL), "n_clicks"), prevent_initial_call=True)
+    def act(_clicks: Any) -> None:
+        if len(ctx.triggered) == 1 and ctx.triggered[0]["value"]:
+            _act(lab, ctx.triggered_id["shelve"], ctx.triggered_id["entry"])
+
+    @app.callback(
+        Input("rename", "n_clicks"),
+        Input("new-name", "n_submit"),
+        State("new-name", "value"),
+        State(CHOSEN, "data"),
+        prevent_initial_call=True,
+    )
+    def rename(clicks: int | None, enters: int | None, name: str, entry_id: str) -> None:
+        if clicks or enters:
+            try:
+                lab.library.rename(entry_id, name)
+            except EigenlensError as error:
+                set_props("new-name", {"error": str(error)})
+            else:
+                set_props("rename-dialog", {"opened": False})
+                show_changes()
+
+    @app.callback(Input("delete", "n_clicks"), State(CHOSEN, "data"), prevent_initial_call=True)
+    def delete(clicks: int | None, entry_id: str) -> None:
+        if clicks:
+            set_props("delete-dialog", {"opened": False})
+            show_changes()
+            lab.library.delete(entry_id)
+
+
+def show_changes() -> None:
+    set_props(CHANGED, {"data": secrets.token_hex(4)})
+
+
+def _act(lab: Lab, action: str, entry_id: str) -> None:
+    set_props(CHOSEN, {"data": entry_id})
+    if action == "rename":
+        set_props("new-name", {"value": lab.library.entry(entry_id).name, "error": None})
+        set_props("rename-dialog", {"opened": True})
+    elif action == "delete":
+        names = {entry.id: entry.name for entry in lab.library.listing(trashed=True)[0]}
+        set_props("doomed", {"children": names.get(entry_id, "This dataset")})
+        set_props("delete-dialog", {"opened": True})
+    else:
+        show_changes()
+        (lab.trash if action == "trash" else lab.library.restore)(entry_id)
+        notify(f"{'Moved to the trash' if action == 'trash' else 'Restored'}, with all its edits.")
+
+
+def _listing(lab: Lab, words: str, shelf: str) -> tuple[list[Any], Any]:
+    """Return the rows, and the names of the two lists with their counts."""
+    shelves = {KEPT: lab.library.listing(), TRASH: lab.library.listing(trashed=True)}
+    (entries, unreadable), trashed = shelves[shelf], shelf == TRASH
+    found = [entry for entry in entries if _matches(entry, words)]
+    rows = [unreadable_row(item, trashed) for item in unreadable if not words]
+    rows += [entry_row(lab, entry, trashed) for entry in found[:MAX_ROWS]]
+    if remark := _remark(len(found), bool(rows), words, trashed):
+        rows.append(html.Li(remark, className="muted remark", key="remark"))
+    labels = {KEPT: "Library", TRASH: "Trash"}
+    counts = {name: len(sound) + len(unsound) for name, (sound, unsound) in shelves.items()}
+    return rows, [{"value": name, "label": f"{labels[name]} ({counts[name]})"} for name in labels]
+
+
+def _matches(entry: Entry, words: str) -> bool:
+    about = [entry.name, entry.kind, entry.summary, *entry.files, *entry.recordings]
+    return all(word in " ".join(about).casefold() for word in words.casefold().split())
+
+
+def _remark(n_found: int, any_rows: bool, words: str, trashed: bool) -> str:
+    if any_rows:
+        return f"Search to find the other {n_found - MAX_ROWS:,}." if n_found > MAX_ROWS else ""
+    if words:
+        return f"Nothing here matches “{words}”."
+    if trashed:
+        return "The trash is empty. What you move here stays until you delete it."
+    return "Files that you add stay here, and reopen without computing again."
+
+
+def _dialogs() -> list[dmc.Modal]:
+    name = dmc.TextInput(
+        id="new-name",
+        label="Name",
+        inputProps={"maxLength": MAX_NAME},
+        **widgets.data(autofocus=""),
+    )
+    warning: list[Any] = [
+        html.Strong(id="doomed"),
+        " will be deleted for everyone, with its sorts and saved views. This cannot be undone. "
+        "Originals in the server's folders stay.",
+    ]
+    delete = dmc.Button("Delete for good", id="delete", color="red.9")
+    return [
+        widgets.dialog("rename-dialog", "Rename", _form(name, dmc.Button("Rename", id="rename"))),
+        widgets.dialog("delete-dialog", "Delete for good?", _form(html.P(warning), delete)),
+    ]
+
+
+def _form(*children: Any) -> html.Div:
+    return html.Div(list(children), className="short-form")

@@ -1,0 +1,105 @@
+"""The library takes files, and lists datasets and jobs."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input, State, ctx, html
+
+from dashboard.analysis.view import View
+from dashboard.errors import EigenlensError
+from dashboard.server.demos import DEMOS
+from dashboard.server.jobs import Waiting
+from dashboard.server.lab import Lab
+from dashboard.web import widgets
+from dashboard.web.library import datasets, running, server_files
+from dashboard.web.state import follow, go, notify, part
+
+_FORMATS = {
+    "Genotypes": "VCF, BCF, PLINK, EIGENSTRAT, FASTA, tables of 0/1/2, with a sample sheet",
+    "Spikes": "MAT, npz, npy, CSV, NEV, PLX, Neuralynx, Axona, Open Ephys, NWB, raw signals",
+    "Other": "Any table of numbers as CSV or xlsx",
+}
+
+
+def layout(lab: Lab, view: View) -> Any:
+    sections = [
+        # In this order, an import that ends meanwhile is either followed or has an outcome.
+        running.card(lab, view),
+        _import_outcome(lab, view),
+        html.Div([_drop_zone(lab), _demos()], className="welcome"),
+        datasets.section(lab),
+    ]
+    return html.Div(html.Div(sections), className="library")
+
+
+def register(app: Dash, lab: Lab) -> None:
+    for module in (datasets, running, server_files):
+        module.register(app, lab)
+
+    @app.callback(Input(part("demo", ALL), "n_clicks"), prevent_initial_call=True)
+    def open_demo(clicks: list[int | None]) -> None:
+        if any(clicks):
+            follow(lab.import_demo(ctx.triggered_id["of"]), "library", View())
+
+    @app.callback(
+        Input("open-pasted", "n_clicks"), State("pasted", "value"), prevent_initial_call=True
+    )
+    def open_pasted(clicks: int | None, text: str | None) -> None:
+        if clicks:
+            follow(lab.import_text(text or ""), "library", View())
+
+
+def _import_outcome(lab: Lab, view: View) -> Any:
+    """Go on to the picture once the files are in, or return why they were refused."""
+    if not (job := lab.jobs.find(view.job or "")):
+        return None
+    try:
+        imported = job.result()
+    except Waiting:
+        return None
+    except EigenlensError as error:
+        lines = [html.P(line) for line in str(error).splitlines()]
+        return dmc.Alert(lines, title="Nothing was added", color="red", className="refusal")
+    if imported.problems:
+        notify(*imported.problems, problem=True)
+    elif len(imported.entries) > 1:
+        notify(
+            f"Added {len(imported.entries)} datasets. The menu at the top switches between them."
+        )
+    same = imported.entries[0] == view.dataset
+    opened = view.but(job=None, colour=None) if same else View(dataset=imported.entries[0])
+    go(f"explore{opened.query()}", replace=True)
+    return None
+
+
+def _drop_zone(lab: Lab) -> html.Div:
+    pasted = dmc.Textarea(
+        id="pasted",
+        placeholder="Individual 1: 11111\nIndividual 2: 01001\nIndividual 3: 11011",
+        autosize=True,
+        minRows=3,
+        maxRows=8,
+        **widgets.named("Rows of genotypes or numbers"),
+    )
+    in_place = server_files.picker() if lab.settings.data_roots else []
+    return html.Div(
+        [
+            html.H2("Drop files, a folder or a zip anywhere"),
+            widgets.row(dmc.Button("Choose files", className="pick-files"), *in_place),
+            widgets.facts_list(_FORMATS),
+            widgets.fold("Or paste rows", pasted, widgets.button("Open these rows", "open-pasted")),
+        ],
+        className="drop-zone",
+    )
+
+
+def _demos() -> html.Section:
+    buttons = [
+        html.Button(
+            [html.Strong(demo.title), html.Span(demo.about)],
+            id=part("demo", name),
+            className="card demo",
+        )
+        for name, demo in DEMOS.items()
+    ]
+    return widgets.section("Or try simulated data", *buttons)

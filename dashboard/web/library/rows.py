@@ -1,0 +1,82 @@
+"""One line of the library for each dataset."""
+
+from datetime import datetime
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from dashboard.analysis.view import View
+from dashboard.errors import EigenlensError
+from dashboard.server import linked_files
+from dashboard.server.lab import Lab
+from dashboard.store.entries import Entry, Unreadable
+from dashboard.web import widgets
+
+_KEPT = {"rename": "Rename", "trash": "Move to trash"}
+_TRASHED = {"restore": "Restore", "delete": "Delete for good"}
+
+
+def action_id(action: Any, entry_id: Any) -> dict[str, Any]:
+    return {"shelve": action, "entry": entry_id}
+
+
+def entry_row(lab: Lab, entry: Entry, trashed: bool) -> html.Li:
+    badges = [_badge("Simulated")] if entry.simulated else []
+    badges += [_place_badge(lab, entry)] if entry.originals and not trashed else []
+    added = datetime.fromisoformat(entry.added).astimezone()
+    content = [
+        _glyph(entry.kind or "unknown"),
+        _words(
+            [html.Strong(entry.name, title=entry.name), *badges],
+            entry.summary or "Waits for an answer on how to read it",
+        ),
+        html.Span(f"{added:%Y-%m-%d %H:%M}", className="muted added"),
+    ]
+    address = f"explore{View(dataset=entry.id).query()}"
+    main = (
+        html.Div(content, className="entry") if trashed else widgets.link(content, address, "entry")
+    )
+    return _row(main, entry.id, entry.name, _TRASHED if trashed else _KEPT)
+
+
+def unreadable_row(item: Unreadable, trashed: bool) -> html.Li:
+    name = f"Dataset {item.id}"
+    words = _words([html.Strong(name), _badge("Cannot be opened", "red")], item.problem)
+    actions = _TRASHED if trashed else {"trash": _KEPT["trash"]}
+    return _row(html.Div([_glyph("unknown"), words], className="entry"), item.id, name, actions)
+
+
+def _row(main: Any, entry_id: str, name: str, actions: dict[str, str]) -> html.Li:
+    buttons = [
+        html.Button(
+            html.Span(className=f"icon {action}"),
+            id=action_id(action, entry_id),
+            title=label,
+            className="icon-button",
+            **widgets.named(f"{label}: {name}"),
+        )
+        for action, label in actions.items()
+    ]
+    return html.Li([main, *buttons], key=entry_id)
+
+
+def _glyph(kind: str) -> html.Span:
+    return html.Span(html.Span(className=f"icon {kind}"), className="glyph")
+
+
+def _words(name: list[Any], about: str) -> html.Span:
+    lines = [html.Span(name, className="name"), html.Span(about, className="muted about")]
+    return html.Span(lines, className="words")
+
+
+def _place_badge(lab: Lab, entry: Entry) -> dmc.Badge:
+    try:
+        same = linked_files.stamps(lab.storage, entry) == entry.originals
+    except EigenlensError:
+        return _badge("Original missing", "red")
+    return _badge("In place", "gray") if same else _badge("Original modified", "red")
+
+
+def _badge(words: str, colour: str = "blue") -> dmc.Badge:
+    return dmc.Badge(words, variant="light", size="sm", color=colour)

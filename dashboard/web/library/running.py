@@ -1,0 +1,41 @@
+"""Everyone's jobs. They are kept current without laying the page out again under a typing user."""
+
+from typing import Any
+
+from dash import Dash, Input, Output, State, dcc, html, no_update
+
+from dashboard.analysis.view import View
+from dashboard.server.lab import Lab
+from dashboard.web import waiting
+from dashboard.web.library.datasets import show_changes
+from dashboard.web.state import ROUTE
+
+LOOK_EVERY_MS = 2000
+
+
+def card(lab: Lab, view: View) -> html.Div:
+    own = [waiting.progress(lab, job) for job in lab.jobs.unfinished() if job.key == view.job]
+    keys, others = _others(lab, view)
+    watch = dcc.Interval("look-for-jobs", LOOK_EVERY_MS), dcc.Store("jobs-shown", data=keys)
+    return html.Div([*own, html.Div(others, id="other-jobs"), *watch], className="card jobs")
+
+
+def register(app: Dash, lab: Lab) -> None:
+    @app.callback(
+        Output("jobs-shown", "data"),
+        Output("other-jobs", "children"),
+        Input("look-for-jobs", "n_intervals"),
+        State("jobs-shown", "data"),
+        State(ROUTE, "data"),
+        prevent_initial_call=True,
+    )
+    def look(_ticks: int, shown: list[str], route: dict[str, str]) -> Any:
+        keys, bars = _others(lab, View.from_query(route["query"]))
+        if set(shown) - set(keys):
+            show_changes()
+        return (keys, bars) if keys or shown else no_update
+
+
+def _others(lab: Lab, view: View) -> tuple[list[str], list[html.Div]]:
+    jobs = [job for job in lab.jobs.unfinished() if job.key != view.job]
+    return [job.key for job in jobs], [waiting.progress(lab, job, awaited=False) for job in jobs]

@@ -1,1 +1,0 @@
-"""The cards beside the main chart. Panels do not import panels."""

@@ -1,1 +1,0 @@
-"""The use cases that page, command line and API all call."""

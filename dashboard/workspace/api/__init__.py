@@ -1,1 +1,0 @@
-"""The Python API that the command line calls too, and its result folders."""

@@ -1,1 +1,0 @@
-"""A lab's shared workspace: its library, its jobs and their workers."""

@@ -1,1 +1,0 @@
-"""Standard figures, reports, methods and commands that repeat an analysis."""

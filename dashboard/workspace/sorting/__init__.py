@@ -1,1 +1,0 @@
-"""The sorts of library entries, by hand and automatic."""

@@ -1,1 +1,0 @@
-"""What a tab shows: its view, its selection and its charts."""

@@ -1,0 +1,151 @@
+"""A series of days in the library: its order, its sorts, and users' verdicts on it."""
+
+import io
+
+import numpy as np
+import pytest
+
+from dashboard.analysis.view import View
+from dashboard.errors import EigenlensError
+from dashboard.server import auto_sorting, comparing, day_sorting, matching, series, sorts
+from dashboard.server.lab import Lab
+from dashboard.settings import Settings
+from dashboard.spikes.editing import Sort
+from dashboard.spikes.simulate import RATE_HZ, simulate_day
+from dashboard.spikes.templates import Template
+from dashboard.store.journal import REDO, UNDO, StaleEdit
+from tests.hosting.labs import ready
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    opened = Lab(Settings(workspace=tmp_path_factory.mktemp("workspace")))
+    yield opened
+    opened.jobs.close()
+
+
+def add(lab, name, number, seed, **changes):
+    """Add one of the two simulated days, with its neurons as units. Return the entry's id."""
+    waveforms, times_s, units = simulate_day(number, 1500, seed)
+    arrays = {"waveforms": waveforms, "times": times_s, "unit": units, "sampling_rate": RATE_HZ}
+    file, batch = io.BytesIO(), lab.uploads.begin()
+    np.savez(file, **arrays | changes)
+    lab.uploads.write(batch, name, 0, io.BytesIO(file.getvalue()))
+    return ready(lab.import_files(batch).result).entries[0]
+
+
+def view_of(*entries, **more):
+    return View(dataset=entries[0], days=",".join(f"{entry}:1" for entry in entries), **more)
+
+
+def current(lab, view):
+    return view.but(revision=matching.revision(lab, series.of(lab, view)))
+
+
+def overrule(lab, view, pair, verdict):
+    ready(matching.overrule, lab, current(lab, view).but(pair=pair), verdict)
+
+
+def yours(lab, view):
+    followed = ready(matching.matched, lab, view).followed
+    pairs = followed.matches[followed.matches["overruled"]]
+    return {followed.pair_keys[row]: verdict for row, verdict in pairs["verdict"].items()}
+
+
+def tracks(lab, entry):
+    request = lab.request(View(dataset=entry, electrode="all"))
+    return sorts.tracks(lab.library.journal(entry), 1, lab.part(request))
+
+
+def save(track, sort):
+    change = sorts.change_to(sort, track.history().revision, "By hand")
+    track.journal.append({track.subject: change})
+
+
+def test_days_go_in_order_of_their_names_whichever_is_the_reference(lab):
+    ten, nine = add(lab, "rat10.npz", 2, 1), add(lab, "rat9.npz", 1, 1)
+    add(lab, "newer.npz", 1, 2)
+    for reference in (nine, ten):
+        found = series.of(lab, View(dataset=reference))
+        assert [day.name for day in found.days] == ["rat9.npz", "rat10.npz"]
+    assert series.of(lab, view_of(ten, nine)).ids == f"{ten}:1,{nine}:1"
+
+
+def test_a_verdict_holds_in_any_series_and_is_undone_in_order(lab):
+    one, two, three = (add(lab, f"held{n}.npz", 1, 10 + n) for n in (1, 2, 3))
+    view = view_of(one, two, three)
+    overrule(lab, view, "1,2,1,3,2", "same")
+    overrule(lab, view, "1,1,3,2,3", "unsure")
+    assert yours(lab, view_of(three, two)) == {(1, 1, 2, 2, 1): "same"}
+    ready(matching.undo_redo, lab, current(lab, view), UNDO)
+    assert yours(lab, view) == {(1, 2, 1, 3, 2): "same"}
+    ready(matching.undo_redo, lab, current(lab, view), UNDO)
+    ready(matching.undo_redo, lab, current(lab, view), REDO)
+    assert yours(lab, view) == {(1, 2, 1, 3, 2): "same"}
+
+
+def test_a_verdict_stays_with_its_spikes_through_a_new_sort(lab):
+    view = view_of(add(lab, "kept1.npz", 1, 20), later := add(lab, "kept2.npz", 2, 20))
+    overrule(lab, view, "1,1,1,2,1", "different")
+    (track,), seen = tracks(lab, later), current(lab, view)
+    save(track, Sort.of(4 - track.carried))
+    assert yours(lab, view) == {(1, 1, 1, 2, 3): "different"}
+    with pytest.raises(StaleEdit):
+        matching.overrule(lab, seen, "same")
+    save(track, Sort.of(np.minimum(track.carried, 2) % 2 + (track.carried == 3)))
+    assert yours(lab, view) == {}
+    assert "Set aside" in ready(matching.matched, lab, view).notes[0]
+    history = track.history()
+    track.journal.append({track.subject: history.undo_redo(UNDO, history.revision)})
+    assert yours(lab, view) == {(1, 1, 1, 2, 3): "different"}
+
+
+def test_a_verdict_is_never_given_on_another_pair_than_the_one_named(lab):
+    view = view_of(add(lab, "gone1.npz", 1, 25), add(lab, "gone2.npz", 2, 25))
+    with pytest.raises(EigenlensError, match="Choose a pair"):
+        overrule(lab, view, "1,1,1,2,9", "same")
+
+
+def test_a_fixed_repeat_keeps_the_threshold_that_was_set_by_hand(lab):
+    first, second = add(lab, "set1.npz", 1, 30), add(lab, "set2.npz", 1, 31, unit=np.zeros(1500))
+    (waveforms, _, units), (later, _, _) = (simulate_day(1, 1500, seed) for seed in (30, 31))
+    mean, (track,) = waveforms[units == 1].mean(axis=0), tracks(lab, first)
+    members = ((waveforms - mean) ** 2).mean(axis=1) < 45
+    save(track, Sort.of(members.astype(int), [Template(1, mean, 45.0)]))
+    days = series.of(lab, view_of(first, second)).days
+    assert day_sorting.unsorted(lab, days) == days[1:]
+    day_sorting.repeat_sort(lab.settings, *days, adapt=False)
+    under = ((later - mean) ** 2).mean(axis=1) < 45
+    assert under.any() and ((tracks(lab, second)[0].sort().labels == 1) == under).all()
+
+
+def test_a_repeat_follows_the_unit_and_not_a_template_that_edits_outdated(lab):
+    first, second = (add(lab, f"cut{n}.npz", 1, 32, unit=np.zeros(1500)) for n in (1, 2))
+    (waveforms, _, units), (track,) = simulate_day(1, 1500, 32), tracks(lab, first)
+    too_wide = Template(1, waveforms[units == 1].mean(axis=0), 1e4)
+    save(track, Sort.of((units == 1).astype(int), [too_wide]))
+    day_sorting.repeat_sort(lab.settings, *series.of(lab, view_of(first, second)).days, False)
+    assert ((tracks(lab, second)[0].sort().labels == 1) == (units == 1)).mean() > 0.99
+
+
+def test_a_repeat_on_an_array_is_one_step_and_spares_edits_by_hand(lab):
+    electrode = np.arange(1500) % 3 + 1
+    first = add(lab, "grid1.npz", 1, 40, electrode=electrode)
+    second = add(lab, "grid2.npz", 2, 40, electrode=electrode, unit=np.zeros(1500))
+    edited, *others = tracks(lab, second)
+    save(edited, Sort.of(np.full(500, 8)))
+    said = day_sorting.repeat_sort(lab.settings, *series.of(lab, view_of(first, second)).days, True)
+    assert "unit 3 of electrode 2" in said and "of electrode 1" not in said
+    assert [list(track.sort().units) for track in (edited, *others)] == [[8], *[[1, 2, 4]] * 2]
+    auto_sorting.undo_redo_together([edited, *others], UNDO)
+    assert [list(track.sort().units) for track in (edited, *others)] == [[8], [], []]
+
+
+def test_own_axes_are_fitted_in_line_and_signed_like_the_reference_s(lab):
+    halved = simulate_day(1, 1500, 51)[0][:, ::2]
+    first = add(lab, "rate1.npz", 1, 50)
+    second = add(lab, "rate2.npz", 1, 51, waveforms=halved, sampling_rate=RATE_HZ / 2)
+    comparison = ready(comparing.compare, lab, view_of(first, second))
+    own, projected = comparison.own.coordinates[:, :2], comparison.projected.coordinates[:, :2]
+    assert min(np.corrcoef(own[:, n], projected[:, n])[0, 1] for n in (0, 1)) > 0.98
+    assert "Resampled" in comparison.notes[0] and "carry over well" in comparison.notes[1]
