@@ -1,6 +1,6 @@
 """Fits principal components with the preparation that suits each kind of data."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,12 +14,12 @@ from dashboard.core.dataset import Dataset, Kind
 from dashboard.core.flags import few_rows_flags
 from dashboard.core.ledger import FEATURES, KEPT, ROWS, Bookkeeper, Step
 from dashboard.core.model import Model
-from dashboard.core.options import GENOTYPE_OPTIONS, FitOptions, column_names
+from dashboard.core.options import OPTIONS, FitOptions, column_names
+from dashboard.core.wording import flag_of
 from dashboard.errors import EigenlensError
 from dashboard.genetics.pc_flags import genotype_flags
 from dashboard.genetics.placing import place_the_rest
 from dashboard.genetics.preparation import fit_genotypes
-from dashboard.genetics.recipe import Recipe
 from dashboard.spikes.snippet_format import format_of
 
 DEFAULT_SCALE = {Kind.GENOTYPES: "binomial", Kind.WAVEFORMS: "none", Kind.TABLE: "standard"}
@@ -58,17 +58,16 @@ def signed_like(outcome: Outcome, other: Outcome) -> Outcome:
 
 
 def _fit_genotypes(dataset: Dataset, options: FitOptions, books: Bookkeeper) -> Outcome:
-    asked = {f.name: getattr(options, f.name) for f in fields(Recipe) if f.name != "defaults"}
-    fit = fit_genotypes(dataset, Recipe(options.filters == "default", **asked), books)
+    fit = fit_genotypes(dataset, options, books)
     ledger, basis = books.close(), fit.projection.basis
     assert basis.spectrum
-    shrinkage = basis.spectrum.shrinkage(len(basis), fit.standing.noise)
+    shrinkage = basis.spectrum.shrinkage(len(basis), fit.significance.noise)
     placed, known = place_the_rest(dataset, fit, ledger.rows == KEPT, shrinkage)
     model = replace(_model(dataset, basis), shrinkage=shrinkage, known=known)
-    flags = genotype_flags(placed, fit.standing, fit.samples, dataset.ids)
+    flags = genotype_flags(placed, fit.significance, fit.samples, dataset.ids)
     said = notes.of_fit(dataset, ledger, basis, fit.missing, options.components)
     said += notes.of_genotypes(dataset, ledger, fit.samples)
-    verdict = verdicts.genotype_verdict(basis, ledger, fit.standing)
+    verdict = verdicts.genotype_verdict(basis, ledger, fit.significance)
     return Outcome(model, placed, said, ledger, verdict, flags, fit.samples, fit.relatives)
 
 
@@ -121,11 +120,11 @@ def _with_the_rest(dataset: Dataset, fit: Projection, fitted: np.ndarray) -> Pro
 
 
 def _require_no_genotype_options(options: FitOptions, kind: Kind) -> None:
-    given = [name for name in GENOTYPE_OPTIONS if getattr(options, name) not in (None, "")]
-    given = [name for name in given if (name, kind) != ("exclude", Kind.TABLE)]
-    if given or options.scale == "binomial":
-        option = f"--{given[0].replace('_', '-')}" if given else "Binomial scaling"
-        raise EigenlensError(f"{option} needs genotypes, and this was read as {kind}.")
+    for name in options.given:
+        if not OPTIONS[name].applies_to(kind) and name != "filters":
+            raise EigenlensError(f"{flag_of(name)} needs genotypes, and this was read as {kind}.")
+    if options.scale == "binomial":
+        raise EigenlensError(f"Binomial scaling needs genotypes, and this was read as {kind}.")
 
 
 def _model(dataset: Dataset, basis: Basis) -> Model:

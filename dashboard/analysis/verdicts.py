@@ -22,14 +22,14 @@ class Verdict:
     noise_fraction: float | None  # the share of variance that noise reaches, for a line to draw
 
 
-def genotype_verdict(basis: Basis, ledger: Ledger, standing: Significance) -> Verdict:
+def genotype_verdict(basis: Basis, ledger: Ledger, significance: Significance) -> Verdict:
     assert basis.spectrum
-    noise = standing.noise
+    noise = significance.noise
     above = np.arange(len(basis)) < noise.count
     if not noise.tested:
         text = f"{_picture(basis)} There are too few samples or variants to test for structure."
         return Verdict(text, above, None, None)
-    structured, test = any(standing.genome_wide), "(Tracy-Widom, α = 0.01)"
+    structured, test = any(significance.genome_wide), "(Tracy-Widom, α = 0.01)"
     if structured:
         sentences = [f"There is structure: {_standing(above)} above noise {test}.", _picture(basis)]
         if basis.fractions[:2].sum() < 0.1:
@@ -44,10 +44,10 @@ def genotype_verdict(basis: Basis, ledger: Ledger, standing: Significance) -> Ve
             f"No component stands above noise {test}. The spectrum is flat, as under random "
             "mating, so patterns in the picture are chance."
         ]
-    if noise.count and standing.locus_bp:
+    if noise.count and significance.locus_bp:
         sentences.append(
-            f"All variants lie within {standing.locus_bp / 1000:,.0f} kb, so the components show "
-            "that region's haplotypes, which need not follow ancestry."
+            f"All variants lie within {significance.locus_bp / 1000:,.0f} kb, so the components "
+            "show that region's haplotypes, which need not follow ancestry."
         )
     steps = {risk: ledger.step(name) for name, risk in _SAFEGUARDS.items()}
     risks = [risk for risk, step in steps.items() if step.off or step.skipped]

@@ -1,57 +1,46 @@
-"""What is shown, and how. A view is the browser's state and the address of the page."""
+"""What is shown, and how. A view is the browser's state and the address of the page.
+
+It is made of parts, whose fields are the flat keys of the address.
+"""
 
 import json
 from collections.abc import Mapping
 from typing import Any, Final, Literal, Self
 from urllib.parse import parse_qsl, urlencode
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, field_validator
 
 from dashboard.analysis.spike_rules import Rule, TemplateMatch
-from dashboard.core.options import GENOTYPE_OPTIONS, MAX_COMPONENTS, FitOptions
+from dashboard.core.options import OPTIONS, FitOptions, Option
 from dashboard.errors import EigenlensError
 from dashboard.spikes.summaries import REFRACTORY_MS
 
 NO_COLOUR = "(none)"
 ALL_ELECTRODES: Final = "all"
 MIN_BINS, MAX_BINS = 5, 300
-FIT_FIELDS = ("components", "scale", "filters", *GENOTYPE_OPTIONS)
 REFITS_REMEMBERED = 12
 
 
-class View(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
-
-    job: str | None = None  # the import that the library page follows
+class SourcePart(BaseModel):
     dataset: str = ""
     recording: int = 1
     electrode: int | Literal["all"] | None = None  # the first, unless chosen
-    components: int = Field(default=10, ge=1, le=MAX_COMPONENTS)
-    scale: Literal["binomial", "standard", "none"] | None = None
-    filters: Literal["default", "none"] = "default"
-    chromosomes: str | None = None
-    exclude: str | None = None
-    drop_sex_contigs: bool | None = None
-    drop_failed: bool | None = None
-    variant_call_rate: float | None = None
-    sample_call_rate: float | None = None
-    maf: float | None = None
-    prune_r2: float | None = None
-    kinship: float | None = None
-    outlier_sd: float | None = None
     alignment: Literal["recorded", "refined"] = "recorded"
     subset: str | None = None  # names the rows of a refit
     earlier: str = ""  # what each refit replaced, as queries between bars, the latest last
-    # The recording that Compare puts on this one's axes, as "dataset:recording".
-    other: str | None = Field(default=None, pattern=r"^\w+:\d+$")
-    days: str | None = Field(default=None, pattern=r"^\w+:\d+(,\w+:\d+)*$")  # a series, in order
-    section: str | None = None  # of the Compare page
-    neuron: int | None = None  # that is followed across the days
-    pair: str | None = Field(
-        default=None, pattern=r"^-?\d+(,-?\d+){4}$"
-    )  # of units, as in PAIR_KEY
-    verdicts: str | None = None  # which pairs are listed
 
+
+def _address_field(option: Option) -> Any:
+    """A filter out of range stays, to be refused in words. Other controls take their default."""
+    kind: Any = Literal[*option.choices] if option.choices else option.value_type
+    low, high = option.limits if option.limits and not option.is_filter else (None, None)
+    return kind | None, Field(option.default, ge=low, le=high)
+
+
+FitPart: Any = create_model("FitPart", **{n: _address_field(one) for n, one in OPTIONS.items()})
+
+
+class ChartPart(BaseModel):
     chart: Literal["scatter", "scatter3d", "density", "surface", "pairs"] = "scatter"
     x: int = Field(default=1, ge=1)
     y: int = Field(default=2, ge=1)
@@ -62,22 +51,38 @@ class View(BaseModel):
     scales: Literal["equal", "stretched"] = "equal"
     bins: int | None = Field(default=None, ge=MIN_BINS, le=MAX_BINS)
     counts: Literal["linear", "log"] = "linear"
-    drag: Literal["lasso", "select", "drawcircle", "pan"] = "lasso"
-    click: Literal["cluster", "point"] = "cluster"
+
+
+class PanelPart(BaseModel):
+    # The panel in each place on the right; the first that belongs there, unless chosen.
+    upper: str | None = None
+    middle: str | None = None
+    lower: str | None = None
     refractory_ms: float = Field(default=REFRACTORY_MS, ge=0, le=1000)
     longest_ms: float = Field(default=50, gt=0, le=100_000)
     rebuilt_from: int = Field(default=3, ge=1)
     measure: int = Field(default=0, ge=0)  # drawn against time: the amplitude, or a component
     component: int = Field(default=1, ge=1)  # whose loadings are drawn
     against: str | None = None  # the group that a selection is contrasted with
-    # The panel in each place on the right; the first that belongs there, unless chosen.
-    upper: str | None = None
-    middle: str | None = None
-    lower: str | None = None
-    queue: str | None = Field(
-        default=None, pattern=r"^-?\d+(,-?\d+)*$"
-    )  # electrodes, in order of need
 
+
+class ComparePart(BaseModel):
+    # The recording that Compare puts on this one's axes, as "dataset:recording".
+    other: str | None = Field(default=None, pattern=r"^\w+:\d+$")
+    days: str | None = Field(default=None, pattern=r"^\w+:\d+(,\w+:\d+)*$")  # a series, in order
+    section: str | None = None
+    neuron: int | None = None  # that is followed across the days
+    pair: str | None = Field(default=None, pattern=r"^-?\d+(,-?\d+){4}$")  # as in PAIR_KEY
+    verdicts: str | None = None  # which pairs are listed
+
+
+class View(ComparePart, PanelPart, ChartPart, FitPart, SourcePart):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
+
+    job: str | None = None  # that the page follows
+    queue: str | None = Field(default=None, pattern=r"^-?\d+(,-?\d+)*$")  # electrodes to review
+    drag: Literal["lasso", "select", "drawcircle", "pan"] = "lasso"
+    click: Literal["cluster", "point"] = "cluster"
     selection: Rule | None = None
     selected_in: Literal["reference", "projected", "own"] = "reference"
     # The last edit that this tab has seen. An edit made on an older one is refused.
@@ -91,7 +96,7 @@ class View(BaseModel):
 
     @property
     def fit_options(self) -> FitOptions:
-        return FitOptions(**{name: getattr(self, name) for name in FIT_FIELDS})
+        return FitOptions(**{name: getattr(self, name) for name in OPTIONS})
 
     @property
     def axes(self) -> tuple[int, int] | tuple[int, int, int]:
@@ -103,8 +108,10 @@ class View(BaseModel):
 
     @classmethod
     def strictly(cls, values: Mapping[str, Any]) -> Self:
+        """None stands for a field's default. A wrong name or value is an error."""
+        known = cls.model_fields
         try:
-            return cls(**values)
+            return cls(**{k: v for k, v in values.items() if v is not None or k not in known})
         except ValidationError as error:
             first = error.errors()[0]
             raise EigenlensError(f"{first['loc'][0]}: {first['msg']}.") from error
@@ -134,7 +141,11 @@ class View(BaseModel):
         return "?" + urlencode(changed, safe=":,") if changed else ""
 
     def but(self, **changes: Any) -> Self:
-        return self.leniently(dict(self) | changes)
+        return self.strictly(dict(self) | changes)
+
+    def unrefitted(self, **changes: Any) -> Self:
+        """Return the view of other rows, to which no refit or selection carries over."""
+        return self.but(subset=None, earlier=None, selection=None, selected_in=None, **changes)
 
     def refitted(self, **changes: Any) -> Self:
         """Return the view of another fit, which `before_refit` leads back from."""
@@ -147,18 +158,14 @@ class View(BaseModel):
     def before_refit(self) -> Self:
         rest, _, step = self.earlier.rpartition("|")
         replaced = dict(parse_qsl(step, keep_blank_values=True))
-        return self.but(**replaced | {"earlier": rest, "selection": None})
+        return self.leniently(dict(self) | replaced | {"earlier": rest, "selection": None})
 
-
-# What is looked at. The other fields are tools and settings, which would bury these steps.
-_STEPS = ("chart", "x", "y", "z", "colour", "shape", "selection", "section", "days")
-# The page picks the first of these by itself, and Back must get past that.
-_PICKED = ("neuron", "pair")
-
-
-def is_step(before: View, after: View) -> bool:
-    # Sliding a template's threshold is one gesture, however many values it passes.
-    if all(isinstance(view.selection, TemplateMatch) for view in (before, after)):
-        after = after.but(selection=before.selection)
-    names = [*_STEPS, *(name for name in _PICKED if getattr(before, name) is not None)]
-    return any(getattr(before, name) != getattr(after, name) for name in names)
+    def is_step_from(self, before: "View") -> bool:
+        """Does the browser's Back button retrace this change? Tools and panels would bury it."""
+        names = ["chart", "x", "y", "z", "colour", "shape", "section", "days"]
+        # Sliding a template's threshold is one gesture, however many values it passes.
+        if not all(isinstance(view.selection, TemplateMatch) for view in (before, self)):
+            names.append("selection")
+        # The page picks the first of these by itself, and Back must get past that.
+        names += [name for name in ("neuron", "pair") if getattr(before, name) is not None]
+        return any(getattr(before, name) != getattr(self, name) for name in names)

@@ -15,9 +15,9 @@ from dashboard.charts.style import (
     Trace,
     axis,
     figure,
-    percent,
     translucent,
 )
+from dashboard.core.wording import percent
 
 REACH, FLATNESS = 4.9, 0.8
 ARROW_SDS = 2

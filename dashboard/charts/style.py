@@ -29,15 +29,6 @@ def text(value: object) -> str:
     return html.escape(str(value), quote=False)
 
 
-def percent(fraction: float) -> str:
-    return f"{100 * fraction:.{2 if fraction < 0.1 else 1}f}%"
-
-
-def three_figures(value: float) -> str:
-    """Return three significant figures, without an exponent for the sizes that people read."""
-    return f"{float(f'{value:.3g}'):,.10g}"
-
-
 def rgb(colour: str) -> tuple[int, ...]:
     return tuple(bytes.fromhex(colour[1:]))
 

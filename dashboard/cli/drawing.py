@@ -8,7 +8,6 @@ from click import option
 
 import dashboard
 from dashboard.charts.export.paper import ONE_COLUMN_MM, Paper
-from dashboard.core.options import CHARTS
 
 _SHARED = (
     click.argument("folder"),
@@ -41,7 +40,7 @@ def _shared(command: Any) -> Any:
 @option("--out", required=True, metavar="FILE", help="A .pdf, .svg or .png to write.")
 @option(
     "--chart",
-    type=click.Choice(sorted({"standard", "pairs", *CHARTS})),
+    type=click.Choice(["standard", "scree", "scatter", "scatter3d", "density", "surface", "pairs"]),
     default="standard",
     help="The standard figure of several panels, or one chart.  [default: standard]",
 )

@@ -6,7 +6,8 @@ from typing import Any
 import click
 from click import option
 
-from dashboard.core.options import FILTERS, SCALES
+from dashboard.core.options import OPTIONS, Option
+from dashboard.core.wording import flag_of
 
 Decorator = Callable[[Any], Any]
 
@@ -24,11 +25,19 @@ def _one_of(*values: str) -> click.Choice:
     return click.Choice(values, case_sensitive=False)
 
 
-def _threshold(name: str, meaning: str, default: str) -> Decorator:
-    return option(name, type=float, metavar="X", help=f"{meaning}  [default: {default}]")
+def _of_fit(about: Option) -> Decorator:
+    flag, words = flag_of(about.name), about.help
+    if about.value_type is bool:
+        return option(f"{flag}/{about.off_flag}", about.name, default=about.default, help=words)
+    if about.example:
+        words += f" For instance {about.example}."
+    if about.is_filter and about.limits:
+        words = f"{words} {about.off:g} is off."
+    if (usual := about.default if about.usual is None else about.usual) is not None:
+        words += f"  [default: {usual}]"
+    kind = _one_of(*about.choices) if about.choices else about.value_type
+    return option(flag, type=kind, default=about.default, help=words)
 
-
-_HALF_OF_THE_BEST = "half of what the best tenth reach"
 
 out = option("--out", required=True, metavar="DIR", help="The result folder to write.")
 
@@ -69,40 +78,7 @@ reading = _together(
 )
 
 fitting = _together(
-    option("--components", default=10, show_default=True, help="How many to fit."),
-    option(
-        "--scale",
-        type=_one_of(*SCALES),
-        help="[default: binomial for genotypes, none for waveforms, standard for tables]",
-    ),
-    option(
-        "--filters",
-        type=_one_of(*FILTERS),
-        default="default",
-        help="none keeps every sample, and every variant that varies.",
-    ),
-    option("--chromosomes", metavar="LIST", help="Only these, such as 1-22,X."),
-    option(
-        "--exclude",
-        metavar="LIST",
-        help="Not these, such as 6:25000000-35000000,23-26; or a table's columns.",
-    ),
-    option(
-        "--drop-sex-contigs/--keep-sex-contigs",
-        default=None,
-        help="Sex and organelle contigs known by name.  [default: drop]",
-    ),
-    option(
-        "--drop-failed/--keep-failed",
-        default=None,
-        help="Variants that fail the file's FILTER.  [default: drop]",
-    ),
-    _threshold("--variant-call-rate", "Least call rate; 0 is off.", _HALF_OF_THE_BEST),
-    _threshold("--sample-call-rate", "Project samples below this; 0 is off.", _HALF_OF_THE_BEST),
-    _threshold("--maf", "Least minor allele frequency; 0 is off.", "0.01"),
-    _threshold("--prune-r2", "Highest r² between kept neighbours; 1 is off.", "0.2"),
-    _threshold("--kinship", "Project relatives closer than this; 0.5 is off.", "0.0884"),
-    _threshold("--outlier-sd", "Project samples this far out, such as 6.", "off"),
+    *map(_of_fit, OPTIONS.values()),
     option("--keep", metavar="IDS", help="A file of ids to fit on. The rest are projected."),
     option("--remove", metavar="IDS", help="A file of ids to project and not fit on."),
     option("--refit", metavar="FILE", help="The rows of a refit, from the page's command."),

@@ -8,8 +8,9 @@ import pandas as pd
 from dashboard.core import progress
 from dashboard.core.dataset import Dataset
 from dashboard.core.ledger import FEATURES, ROWS, Bookkeeper, Step
+from dashboard.core.options import FitOptions
+from dashboard.core.wording import flag_of
 from dashboard.errors import EigenlensError
-from dashboard.genetics.recipe import Recipe
 from dashboard.genetics.scaling import sample_weights
 
 MIN_SAMPLES = 2
@@ -18,9 +19,9 @@ MIN_SAMPLES = 2
 class Cohort:
     """`matrix` and `moments` cover the kept samples, and all variants as read."""
 
-    def __init__(self, dataset: Dataset, recipe: Recipe, books: Bookkeeper) -> None:
+    def __init__(self, dataset: Dataset, options: FitOptions, books: Bookkeeper) -> None:
         assert dataset.ploidy is not None
-        self.dataset, self.recipe, self.books = dataset, recipe, books
+        self.dataset, self.options, self.books = dataset, options, books
         self.variants: pd.DataFrame = dataset.features
         self.ploidy: np.ndarray = dataset.ploidy  # of every sample as read
         self._measure()
@@ -51,9 +52,8 @@ class Cohort:
         kept, by_sample = self.books.kept(step.axis), step.axis == ROWS
         if fails.any() and (~fails).sum() < (MIN_SAMPLES if by_sample else 1):
             outcome = f"it would leave too few {'samples' if by_sample else 'variants'}"
-            if getattr(self.recipe, step.name, None) is not None:
-                option = "--" + step.name.replace("_", "-")
-                raise EigenlensError(f"{option} cannot be met: {outcome}. Relax it.")
+            if getattr(self.options, step.name, None) is not None:
+                raise EigenlensError(f"{flag_of(step.name)} cannot be met: {outcome}. Relax it.")
             self.skip(step, outcome)
             return
         self.books.leave_out(step, kept[fails])

@@ -9,51 +9,63 @@ from dashboard.core.scaling import CONSTANT, require_variation, varying
 from dashboard.genetics.cohort import Cohort
 from dashboard.genetics.contigs import in_regions, is_sex_or_organelle, on_chromosomes
 
-# Binomial scaling gives a rare variant a large weight, so its few carriers become components.
-MIN_MINOR_FREQUENCY = 0.01
 # A poor call rate is under half of what the best tenth reach, so that sparse data keeps its bulk.
 WELL_CALLED_QUANTILE, POOR_SHARE = 0.9, 0.5
 # Frequencies are ratios, and one that equals its threshold must pass.
 ROUNDING = 1e-9
 
 
-def choose_places(cohort: Cohort) -> None:
-    recipe, variants = cohort.recipe, cohort.variants
+def screen_variants(cohort: Cohort) -> None:
+    _choose_places(cohort)
+    _drop_constant(cohort)
+    _drop_special_contigs(cohort)
+    _drop_failed(cohort)
+    _drop_poorly_called_variants(cohort)
+
+
+def keep_common(cohort: Cohort) -> None:
+    """Frequencies change whenever samples go, so this is repeated."""
+    _drop_constant(cohort)
+    _drop_rare(cohort)
+
+
+def _choose_places(cohort: Cohort) -> None:
+    options, variants = cohort.options, cohort.variants
     step = Step("chromosomes", "Chromosomes", FEATURES, "not on the chosen chromosomes")
-    if recipe.chromosomes:
-        cohort.leave_out(step, ~on_chromosomes(variants["chromosome"], recipe.chromosomes))
+    if options.chromosomes:
+        cohort.leave_out(step, ~on_chromosomes(variants["chromosome"], options.chromosomes))
     else:
         cohort.pass_over(step)
     step = Step("exclude", "Regions", FEATURES, "in a region left out")
-    if recipe.exclude:
-        cohort.leave_out(step, in_regions(variants, recipe.exclude)[cohort.columns])
+    if options.exclude:
+        cohort.leave_out(step, in_regions(variants, options.exclude)[cohort.columns])
     else:
         cohort.pass_over(step)
 
 
-def drop_constant(cohort: Cohort) -> None:
+def _drop_constant(cohort: Cohort) -> None:
     varies = varying(cohort.moments)[cohort.columns]
     require_variation(varies, f"{len(cohort.rows):,} samples")
     cohort.leave_out(CONSTANT, ~varies)
 
 
-def drop_special_contigs(cohort: Cohort) -> None:
+def _drop_special_contigs(cohort: Cohort) -> None:
     step = Step("drop_sex_contigs", "Sex and organelles", FEATURES, "on a sex or organelle contig")
-    if cohort.recipe.threshold(step.name, default=not cohort.recipe.chromosomes, off=False):
+    if cohort.options.threshold(step.name, usual=not cohort.options.chromosomes):
         cohort.leave_out(step, is_sex_or_organelle(cohort.variants["chromosome"])[cohort.columns])
     else:
         cohort.pass_over(step)
 
 
-def drop_failed(cohort: Cohort) -> None:
+def _drop_failed(cohort: Cohort) -> None:
     step = Step("drop_failed", "FILTER", FEATURES, "failing the file's own FILTER")
-    if cohort.recipe.threshold(step.name, default=True, off=False):
+    if cohort.options.threshold(step.name):
         cohort.leave_out(step, ~cohort.variants["passed"].to_numpy(bool)[cohort.columns])
     else:
         cohort.pass_over(step)
 
 
-def drop_poorly_called_variants(cohort: Cohort) -> None:
+def _drop_poorly_called_variants(cohort: Cohort) -> None:
     rates = cohort.moments.count[cohort.columns] / len(cohort.rows)
     step = Step("variant_call_rate", "Variant call rate", FEATURES, "called in too few samples")
     _require_least(cohort, step, Histogram.of("call rate", rates, 0, 1), rates, _poor_rate(rates))
@@ -65,12 +77,12 @@ def drop_poorly_called_samples(cohort: Cohort, call_rates: np.ndarray) -> None:
     _require_least(cohort, step, Histogram.of("call rate", rates, 0, 1), rates, _poor_rate(rates))
 
 
-def drop_rare(cohort: Cohort) -> None:
+def _drop_rare(cohort: Cohort) -> None:
     mean = cohort.moments.mean[cohort.columns]
     minor = np.minimum(mean, 2 - mean) / 2
     histogram = Histogram.of("minor allele frequency", minor, 0, 0.5)
     step = Step("maf", "Minor allele frequency", FEATURES, "rare")
-    _require_least(cohort, step, histogram, minor, MIN_MINOR_FREQUENCY)
+    _require_least(cohort, step, histogram, minor)
 
 
 def _poor_rate(rates: np.ndarray) -> float:
@@ -78,9 +90,9 @@ def _poor_rate(rates: np.ndarray) -> float:
 
 
 def _require_least(
-    cohort: Cohort, step: Step, histogram: Histogram, values: np.ndarray, default: float
+    cohort: Cohort, step: Step, histogram: Histogram, values: np.ndarray, usual: float | None = None
 ) -> None:
-    least = cohort.recipe.threshold(step.name, default, off=0)
+    least = cohort.options.threshold(step.name, usual)
     step = replace(step, threshold=least, histogram=histogram)
     if least is None:
         cohort.pass_over(step)

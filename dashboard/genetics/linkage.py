@@ -16,7 +16,6 @@ from dashboard.genetics.scaling import binomial, sample_weights
 from dashboard.genetics.significance import BEYOND_DOUBT, survey
 
 STEP = Step("prune_r2", "Linkage pruning", FEATURES, "linked to a kept variant")
-MAX_R2 = 0.2
 # A variant is compared with this many before it, one for each bit of a word, within this reach.
 WINDOW, REACH_BP = 64, 1_000_000
 # This many samples give r a standard error of 0.04 at most, which is enough to prune by.
@@ -34,7 +33,7 @@ CHUNK, BAND = 16 * WINDOW, WINDOW // 2
 
 
 def prune(cohort: Cohort) -> None:
-    limit = cohort.recipe.threshold(STEP.name, MAX_R2, off=1)
+    limit = cohort.options.threshold(STEP.name)
     if limit is None:
         return cohort.pass_over(STEP)
     step, genome = replace(STEP, threshold=limit), Genome.of(cohort.variants, cohort.columns)

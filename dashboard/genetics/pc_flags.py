@@ -15,17 +15,17 @@ BEYOND_DRIFT = 0.6
 
 
 def genotype_flags(
-    projection: Projection, standing: Significance, samples: SampleMeasures, ids: pd.Series
+    projection: Projection, significance: Significance, samples: SampleMeasures, ids: pd.Series
 ) -> tuple[Flag, ...]:
     """Only components above noise need an explanation."""
     rows = np.flatnonzero(projection.fitted)
-    scores = projection.scores[rows, : standing.noise.count]
+    scores = projection.scores[rows, : significance.noise.count]
     flags = following(scores, samples.call_rate[rows], "missingness", _MISSINGNESS)
     flags += following(
         scores, samples.heterozygosity[rows], "heterozygosity", _HETEROZYGOSITY, BEYOND_DRIFT
     )
     flags += few_rows_flags(scores, rows, ids, "samples")
-    for number, peak in enumerate(standing.peaks, 1):
+    for number, peak in enumerate(significance.peaks, 1):
         if peak:
             text = (
                 f"PC{number} rests on one region ({peak.share:.0%}): {peak.n_variants:,} variants "

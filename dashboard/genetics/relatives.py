@@ -9,6 +9,7 @@ import numpy as np
 from dashboard.core import progress
 from dashboard.core.ledger import ROWS, Histogram, Step
 from dashboard.core.matrix import DenseMatrix, Matrix
+from dashboard.core.options import OPTIONS
 from dashboard.core.parallel import spans, thread_map
 from dashboard.core.sampling import evenly
 from dashboard.genetics.cohort import Cohort
@@ -25,7 +26,7 @@ from dashboard.genetics.kinship import (
 STEP = Step("kinship", "Relatives", ROWS, "close relative")
 DUPLICATES = Step("duplicates", "Duplicates", ROWS, "duplicate")
 # KING's bounds lie at the geometric means between degrees.
-DUPLICATE, FIRST_DEGREE, SECOND_DEGREE = 2**-1.5, 2**-2.5, 0.0884
+DUPLICATE, FIRST_DEGREE, SECOND_DEGREE = 2**-1.5, 2**-2.5, OPTIONS["kinship"].usual
 MIN_MARKERS, MAX_MARKERS, SCREEN_MARKERS = 1000, 65_536, 8192
 # For unlinked markers, the standard error of kinship is about this over √(heterozygous calls).
 UNLINKED_ERROR = 0.5
@@ -55,7 +56,7 @@ class _UnsuitableError(Exception):
 
 
 def drop_relatives(cohort: Cohort, call_rates: np.ndarray) -> Relatives:
-    least = cohort.recipe.threshold(STEP.name, SECOND_DEGREE, off=0.5)
+    least = cohort.options.threshold(STEP.name)
     if least is None:
         cohort.pass_over(STEP)
         return NOBODY
@@ -67,7 +68,7 @@ def drop_relatives(cohort: Cohort, call_rates: np.ndarray) -> Relatives:
         return NOBODY
     step, dropped = replace(step, histogram=histogram), _to_drop(found.pairs, call_rates)
     n_left = len(cohort.rows) - len(dropped)
-    if cohort.recipe.kinship is None and n_left < min(SMALL_PANEL, len(cohort.rows) / 2):
+    if cohort.options.kinship is None and n_left < min(SMALL_PANEL, len(cohort.rows) / 2):
         cohort.skip(step, f"most samples are related, and only {n_left} would be left")
         return found
     twins = found.pairs[found.kinship > DUPLICATE]
@@ -87,7 +88,7 @@ def _find(cohort: Cohort, least: float) -> tuple[Relatives, Histogram]:
         raise _UnsuitableError("it needs autosomes")
     if len(columns) < MIN_MARKERS:
         raise _UnsuitableError(f"it needs thousands of markers, and there are {len(columns):,}")
-    if len(diploids) > UNASKED_SAMPLES and cohort.recipe.kinship is None:
+    if len(diploids) > UNASKED_SAMPLES and cohort.options.kinship is None:
         raise _UnsuitableError(
             f"comparing all pairs of {len(diploids):,} samples is slow; ask with --kinship {least}"
         )

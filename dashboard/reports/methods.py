@@ -10,10 +10,10 @@ from dashboard.analysis import description, tables
 from dashboard.analysis.fitting import DEFAULT_SCALE
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.sorted_analysis import SortedAnalysis
-from dashboard.charts.style import percent
 from dashboard.core.dataset import NO_UNIT, Dataset, Kind
 from dashboard.core.ledger import FEATURES, KEPT, ROWS, Step
 from dashboard.core.options import FitOptions
+from dashboard.core.wording import percent
 from dashboard.server.sorts import labels_of
 
 MAX_NAMED = 6

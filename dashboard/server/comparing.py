@@ -10,12 +10,12 @@ from dashboard.analysis.parts import choose, electrodes
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
 from dashboard.charts.named import score_charts
-from dashboard.charts.style import percent
 from dashboard.core import selection
 from dashboard.core.dataset import Kind
 from dashboard.core.projection import signed_like
 from dashboard.core.selection import Circle, Point, Polygon
 from dashboard.core.subspaces import CarryOver, carry_over
+from dashboard.core.wording import percent
 from dashboard.errors import EigenlensError
 from dashboard.server import series, tasks
 from dashboard.server.jobs import JobFailed

@@ -10,10 +10,9 @@ from dashboard.analysis import selecting, spike_rules
 from dashboard.analysis.sorted_analysis import SortedAnalysis
 from dashboard.analysis.spike_rules import Rule, TemplateMatch, Units
 from dashboard.analysis.view import View
-from dashboard.charts.style import three_figures
 from dashboard.core.dataset import NO_UNIT, UNIT
 from dashboard.core.selection import Group
-from dashboard.core.wording import counted
+from dashboard.core.wording import counted, three_figures
 from dashboard.errors import EigenlensError
 from dashboard.server import sorts
 from dashboard.server.naming import NamedAnalysis

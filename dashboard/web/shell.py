@@ -6,7 +6,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html
 
-from dashboard.analysis.view import View, is_step
+from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
 from dashboard.server.jobs import Waiting
 from dashboard.server.lab import Lab
@@ -80,7 +80,7 @@ def install(app: Dash, lab: Lab) -> None:
 
     @on_view(app, Output("address", "data"), drawing, [State("address", "data")])
     def keep_address(view: View, last: dict[str, Any] | None) -> dict[str, Any]:
-        step = bool(last and is_step(View.from_query(last["query"]), view))
+        step = bool(last and view.is_step_from(View.from_query(last["query"])))
         return {"query": view.query(), "step": step}
 
 

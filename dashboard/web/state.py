@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import parse_qsl
 
 from dash import ALL, Dash, Input, State, set_props
 
@@ -47,7 +48,9 @@ def on_view(
         def with_view(given: list[Any], _triggers: Any, state: list[Any]) -> Any:
             base, selection, revision, ids, values = state
             controls = {name["view"]: value for name, value in zip(ids, values, strict=True)}
-            view = View.from_query(base).but(**controls, **selection, revision=revision)
+            view = View.leniently(
+                dict(parse_qsl(base[1:])) | controls | selection | {"revision": revision}
+            )
             return function(view, *given)
 
         state = [State(store, "data") for store in (BASE, SELECTION, REVISION)]

@@ -13,7 +13,8 @@ from dashboard.analysis.view import View
 from dashboard.charts import days as charts
 from dashboard.charts.colouring import Swatch
 from dashboard.charts.named import score_charts, spike_charts
-from dashboard.charts.style import Figure, percent
+from dashboard.charts.style import Figure
+from dashboard.core.wording import percent
 from dashboard.errors import EigenlensError
 from dashboard.server.comparing import Comparison
 from dashboard.spikes.matching.unit_summaries import COMPONENTS, INTERVAL_EDGES_MS

@@ -11,10 +11,11 @@ from dashboard.charts import density, group_marks, pairs, scatter
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Colouring, colour_by, shape_by
 from dashboard.charts.scree import scree
-from dashboard.charts.style import Figure, percent
+from dashboard.charts.style import Figure
 from dashboard.core.dataset import Kind
 from dashboard.core.density import Range, extent
 from dashboard.core.selection import columns, is_grouping
+from dashboard.core.wording import percent
 
 Ranges = tuple[Range, ...]
 

@@ -13,9 +13,10 @@ from dashboard.analysis.spike_rules import TemplateMatch
 from dashboard.analysis.view import View
 from dashboard.charts.colouring import Swatch, unit_swatch
 from dashboard.charts.intervals import isi_histogram
-from dashboard.charts.style import ACCENT, INK, Figure, percent
+from dashboard.charts.style import ACCENT, INK, Figure
 from dashboard.charts.waveforms import lines, mean_waveforms, reconstruction
 from dashboard.core.dataset import Dataset
+from dashboard.core.wording import percent
 from dashboard.errors import EigenlensError
 from dashboard.server.editing import whole_units
 from dashboard.spikes.summaries import intervals_ms, mean_waveform

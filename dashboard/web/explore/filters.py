@@ -13,7 +13,7 @@ from dashboard.charts.filters import filter_histogram
 from dashboard.charts.named.genome import require_sound
 from dashboard.charts.style import message
 from dashboard.core.ledger import FEATURES, ROWS, Ledger, Step
-from dashboard.core.options import RANGES
+from dashboard.core.options import OPTIONS
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
@@ -144,8 +144,8 @@ def _card(step: Step, noun: str, given: float | None) -> html.Div:
     field = widgets.number(
         {"filter": step.name},
         given,
-        min=RANGES[step.name][0],
-        max=RANGES[step.name][1],
+        min=(OPTIONS[step.name].limits or (0, 1))[0],
+        max=(OPTIONS[step.name].limits or (0, 1))[1],
         placeholder="off" if step.threshold is None else f"{step.threshold:g}",
         debounce=False,
         w=72,

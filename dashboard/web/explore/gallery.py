@@ -8,7 +8,7 @@ from dash import Dash, Input, Output, html, no_update
 from dashboard.analysis.sorted_analysis import SortedAnalysis, one_electrode
 from dashboard.analysis.view import View
 from dashboard.charts.named import spike_charts
-from dashboard.charts.style import three_figures
+from dashboard.core.wording import three_figures
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.panel import shown

@@ -11,8 +11,8 @@ from dashboard.analysis.result import Analysis
 from dashboard.analysis.spike_rules import TemplateMatch
 from dashboard.analysis.view import View
 from dashboard.charts.colouring import unit_swatch
-from dashboard.charts.style import three_figures
 from dashboard.charts.template_errors import error_histogram
+from dashboard.core.wording import three_figures
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.explore.actions import edit_id

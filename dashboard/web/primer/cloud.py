@@ -7,7 +7,7 @@ import numpy as np
 from dash import Dash, Input, Output, html
 
 from dashboard.charts import primer as charts
-from dashboard.charts.style import percent
+from dashboard.core.wording import percent
 from dashboard.web import widgets
 from dashboard.web.primer import examples
 from dashboard.web.primer.parts import chart, matrix, number, share_bars, step

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from dashboard.charts.style import ACCENT, SECOND, percent, translucent
+from dashboard.charts.style import ACCENT, SECOND, translucent
+from dashboard.core.wording import percent
 from dashboard.web import widgets
 
 STRONGEST_TINT = 0.4
