@@ -15,7 +15,7 @@ from dashboard.analysis.row_sets import encode_rows
 from dashboard.core.options import FitOptions
 from dashboard.genetics.simulate import Panmictic, Populations
 from dashboard.spikes.simulate import simulate_day
-from dashboard.store.cache import Cache
+from dashboard.store.cache import DiskCache
 
 # Samples, variants and how many such populations; the last shape is solved by iteration.
 PANMICTIC = ((40, 5000, 100), (200, 10_000, 100), (1600, 20_000, 20))
@@ -42,7 +42,7 @@ def refit(bed: Path, chosen_ids: Path) -> Cost:
     lines = np.array(bed.with_suffix(".fam").read_text().splitlines())
     chosen_ids.write_text("\n".join(lines[chosen]))
     with tempfile.TemporaryDirectory() as folder:
-        cache = Cache(Path(folder), 1 << 30)
+        cache = DiskCache(Path(folder), 1 << 30)
 
         def work() -> None:
             outcome = fitting.fit(whole.dataset, FitOptions(rows=encode_rows(chosen)))

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from dashboard.analysis.parts import electrodes
+from dashboard.analysis.kinds import KINDS
+from dashboard.analysis.parts import electrodes, open_choices
 from dashboard.core.dataset import NO_UNIT, UNIT, Dataset
 from dashboard.readers.contract import Contents
-
-_PLOIDY = {1: "haploid", 2: "diploid", 3: "triploid", 4: "tetraploid", 6: "hexaploid"}
 
 
 def size(dataset: Dataset) -> str:
@@ -31,9 +30,6 @@ def listing(contents: Contents) -> dict[str, Any]:
 
 def facts(contents: Contents, dataset: Dataset) -> dict[str, str]:
     found = {"Format": contents.format, "Size": size(dataset)}
-    if dataset.ploidy is not None:
-        levels = zip(*np.unique(dataset.ploidy, return_counts=True), strict=True)
-        found["Ploidy"] = ", ".join(f"{n:,} {_PLOIDY.get(k, f'{k}-ploid')}" for k, n in levels)
     if snippets := dataset.snippets:
         rate = snippets.sampling_rate_hz
         found["Rate"] = f"{rate:,.0f} Hz" if rate else "not stated"
@@ -41,7 +37,7 @@ def facts(contents: Contents, dataset: Dataset) -> dict[str, str]:
         found["Times"] = _span(contents, dataset)
         if len(numbers := electrodes(dataset)) > 1:
             found["Electrodes"] = str(len(numbers))
-    return found | dataset.facts
+    return found | KINDS[dataset.kind].facts(dataset) | dataset.facts
 
 
 def record(contents: Contents, dataset: Dataset) -> dict[str, Any]:
@@ -65,8 +61,7 @@ def record(contents: Contents, dataset: Dataset) -> dict[str, Any]:
         about["units"] = {str(unit): count for unit, count in counts.items()}
     questions = {
         choice.option: [candidate.value for candidate in choice.candidates]
-        for choice in contents.choices
-        if choice.chosen is None
+        for choice in open_choices(contents)
     }
     return about | {"facts": facts(contents, dataset), "questions": questions}
 
@@ -74,5 +69,4 @@ def record(contents: Contents, dataset: Dataset) -> dict[str, Any]:
 def _span(contents: Contents, dataset: Dataset) -> str:
     if dataset.times_s is not None:
         return f"{np.nanmin(dataset.times_s):,.1f} to {np.nanmax(dataset.times_s):,.1f} s"
-    waiting = any(choice.chosen is None for choice in contents.choices)
-    return "unit not known" if waiting else "none in the file"
+    return "unit not known" if open_choices(contents) else "none in the file"

@@ -2,21 +2,26 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from dashboard.analysis.pipeline import edited_part
+from dashboard.analysis.request import Cache, Request
+from dashboard.analysis.units import paired_electrodes
 from dashboard.core.dataset import ELECTRODE, Dataset, Snippets
 from dashboard.core.parallel import single_threaded_blas
 from dashboard.errors import EigenlensError
 from dashboard.spikes.grouping import electrode_numbers
-from dashboard.spikes.harmonising import bring_into_line, format_of
+from dashboard.spikes.harmonising import bring_into_line
 from dashboard.spikes.matching import false_match_rate, identities, match_days, overruled
 from dashboard.spikes.matching.unit_summaries import UnitSummaries, portray
 from dashboard.spikes.matching.units import UNIT_KEY, rows_by_unit
 from dashboard.spikes.matching.verdicts import PAIR_KEY, PairKey
+from dashboard.spikes.snippet_format import format_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +31,22 @@ class Matches:
     names: tuple[str, ...]
     snippets: Snippets  # that all days were brought to
     matches: pd.DataFrame  # PAIR_KEY, probability, verdict, EVIDENCE, overruled, displaced
-    units: pd.DataFrame  # day, electrode, unit, spikes, fingerprint; the rows of `portraits`
-    portraits: UnitSummaries
+    units: pd.DataFrame  # day, electrode, unit, spikes, fingerprint; the rows of `summaries`
+    summaries: UnitSummaries
     notes: tuple[str, ...]
+    record: dict[str, Any] = field(default_factory=dict)  # methods, inputs and versions
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        days = pd.DataFrame({"day": np.arange(1, len(self.names) + 1), "name": self.names})
+        return {"matches": self.matches, "neurons": self.neurons, "days": days}
+
+    def neuron_or_steadiest(self, neuron: int | None) -> int | None:
+        """Return this neuron if there is one; else the first of those that stayed longest."""
+        stays = self.neurons["neuron"].value_counts().sort_index()
+        if neuron in stays:
+            return neuron
+        return int(stays.idxmax()) if len(stays) else None
 
     @cached_property
     def neurons(self) -> pd.DataFrame:
@@ -79,8 +97,14 @@ class Matches:
         return f"<{self.neurons['neuron'].nunique():,} neurons on {len(self.names)} days>"
 
 
-def follow(days: Sequence[Dataset], names: Sequence[str], reference: int = 1) -> Matches:
-    """Match the units that the days carry. `reference` lends its axes, and changes no verdict."""
+def follow(
+    cache: Cache, requests: Sequence[Request], names: Sequence[str], reference: int
+) -> Matches:
+    """Match the days' units as they stand. `reference` lends its axes, and changes no verdict."""
+    days = [edited_part(request, cache)[0] for request in requests]
+    for name, day in zip(names, days, strict=True):
+        if not day.snippets:
+            raise EigenlensError(f"{name} holds {day.kind}, and only spikes have units.")
     if len(days) < 2:
         raise EigenlensError("Matching units takes two days or more. Add another recording.")
     if not 1 <= reference <= len(days):
@@ -90,14 +114,14 @@ def follow(days: Sequence[Dataset], names: Sequence[str], reference: int = 1) ->
     lined, more = _on_one_electrode(lined)
     matching = match_days(lined)
     with single_threaded_blas():
-        portraits = portray(lined, reference)
+        summaries = portray(lined, reference)
     assert lined[0].snippets
     return Matches(
         tuple(names),
         lined[0].snippets,
         overruled(matching.pairs, {}),
         matching.units.assign(fingerprint=pd.array(fingerprints, dtype="str")),
-        portraits,
+        summaries,
         (*notes, *more, *matching.notes),
     )
 
@@ -119,7 +143,8 @@ def _in_line(days: Sequence[Dataset], names: Sequence[str]) -> tuple[list[Datase
             lined[index], changes = bring_into_line(days[index], form)
         except EigenlensError as error:
             raise EigenlensError(f"{which}: {error}") from error
-        notes += [f"{which}: {' '.join(changes)}"] * bool(changes)
+        if changes:
+            notes.append(f"{which}: {' '.join(changes)}")
     return lined, notes
 
 
@@ -132,18 +157,16 @@ def _snippet_lengths(days: Sequence[Dataset]) -> Iterator[float]:
 
 
 def _on_one_electrode(days: list[Dataset]) -> tuple[list[Dataset], list[str]]:
-    """Files of one electrode each need not agree on its number."""
     numbers = [np.unique(electrode_numbers(day)).tolist() for day in days]
     if max(map(len, numbers)) > 1 or all(each == numbers[0] for each in numbers):
         return days, []
-    (first,), others = numbers[0], ", ".join(str(each[0]) for each in numbers)
-    renumbered = [
-        replace(
-            day,
-            annotations=day.annotations.assign(
-                **{ELECTRODE: pd.Categorical(np.full(len(day), first))}
-            ),
+    renumbered = []
+    for day, own in zip(days, numbers, strict=True):
+        column = pd.Categorical(electrode_numbers(day)).rename_categories(
+            paired_electrodes(own, numbers[0])
         )
-        for day in days
+        renumbered.append(replace(day, annotations=day.annotations.assign(**{ELECTRODE: column})))
+    each = ", ".join(str(own[0]) for own in numbers)
+    return renumbered, [
+        f"Each day has one electrode ({each}), taken to be electrode {numbers[0][0]}."
     ]
-    return renumbered, [f"Each day has one electrode ({others}), taken to be electrode {first}."]

@@ -1,15 +1,22 @@
 """Chooses a recording and an electrode within what a file holds."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from pandas.api.types import is_numeric_dtype
 
 from dashboard.core.dataset import ELECTRODE, Dataset
+from dashboard.core.sampling import evenly
+from dashboard.core.wording import numbered
 from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.contract import Choice, Contents
 from dashboard.readers.tables.sheets import annotate
+from dashboard.spikes.grouping import electrode_numbers
+
+COMPARED = 256  # rows, and columns, that give a reading's rows their name
 
 
 def choose(contents: Contents, recording: int = 1, electrode: int | None = None) -> Dataset:
@@ -23,7 +30,9 @@ def choose(contents: Contents, recording: int = 1, electrode: int | None = None)
     if electrode is None or (present or [1]) == [electrode]:
         return dataset
     if electrode not in present:
-        held = f"has {_listed(present)}" if present else "does not number its electrodes"
+        held = (
+            f"has {_electrodes_in_words(present)}" if present else "does not number its electrodes"
+        )
         raise EigenlensError(f"There is no spike on electrode {electrode}: the file {held}.")
     part = dataset.take(np.flatnonzero(dataset.annotations[ELECTRODE] == electrode))
     groups = part.annotations.select_dtypes("category")
@@ -56,7 +65,20 @@ def with_sheets(contents: Contents, sheets: Sequence[Path]) -> Contents:
     return replace(contents, recordings=tuple(recordings))
 
 
-def _listed(numbers: list[int]) -> str:
+def rows_name(contents: Contents) -> str:
+    """Rows are known by their ids where the file has any, and otherwise by their values."""
+    digest = hashlib.sha256()
+    for dataset in contents.recordings:
+        rows, columns = (evenly(np.arange(size), COMPARED) for size in dataset.matrix.shape)
+        digest.update(repr((len(dataset), dataset.ids.iloc[rows].tolist())).encode())
+        if dataset.snippets:
+            digest.update(electrode_numbers(dataset)[rows].astype("<i8").tobytes())
+        if dataset.snippets or is_numeric_dtype(dataset.ids):
+            digest.update(np.nan_to_num(dataset.matrix.block(rows, columns)).tobytes())
+    return digest.hexdigest()[:12]
+
+
+def _electrodes_in_words(numbers: list[int]) -> str:
     if len(numbers) > 8:
         return f"{len(numbers)} electrodes from {numbers[0]} to {numbers[-1]}"
-    return f"electrode{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+    return numbered("electrode", numbers)

@@ -1,30 +1,40 @@
 """Repeats a whole recording's sort on a later day."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import numpy as np
 
+from dashboard.analysis.units import paired_electrodes, rows_by_electrode
 from dashboard.core.dataset import Dataset
-from dashboard.core.wording import counted
+from dashboard.core.snippet_format import SnippetFormat
+from dashboard.core.wording import counted, listed
 from dashboard.spikes.alignment import realign
-from dashboard.spikes.grouping import electrode_numbers, rows_by_label
 from dashboard.spikes.harmonising import bring_into_line
 from dashboard.spikes.repeating import Repeat, repeat_sort
 from dashboard.spikes.sorting import sort_spikes
 from dashboard.spikes.sorting.electrodes import on_threads
-from dashboard.store.sort_folders import SortTemplates
+from dashboard.spikes.templates import Template
 
 MAX_NAMED = 12
 
 
+@dataclass(frozen=True)
+class SortTemplates:
+    form: SnippetFormat
+    realigned: bool
+    templates: Mapping[int, tuple[Template, ...]]  # by electrode
+
+
 def repeat(
-    dataset: Dataset, recipe: SortTemplates, adapt: bool, seed: int = 0
+    dataset: Dataset, earlier: SortTemplates, adapt: bool, seed: int = 0
 ) -> tuple[np.ndarray, list[str]]:
     """Return the labels, and sentences on what was changed, lost and newly found."""
-    dataset, notes = bring_into_line(dataset, recipe.form)
-    dataset = realign(dataset) if recipe.realigned else dataset
-    electrodes, templates = rows_by_label(electrode_numbers(dataset)), dict(recipe.templates)
-    if len(electrodes) == len(templates) == 1:
-        # Files of one electrode each need not agree on its number.
-        templates = dict(zip(electrodes, templates.values(), strict=True))
+    dataset, notes = bring_into_line(dataset, earlier.form)
+    dataset = realign(dataset) if earlier.realigned else dataset
+    electrodes = rows_by_electrode(dataset)
+    here = paired_electrodes(list(earlier.templates), list(electrodes))
+    templates = {here[electrode]: found for electrode, found in earlier.templates.items()}
     labels, new = np.zeros(len(dataset), np.int32), []
     lost = [(e, one.unit) for e, known in templates.items() if e not in electrodes for one in known]
     clouds = sort_spikes(dataset, seed)
@@ -48,8 +58,5 @@ def repeat(
 
 
 def _named(units: list[tuple[int, int]], several: bool) -> str:
-    names = [
-        f"unit {unit}" + f" of electrode {electrode}" * several for electrode, unit in sorted(units)
-    ]
-    more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
-    return ", ".join(names[:MAX_NAMED]) + more or "none"
+    names = (f"unit {u} of electrode {e}" if several else f"unit {u}" for e, u in sorted(units))
+    return listed(names, MAX_NAMED) or "none"

@@ -1,26 +1,40 @@
 """A dataset with its scores: what a page shows and what the API returns."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from dashboard.analysis.edits import Edits, Labelling
+from dashboard.analysis.notes import Note, Topic
+from dashboard.analysis.request import Request
+from dashboard.analysis.units import unit_codes
 from dashboard.analysis.verdicts import Verdict
 from dashboard.core.basis import Projection
-from dashboard.core.dataset import Dataset
+from dashboard.core.caching import while_alive
+from dashboard.core.dataset import NO_UNIT, Dataset
+from dashboard.core.density import Range, extent
 from dashboard.core.flags import Flag, annotation_flags
 from dashboard.core.ledger import ROWS, Ledger
 from dashboard.core.model import Model
 from dashboard.core.sampling import evenly
-from dashboard.core.tracy_widom import p_value
+from dashboard.core.selection import columns
+from dashboard.errors import EigenlensError
 from dashboard.genetics.matching import VariantMatches
 from dashboard.genetics.relatives import Relatives
 from dashboard.genetics.samples import SampleMeasures
+from dashboard.spikes.editing import Sort
+from dashboard.spikes.grouping import rows_by_label
+from dashboard.spikes.summaries import MeanWaveform, mean_waveform
 
 # The annotation that says why a row was projected, in a fit that left some out.
 IN_FIT = "in_fit"
 FLAG_ROWS = 50_000
+Ranges = tuple[Range, ...]
 
 
 @dataclass(frozen=True)
@@ -29,7 +43,7 @@ class Outcome:
 
     model: Model
     projection: Projection
-    notes: tuple[str, ...]  # what was done to the data, in sentences
+    notes: tuple[Note, ...]
     # Of a fit:
     ledger: Ledger | None = None
     verdict: Verdict | None = None
@@ -42,10 +56,28 @@ class Outcome:
     n_calls: np.ndarray | None = None  # that each sample was placed by
 
 
+@dataclass(frozen=True)
+class Stored:
+    """What a result folder has in the place of the data."""
+
+    shapes: Mapping[int, MeanWaveform]
+    record: Mapping[str, Any] = field(default_factory=dict)  # methods, findings, inputs, versions
+    files: Mapping[str, Path] = field(default_factory=dict)  # its tables, by their name in a report
+
+
 @dataclass(frozen=True, eq=False)
 class Analysis:
     dataset: Dataset
     outcome: Outcome
+    name: str = ""  # of the file, and of the recording in it
+    electrode: int | None = None  # if one was chosen
+    # With the ledger, these are the record of what was done.
+    request: Request | None = None
+    as_read: Dataset | None = None  # before edits, and before it was brought into line
+    edits: Edits = field(default_factory=dict)
+    reference: "Analysis | None" = None  # whose axes these are
+    stored: Stored | None = None
+    part_of: "Analysis | None" = None  # where this has only the rows that charts show
 
     def __post_init__(self) -> None:
         if self.outcome.ledger and not self.outcome.projection.fitted.all():
@@ -53,6 +85,63 @@ class Analysis:
             reasons = reasons.reorder_categories(["fitted", *reasons.categories[:-1]])
             annotations = self.dataset.annotations.assign(**{IN_FIT: reasons})
             object.__setattr__(self, "dataset", replace(self.dataset, annotations=annotations))
+
+    @property
+    def title(self) -> str:
+        electrode = "" if self.electrode is None else f"electrode {self.electrode}"
+        return ", ".join(filter(None, [self.name, electrode]))
+
+    @property
+    def whole(self) -> "Analysis":
+        return self.part_of or self
+
+    @cached_property
+    def rows(self) -> np.ndarray | slice:
+        """Where these rows are in the whole analysis."""
+        return np.flatnonzero(self.whole.outcome.projection.fitted) if self.part_of else slice(None)
+
+    def in_whole(self, mask: np.ndarray) -> np.ndarray:
+        whole = np.zeros(len(self.whole.dataset), bool)
+        whole[self.rows] = mask
+        return whole
+
+    @property
+    def is_editable(self) -> bool:
+        """Spikes of several electrodes have no one sort."""
+        return len(self.edits) == 1
+
+    @property
+    def labelling(self) -> Labelling:
+        if not self.is_editable:
+            raise EigenlensError("Units belong to one electrode. Choose one in the sidebar.")
+        return next(iter(self.edits.values()))
+
+    @property
+    def sort(self) -> Sort:
+        """Its labels cover the whole analysis, and give noise a number."""
+        return self.labelling.sort
+
+    @cached_property
+    def colourable(self) -> pd.DataFrame:
+        """The annotations, with what a fit measured of each sample."""
+        annotations, samples = self.dataset.annotations, self.outcome.samples
+        if samples is None:
+            return annotations
+        measures = {"missingness": 1 - samples.call_rate, "heterozygosity": samples.heterozygosity}
+        return annotations.assign(**{k: v for k, v in measures.items() if k not in annotations})
+
+    @while_alive(32)
+    def ranges(self, axes: tuple[int, ...]) -> Ranges:
+        return tuple(extent(values) for values in columns(self.coordinates, axes))
+
+    @cached_property
+    def shapes(self) -> Mapping[int, MeanWaveform]:
+        """Each unit's mean waveform by its code; without units, that of all spikes as NO_UNIT."""
+        if self.stored:
+            return self.stored.shapes
+        groups = rows_by_label(unit_codes(self.dataset)) if self.dataset.snippets else {}
+        units = {code: rows for code, rows in groups.items() if code != NO_UNIT} or groups
+        return {code: mean_waveform(self.dataset, rows) for code, rows in units.items()}
 
     @property
     def coordinates(self) -> np.ndarray:
@@ -65,7 +154,10 @@ class Analysis:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self.outcome.notes
+        return tuple(note.text for note in self.outcome.notes)
+
+    def notes_on(self, *topics: Topic) -> list[str]:
+        return [note.text for note in self.outcome.notes if note.topic in topics]
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -101,6 +193,12 @@ class Analysis:
         """Whether PCA suits the data, in words; empty for a projection."""
         return self.outcome.verdict.text if self.outcome.verdict else ""
 
+    @property
+    def findings(self) -> list[str]:
+        """The verdict and the warnings, for those who see no scree plot."""
+        warnings = [flag.text for flag in self.flags if flag.warning]
+        return [self.verdict, *warnings] if self.verdict else []
+
     @cached_property
     def flags(self) -> tuple[Flag, ...]:
         """Why each component above noise may be there."""
@@ -124,12 +222,6 @@ class Analysis:
         if self.outcome.samples and (spectrum := self.outcome.model.basis.spectrum):
             table = table.assign(tracy_widom=spectrum.statistics(len(table)))
         return table
-
-    @property
-    def p_values(self) -> np.ndarray:
-        """Of Patterson's statistics, which make no allowance for linkage; NaN where untested."""
-        found = self.significance.reindex(columns=["tracy_widom"])["tracy_widom"]
-        return found.map(p_value, na_action="ignore").to_numpy()
 
     @property
     def errors(self) -> pd.DataFrame:

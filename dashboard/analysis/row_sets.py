@@ -28,7 +28,7 @@ def decode_rows(text: str, n_rows: int) -> np.ndarray:
     except (ValueError, zlib.error):
         packed = b""
     if length != str(n_rows) or len(packed) != n_bytes:
-        raise EigenlensError("The rows to fit on were chosen in other data. Choose them again.")
+        raise EigenlensError("These rows were chosen in other data. Choose them again.")
     return np.unpackbits(np.frombuffer(packed, np.uint8), count=n_rows).astype(bool)
 
 
@@ -38,13 +38,13 @@ def rows_by_id(ids: pd.Series, keep: Ids | None, remove: Ids | None) -> str | No
         return None
     ids, chosen = ids.astype("str"), np.ones(len(ids), bool)
     if keep is not None:
-        chosen &= _listed(ids, keep, "keep")
+        chosen &= _named(ids, keep, "keep")
     if remove is not None:
-        chosen &= ~_listed(ids, remove, "remove")
+        chosen &= ~_named(ids, remove, "remove")
     return encode_rows(chosen)
 
 
-def _listed(ids: pd.Series, given: Ids, option: str) -> np.ndarray:
+def _named(ids: pd.Series, given: Ids, option: str) -> np.ndarray:
     known = set(ids)
     if isinstance(given, str | os.PathLike):
         names = [_id_in(line, known) for line in _lines(Path(given)) if _is_entry(line, known)]

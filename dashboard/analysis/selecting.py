@@ -1,31 +1,68 @@
-"""Turns gestures into selection rules, and rules into rows."""
+"""Selection rules, with those that only spikes have, and the rows that they select."""
 
 import threading
-from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.spike_rules import Rule, TemplateMatch, Units, WaveformBox, resolve
-from dashboard.analysis.view import View
-from dashboard.charts import pairs
-from dashboard.charts.named.score_charts import colour_name
+from dashboard.analysis.units import labels_of
 from dashboard.core import selection
-from dashboard.core.density import Range
-from dashboard.core.selection import Circle, DenseRegion, Group, Point, Polygon, Rows, Search
+from dashboard.core.caching import while_alive
+from dashboard.core.dataset import NO_UNIT, UNIT, Dataset
+from dashboard.core.selection import DenseRegion, Group, Point, Rows, Search
+from dashboard.core.wording import listed
+from dashboard.errors import EigenlensError
+from dashboard.spikes.proposal import Proposal, propose
+from dashboard.spikes.quality.amplitudes import peak_to_peak
+from dashboard.spikes.summaries import crossing, time_axis
 
-# Keeps the address of the page short; a hand-drawn lasso loses nothing visible.
-MAX_CORNERS, DIGITS = 200, 5
+AMPLITUDE = 0  # as a measure against time; 1, 2, … are components
 # All panels ask for the same rows at once, and only the first should compute them.
 _resolving = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Units:
+    units: tuple[int, ...]
+    rule: Literal["units"] = "units"
+
+
+@dataclass(frozen=True)
+class WaveformBox:
+    """Those of the spikes on the waveform chart whose traces cross a box, in its coordinates."""
+
+    x: tuple[float, float]
+    y: tuple[float, float]
+    among: "Rule | None" = None
+    rule: Literal["waveform box"] = "waveform box"
+
+
+@dataclass(frozen=True)
+class TimeOutline:
+    measure: int
+    outline: selection.Polygon
+    rule: Literal["time outline"] = "time outline"
+
+
+@dataclass(frozen=True)
+class TemplateMatch:
+    """The spikes that would join a template made from `source`."""
+
+    source: "Rule"
+    threshold: float
+    rule: Literal["template"] = "template"
+
+
+Rule = selection.Rule | Units | WaveformBox | TimeOutline | TemplateMatch
 
 
 def selected(analysis: Analysis, rule: Rule | None) -> np.ndarray | None:
     if rule is None:
         return None
     with _resolving:
-        return resolve(analysis, rule)
+        return _resolve(analysis, rule)
 
 
 def selected_rows(analysis: Analysis, rule: Rule | None) -> np.ndarray:
@@ -34,50 +71,44 @@ def selected_rows(analysis: Analysis, rule: Rule | None) -> np.ndarray:
     return np.arange(len(analysis.dataset)) if mask is None else np.flatnonzero(mask)
 
 
-def grouping(analysis: Analysis, view: View) -> str | None:
-    """Return the annotation that says what a cluster is: the colours, where they are groups."""
-    name = colour_name(analysis, view)
-    return name if selection.is_grouping(analysis.dataset, name) else analysis.dataset.group
+def whole_units(rule: Rule | None) -> tuple[int, ...]:
+    """Return the units that a selection names as such."""
+    if isinstance(rule, Group) and rule.annotation == UNIT and rule.label.lstrip("-").isdecimal():
+        return (int(rule.label),)
+    return rule.units if isinstance(rule, Units) else ()
 
 
-def rule_of(gesture: Mapping[str, Any], analysis: Analysis, view: View) -> Rule | None:
-    """Return the rule that a gesture means; None for a click on nothing."""
-    axes = view.axes
-    if view.chart == "pairs":
-        cell = gesture.get("drawn", gesture).get("xref")
-        if not (pair := pairs.pair_at(cell, len(analysis.names))):
-            return None
-        axes = pair
-    match gesture:
-        case {"click": at} if view.click == "point":
-            return selection.point_at(analysis.coordinates, axes, tuple(at[: len(axes)]))
-        case {"click": at}:
-            point, name = tuple(at[: len(axes)]), grouping(analysis, view)
-            return selection.cluster_at(analysis.dataset, analysis.coordinates, axes, point, name)
-    return outline_of(gesture, (axes[0], axes[1]))
+def unit_rows(analysis: Analysis, units: tuple[int, ...]) -> np.ndarray:
+    """Noise is unit 0 to the eye, but its row in the table of units can still be ticked."""
+    mask = np.isin(labels_of(analysis.dataset), units)
+    if analysis.is_editable and (noise := [n for n in units if n in analysis.sort.noise_units]):
+        mask |= np.isin(analysis.sort.labels[analysis.rows], noise)
+    return mask
 
 
-def outline_of(gesture: Mapping[str, Any], axes: tuple[int, int]) -> Polygon | Circle | None:
-    match gesture:
-        case {"drawn": {"type": "path", "path": path}}:
-            x, y = np.array([corner.split(",") for corner in path.strip("MZ").split("L")], float).T
-            step = -(-len(x) // MAX_CORNERS)
-            return Polygon(axes, _rounded(x)[::step], _rounded(y)[::step])
-        case {"drawn": {"type": "rect", "x0": x0, "x1": x1, "y0": y0, "y1": y1}}:
-            return Polygon(axes, _rounded([x0, x1, x1, x0]), _rounded([y0, y0, y1, y1]))
-        case {"drawn": {"type": "circle", "x0": x0, "x1": x1, "y0": y0, "y1": y1}}:
-            # Plotly centres its ellipse on the press, and this circle passes through the release.
-            radius = np.hypot(x1 - x0, y1 - y0) / np.sqrt(8)
-            x, y, radius = (float(f"{v:.4g}") for v in ((x0 + x1) / 2, (y0 + y1) / 2, radius))
-            return Circle(axes, (x, y), radius)
-    return None
+def unit_name(analysis: Analysis, unit: int) -> str:
+    if analysis.is_editable and unit in analysis.sort.noise_units:
+        return "noise"
+    return "in no unit" if unit == NO_UNIT else f"unit {unit}"
 
 
-def box_of(gesture: Mapping[str, Any]) -> tuple[Range, Range] | None:
-    """Plotly reports a box without width as a path, so this takes the bounds of either."""
-    if not isinstance(outline := outline_of(gesture, (0, 0)), Polygon):
-        return None
-    return (min(outline.x), max(outline.x)), (min(outline.y), max(outline.y))
+def needs_waveforms(rule: Rule | None) -> bool:
+    return isinstance(rule, WaveformBox | TimeOutline | TemplateMatch)
+
+
+@while_alive(2)
+def proposal(analysis: Analysis, source: Rule) -> Proposal:
+    if not (mask := _resolve(analysis, source)).any():
+        raise EigenlensError("A template needs at least one spike. Select some first.")
+    return propose(analysis.whole.dataset, analysis.sort, analysis.in_whole(mask))
+
+
+def measured(analysis: Analysis, measure: int) -> np.ndarray:
+    """Return what is drawn against time."""
+    if measure == AMPLITUDE:
+        assert analysis.as_read
+        return _amplitudes(analysis.as_read)[analysis.rows]
+    return selection.columns(analysis.coordinates, (measure,))[0]
 
 
 def describe(analysis: Analysis, rule: Rule | None) -> str:
@@ -87,6 +118,8 @@ def describe(analysis: Analysis, rule: Rule | None) -> str:
         return f"All {whole}. Click a cluster, or drag around it."
     rows = selected_rows(analysis, rule)
     match rule:
+        case Group() | Units() if dataset.snippets and whole_units(rule):
+            how = listed(unit_name(analysis, unit) for unit in whole_units(rule))
         case Group():
             how = f"{rule.annotation} {rule.label}"
         case Point() | Search() if len(rows) == 1:
@@ -95,8 +128,6 @@ def describe(analysis: Analysis, rule: Rule | None) -> str:
             how = f"ids with “{rule.text}”"
         case Rows():
             how = ", ".join(map(str, dataset.ids.iloc[rows]))
-        case Units():
-            how = f"units {', '.join(map(str, rule.units))}"
         case WaveformBox():
             how = "traces that cross the box"
         case TemplateMatch():
@@ -108,6 +139,37 @@ def describe(analysis: Analysis, rule: Rule | None) -> str:
     return f"{len(rows):,} of {whole} selected: {how}"
 
 
-def _rounded(values: Sequence[float]) -> tuple[float, ...]:
-    decimals = DIGITS - int(np.ceil(np.log10(np.ptp(values) or 1)))
-    return tuple(round(float(value), decimals) for value in values)
+@while_alive(16)
+def _resolve(analysis: Analysis, rule: Rule) -> np.ndarray:
+    dataset = analysis.dataset
+    if needs_waveforms(rule) and not (analysis.as_read and dataset.snippets):
+        raise EigenlensError("This selection needs the spikes' waveforms, which are not here.")
+    match rule:
+        case Units() | Group() if dataset.snippets and whole_units(rule):
+            return unit_rows(analysis, whole_units(rule))
+        case Units():
+            return np.zeros(len(dataset), bool)
+        case WaveformBox():
+            return _in_box(dataset, rule) & (_resolve(analysis, rule.among) if rule.among else True)
+        case TimeOutline():
+            corners = np.transpose([rule.outline.x, rule.outline.y])
+            return selection.inside_polygon(
+                time_axis(dataset), measured(analysis, rule.measure), corners
+            )
+        case TemplateMatch():
+            return proposal(analysis, rule.source).members(rule.threshold)[analysis.rows]
+    return rule.mask(dataset, analysis.coordinates)
+
+
+_amplitudes = while_alive(4)(peak_to_peak)
+
+
+def _in_box(dataset: Dataset, box: WaveformBox) -> np.ndarray:
+    assert dataset.snippets
+    left, right = sorted(box.x)
+    mask = np.zeros(len(dataset), bool)
+    for channel, x in enumerate(dataset.snippets.positions):
+        if left <= x[-1] and right >= x[0]:
+            start, end = channel * len(x) + np.interp([left, right], x, np.arange(len(x)))
+            mask |= crossing(dataset, start, end, min(box.y), max(box.y))
+    return mask

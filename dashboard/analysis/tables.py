@@ -1,31 +1,52 @@
-"""The tables that account for an analysis, for the result folder and the page."""
+"""The tables of an analysis, for result folders, reports and the page."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from dashboard.analysis.result import Analysis
+from dashboard.analysis.units import described, labels_of, unit_quality
 from dashboard.core.ledger import FEATURES, KEPT, ROWS
+from dashboard.spikes.summaries import REFRACTORY_MS
 
 
-def tables(analysis: Analysis) -> dict[str, pd.DataFrame | None]:
-    """Return each table by its file's name; None where it does not apply."""
-    outcome = analysis.outcome
+def tables(analysis: Analysis, refractory_ms: float = REFRACTORY_MS) -> dict[str, pd.DataFrame]:
+    """Return the tables that apply, by their file's name. They cover every row."""
+    whole = analysis.whole
+    outcome = whole.outcome
+    found = {
+        "scores": whole.scores,
+        "variance": whole.variance,
+        **accounts(whole),
+        "significance": whole.significance if outcome.verdict else None,
+        "flags": pd.DataFrame(whole.flags).drop(columns="rows") if whole.flags else None,
+        "errors": None if outcome.projection.errors is None else whole.errors,
+        "matching": matching(whole),
+        "units": units(whole, refractory_ms),
+    }
+    return {name: table for name, table in found.items() if table is not None}
+
+
+def accounts(analysis: Analysis) -> dict[str, pd.DataFrame | None]:
+    """Return the tables of what a fit left out; None where one does not apply."""
     return {
         "ledger": ledger(analysis),
         "left_out_samples": left_out(analysis, ROWS),
-        "left_out_variants": left_out(analysis, FEATURES) if outcome.samples else None,
+        "left_out_variants": left_out(analysis, FEATURES) if analysis.outcome.samples else None,
         "relatives": relatives(analysis),
-        "significance": analysis.significance if outcome.verdict else None,
-        "flags": flags(analysis),
-        "errors": None if outcome.projection.errors is None else analysis.errors,
-        "matching": matching(analysis),
     }
 
 
-def findings(analysis: Analysis) -> list[str]:
-    """The verdict and the warnings, for those who see no scree plot."""
-    warnings = [flag.text for flag in analysis.flags if flag.warning]
-    return [analysis.verdict, *warnings] if analysis.verdict else []
+def units(analysis: Analysis, refractory_ms: float) -> pd.DataFrame | None:
+    """Each unit with its description and its quality. Noise is no unit."""
+    whole = analysis.whole
+    if not whole.dataset.snippets or not labels_of(whole.dataset).any():
+        return None
+    assert whole.as_read
+    spikes = replace(whole.as_read, annotations=whole.dataset.annotations)
+    scores = whole.coordinates if whole.outcome.projection.fitted.all() else None
+    return described(unit_quality(spikes, refractory_ms, scores), whole.edits)
 
 
 def ledger(analysis: Analysis) -> pd.DataFrame | None:
@@ -35,10 +56,8 @@ def ledger(analysis: Analysis) -> pd.DataFrame | None:
     if not books:
         return None
     for axis, noun in ((FEATURES, kind.features), (ROWS, kind.observations)):
-        remaining = len(getattr(books, axis))
-        lines.append((noun, "As read", np.nan, 0, remaining, ""))
-        for step in (step for step in books.steps if step.axis == axis):
-            remaining -= step.left_out
+        lines.append((noun, "As read", np.nan, 0, len(getattr(books, axis)), ""))
+        for step, remaining in books.running(axis):
             state = "off" if step.off else step.skipped and f"skipped, as {step.skipped}"
             lines.append((noun, step.title, step.threshold, step.left_out, remaining, state))
     return pd.DataFrame(lines, columns=["of", "step", "threshold", "left_out", "remaining", "note"])
@@ -61,10 +80,6 @@ def relatives(analysis: Analysis) -> pd.DataFrame | None:
         return None
     first, second = (analysis.dataset.ids.iloc[rows].to_numpy() for rows in found.pairs.T)
     return pd.DataFrame({"id_a": first, "id_b": second, "kinship": found.kinship})
-
-
-def flags(analysis: Analysis) -> pd.DataFrame | None:
-    return pd.DataFrame(analysis.flags).drop(columns="rows") if analysis.flags else None
 
 
 def matching(analysis: Analysis) -> pd.DataFrame | None:

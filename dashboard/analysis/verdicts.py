@@ -7,6 +7,7 @@ import numpy as np
 from dashboard.core.basis import Basis
 from dashboard.core.ledger import Ledger
 from dashboard.core.tracy_widom import CRITICAL, null_law
+from dashboard.core.wording import listed
 from dashboard.genetics.significance import Significance
 
 FLAT_PICTURE_SHARE = 0.5
@@ -52,8 +53,8 @@ def genotype_verdict(basis: Basis, ledger: Ledger, significance: Significance) -
     steps = {risk: ledger.step(name) for name, risk in _SAFEGUARDS.items()}
     risks = [risk for risk, step in steps.items() if step.off or step.skipped]
     if noise.count and risks:
-        listed = " or ".join(filter(None, [", ".join(risks[:-1]), risks[-1]]))
-        sentences.append(f"There was no filtering for {listed}, which can pass for structure.")
+        which = listed(risks, last="or")
+        sentences.append(f"There was no filtering for {which}, which can pass for structure.")
     return Verdict(" ".join(sentences), above, structured, noise.ceiling / basis.spectrum.trace)
 
 

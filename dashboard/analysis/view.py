@@ -10,8 +10,12 @@ from urllib.parse import parse_qsl, urlencode
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, field_validator
 
-from dashboard.analysis.spike_rules import Rule, TemplateMatch
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.selecting import Rule, TemplateMatch
+from dashboard.analysis.units import ELECTRODE_UNIT
+from dashboard.core.dataset import UNIT
 from dashboard.core.options import OPTIONS, FitOptions, Option
+from dashboard.core.selection import is_grouping
 from dashboard.errors import EigenlensError
 from dashboard.spikes.summaries import REFRACTORY_MS
 
@@ -105,6 +109,19 @@ class View(ComparePart, PanelPart, ChartPart, FitPart, SourcePart):
     @property
     def flat(self) -> bool:
         return self.chart in ("scatter", "density")
+
+    def colour_of(self, analysis: Analysis) -> str | None:
+        """Return the annotation that gives the colours."""
+        if self.colour == UNIT and ELECTRODE_UNIT in analysis.colourable:
+            return ELECTRODE_UNIT
+        if self.colour in analysis.colourable:
+            return self.colour
+        return None if self.colour == NO_COLOUR else analysis.dataset.group
+
+    def grouping(self, analysis: Analysis) -> str | None:
+        """Return the annotation that says what a cluster is: the colours, where they are groups."""
+        name = self.colour_of(analysis)
+        return name if is_grouping(analysis.dataset, name) else analysis.dataset.group
 
     @classmethod
     def strictly(cls, values: Mapping[str, Any]) -> Self:

@@ -1,4 +1,4 @@
-"""The Python API for figures and reports."""
+"""Figures and reports."""
 
 import os
 import warnings
@@ -8,20 +8,21 @@ from urllib.parse import parse_qsl
 
 from dashboard.analysis import selecting
 from dashboard.analysis.following import Matches
+from dashboard.analysis.pipeline import as_shown
 from dashboard.analysis.result import Analysis
+from dashboard.analysis.row_sets import decode_rows
 from dashboard.analysis.view import NO_COLOUR, View
+from dashboard.api.reproducing import rows_in
 from dashboard.api.sources import PathLike
 from dashboard.charts.export import render
 from dashboard.charts.export.paper import TWO_COLUMNS_MM, PanelFigure, Paper
 from dashboard.charts.named import score_charts
 from dashboard.charts.scatter import outline
-from dashboard.errors import EigenlensError
-from dashboard.reports import bundles, day_figure, sort_methods, standard_figure
-from dashboard.reports.origins import Origin
-from dashboard.reports.report import of_folder, record_in, study_in
-from dashboard.reports.studies import Study
-from dashboard.store import match_folders, result_folders
-from dashboard.store.files import read_record, replacing
+from dashboard.errors import EigenlensError, InputError
+from dashboard.reports.report import report_of, write_report
+from dashboard.reports.standard_figure import standard_figure
+from dashboard.store import folders, match_folders, result_folders, sort_folders
+from dashboard.store.files import replacing
 
 STANDARD, SCREE = "standard", "scree"
 
@@ -37,29 +38,37 @@ def figure(
     font_size: float = Paper.font_pt,
     dpi: int = Paper.dpi,
     view: str | None = None,
+    select: PathLike | None = None,
     **settings: Any,
 ) -> None:
     """Draw the standard figure of a result, or one chart of it, as .pdf, .svg or .png.
 
     Lengths are in mm and the font size in points. `settings` takes x, y, z, colour, shape, marks,
     bins, counts and neuron; `view` takes these and the rest, as in the page's address.
+    `select` is a file of the selected rows, from the page's command.
     """
     from dashboard.charts.export.fonts import shortfall
 
     paper, path = Paper(width, height, font_size, dpi), Path(out)
-    asked = dict(parse_qsl((view or "").rpartition("?")[2])) | _given(settings)
-    if followed := _followed(result):
-        if chart != STANDARD:
-            raise EigenlensError("A match has only its standard figure. Leave out --chart.")
-        plate = day_figure.standard(followed, View.strictly(asked).neuron)
-    elif isinstance(result, Analysis):
-        plate = _plate(Study.of(result), chart, asked)
+    if not isinstance(result, Analysis | Matches):
+        result = load(result, electrode)
+    result = as_shown(result) if isinstance(result, Analysis) else result
+    settings["chart"] = "scatter" if chart in (STANDARD, SCREE) else chart
+    asked = _view(result, settings, view or "")
+    if chart == STANDARD:
+        drawn = standard_figure(result, asked)
+    elif isinstance(result, Matches):
+        raise EigenlensError("A match has only its standard figure. Leave out --chart.")
     else:
-        plate = _plate(study_in(_folder(result), electrode), chart, asked)
-    image = render(plate, _ending(path), **vars(paper))
-    if _ending(path) != "svg" and (problem := shortfall(plate)):
+        drawn = PanelFigure.of(
+            score_charts.scree_chart(result)
+            if chart == SCREE
+            else _main_chart(result, asked, select)
+        )
+    image = render(drawn, _ending(path), **vars(paper))
+    if _ending(path) != "svg" and (problem := shortfall(drawn)):
         warnings.warn(problem, stacklevel=2)
-    with result_folders.writing(path), replacing(path) as file:
+    with folders.writing(path), replacing(path) as file:
         file.write(image)
 
 
@@ -78,60 +87,51 @@ def report(
 
     The other options shape its figure, as in `figure`.
     """
-    paper, folder, path = Paper(width, height, font_size, dpi), _folder(result), Path(out)
-    if followed := _followed(folder):
-        kept = read_record(folder / match_folders.RECORD)
-        record = Origin(reference_record=kept).record(sort_methods.of_days(followed))
-        dossier = day_figure.dossier(followed, record, View.strictly(_given(settings)).neuron)
-    else:
-        study = study_in(folder, electrode)
-        dossier = of_folder(folder, study, _checked(study.analysis, _given(settings)))
-    with result_folders.writing(path), replacing(path) as file:
-        bundles.write_report(dossier, _ending(path), file, paper)
+    paper, path = Paper(width, height, font_size, dpi), Path(out)
+    loaded = load(result, electrode)
+    made = report_of(loaded, _view(loaded, settings))
+    with folders.writing(path), replacing(path) as file:
+        write_report(made, _ending(path), file, paper)
 
 
-def _folder(result: object) -> Path:
+def load(result: object, electrode: int | None = None) -> Analysis | Matches:
     if not isinstance(result, str | os.PathLike):
         raise EigenlensError("This is made from a result folder. Give `out` to write one.")
-    return Path(result)
+    record = folders.latest_record(folder := Path(result))
+    if record == folders.SORT:
+        return sort_folders.load(folder, electrode)
+    if record == folders.MATCH:
+        return match_folders.load(folder)
+    if electrode is not None:
+        raise InputError(folder, "--electrode chooses within the folder of a sort. Leave it out.")
+    return result_folders.load(folder)
 
 
-def _followed(result: PathLike | Analysis | Matches) -> Matches | None:
-    if isinstance(result, Analysis | Matches):
-        return result if isinstance(result, Matches) else None
-    folder = _folder(result)
-    return match_folders.load(folder) if record_in(folder) == match_folders.RECORD else None
-
-
-def _plate(study: Study, chart: str, settings: dict[str, Any]) -> PanelFigure:
-    analysis = study.analysis
-    if chart == STANDARD:
-        return standard_figure.standard(study, _checked(analysis, settings | {"chart": "scatter"}))
-    if chart == SCREE:
-        return PanelFigure.of(score_charts.scree_chart(analysis))
-    view = _checked(analysis, settings | {"chart": chart})
-    drawn = standard_figure.cloud_chart(
-        analysis, view, selecting.selected(analysis, view.selection)
-    )
+def _main_chart(analysis: Analysis, view: View, select: PathLike | None) -> dict[str, Any]:
+    chosen = decode_rows(rows_in(select), len(analysis.dataset)) if select else None
+    mask = selecting.selected(analysis, view.selection) if chosen is None else chosen
+    drawn = score_charts.cloud_chart(analysis, view, mask)
     if view.flat:
         shapes = [*drawn["layout"].get("shapes", ()), *outline(view.selection, view.axes)]
-        drawn = drawn | {"layout": drawn["layout"] | {"shapes": shapes}}
-    return PanelFigure.of(drawn)
+        drawn["layout"]["shapes"] = shapes
+    return drawn
 
 
-def _checked(analysis: Analysis, settings: dict[str, Any]) -> View:
+def _view(result: Analysis | Matches, settings: dict[str, Any], address: str = "") -> View:
     """In a program's request a wrong name is an error, where the page would take the default."""
-    view = View.strictly(settings)
-    if max(view.axes) > max(len(analysis.names), 2):
-        raise EigenlensError(f"There is no PC{max(view.axes)}; the last is {analysis.names[-1]}.")
-    known = [*score_charts.colourable(analysis), NO_COLOUR]
+    given = {name: value for name, value in settings.items() if value is not None}
+    view = View.strictly(dict(parse_qsl(address.rpartition("?")[2])) | given)
+    if isinstance(result, Matches):
+        return view
+    # An address may name a component that is not there, as the page draws that as flat.
+    named = [axis for name, axis in zip("xyz", view.axes, strict=False) if name in given]
+    if max(named, default=0) > max(len(result.names), 2):
+        raise EigenlensError(f"There is no PC{max(named)}; the last is {result.names[-1]}.")
+    sides = filter(None, (result, result.reference))
+    known = [*dict.fromkeys(name for side in sides for name in side.colourable), NO_COLOUR]
     for name in {view.colour, view.shape} - {None, *known}:
         raise EigenlensError(f"There is no annotation {name!r}. Choose from {', '.join(known)}.")
     return view
-
-
-def _given(settings: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if value is not None}
 
 
 def _ending(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""The Python API for following units across days. Sources and `reading` are as in `verbs`."""
+"""Following units across days. Sources and `reading` are as in `analysing`."""
 
 import os
 from collections import Counter
@@ -7,25 +7,34 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from dashboard.analysis import pipeline
+from dashboard.analysis.edits import How, Method
 from dashboard.analysis.following import Matches, follow
 from dashboard.analysis.parts import choose, open_choices
-from dashboard.api.sorting import Sorted, open_spikes
-from dashboard.api.sources import PathLike, Source, about, paths_of
-from dashboard.core.dataset import Dataset
+from dashboard.analysis.request import Cache, Request
+from dashboard.analysis.units import labels_of, sorted_as, spike_table
+from dashboard.api.reproducing import with_edits_of
+from dashboard.api.sorting import Sorted
+from dashboard.api.sources import PathLike, Source, about, open_spikes, paths_of
+from dashboard.core.wording import counted, joined
 from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.contract import NeedsAnswer
 from dashboard.readers.formats import recognise
-from dashboard.server import sorts
+from dashboard.reports import provenance
+from dashboard.spikes.matching.verdicts import PairKey
 from dashboard.spikes.sorting import sort_spikes
-from dashboard.store import match_folders, sort_folders
+from dashboard.store import match_folders
+from dashboard.store.edit_files import read_edit_file
+from dashboard.store.folders import MATCH, SORT, new_result
 
 
 @dataclass(frozen=True)
 class _Day:
-    dataset: Dataset
+    request: Request
+    name: str  # of the recording within its file
     path: Path | None = None
     notes: tuple[str, ...] = ()
-    unsorted: bool = False
+    sorted_here: bool = False
 
 
 def match(
@@ -34,6 +43,7 @@ def match(
     *,
     reference: int = 1,
     seed: int = 0,
+    edits: PathLike | None = None,
     recording: int | None = None,
     electrode: int | None = None,
     **reading: Any,
@@ -42,27 +52,36 @@ def match(
 
     Each item is a source or the result of `sort`. All recordings of a source are days, unless
     `recording` picks one. A day without units is sorted first. Day `reference` lends its axes
-    to the charts. The result has the tables `matches` and `neurons`.
+    to the charts. `edits` is a file from the page, which then says which days there are, with
+    their sorts and verdicts. The result has the tables `matches` and `neurons`.
     """
     items = _with_partners(days if isinstance(days, list | tuple) else [days])
-    opened = [day for item in items for day in _open(item, recording, electrode, reading)]
+    verdicts: dict[PairKey, str] = {}
+    if edits:
+        opened, verdicts = _as_in_the_page(items, Path(edits), electrode, reading)
+    else:
+        opened = [day for item in items for day in _open(item, recording, electrode, seed, reading)]
     if len(opened) == 1:
         with about(items[0]):
             raise EigenlensError("This is one recording, and matching takes two. Add another day.")
-    names, notes, sorted_here = _names(opened), [], {}
-    for number, (name, day) in enumerate(zip(names, opened, strict=True), 1):
-        notes += [f"{name}: {note}" for note in day.notes]
-        if day.unsorted:
-            sorted_here[number] = sorts.labelled(day.dataset, sort_spikes(day.dataset, seed))
-    if sorted_here:
-        notes.append(f"Sorted for want of units: {', '.join(names[n - 1] for n in sorted_here)}.")
-    datasets = [sorted_here.get(number, day.dataset) for number, day in enumerate(opened, 1)]
-    followed = follow(datasets, names, reference)
-    followed = replace(followed, notes=(*notes, *followed.notes))
+    requests, names, cache = [day.request for day in opened], _names(opened), Cache()
+    notes = [
+        f"{name}: {note}" for name, day in zip(names, opened, strict=True) for note in day.notes
+    ]
+    if unsorted := [name for name, day in zip(names, opened, strict=True) if day.sorted_here]:
+        notes.append(f"Sorted for want of units: {', '.join(unsorted)}.")
+    matches = follow(cache, requests, names, reference).overruled(verdicts)
+    matches = replace(matches, notes=(*notes, *matches.notes))
     if out:
-        files = list(dict.fromkeys(path for item in items for path in paths_of(item)))
-        match_folders.save(followed, sorted_here, files, Path(out))
-    return followed
+        with new_result(Path(out), MATCH, provenance.inputs_of(requests)) as result:
+            record = provenance.of_match(matches, requests, cache)
+            match_folders.write(result, replace(matches, record=record))
+            for number, request in enumerate(requests, 1):
+                # Units that the file does not carry would mean nothing without their labels.
+                dataset, made = pipeline.edited_part(request, cache)
+                if made:
+                    result.write_tables({f"labels-day{number}": spike_table(dataset)})
+    return matches
 
 
 def _with_partners(items: Sequence[Any]) -> list[Any]:
@@ -74,11 +93,14 @@ def _with_partners(items: Sequence[Any]) -> list[Any]:
     for path in sorted(sets, key=lambda path: sets[path][:1] != (path,)):
         for file in sets[path]:
             owners.setdefault(file.resolve(), path.resolve())
-    found = []
+    found, seen = [], set()
     for item in items:
         if not isinstance(item, str | os.PathLike):
             found.append(item)
         elif owners.get(own := Path(item).resolve(), own) == own:
+            if own in seen:
+                raise InputError(Path(item), "this is given twice. Give each day's own file.")
+            seen.add(own)
             found.append(list(sets[Path(item)]) or item)
     return found
 
@@ -92,21 +114,45 @@ def _file_set(path: Path, given: list[Path]) -> tuple[Path, ...]:
 
 
 def _open(
-    source: Source | Sorted, recording: int | None, electrode: int | None, reading: dict[str, Any]
+    source: Source | Sorted,
+    recording: int | None,
+    electrode: int | None,
+    seed: int,
+    reading: dict[str, Any],
 ) -> Iterator[_Day]:
     if isinstance(source, Sorted):
-        yield _Day(sorts.labelled(source.dataset, source.unit_of_spike))
+        yield _Day(source.request, source.dataset.name)
         return
     path = next(iter(paths_of(source)), None)
-    if path and (path / sort_folders.RECORD).is_file():
+    if path and (path / SORT).is_file():
         raise InputError(path, "this is the result of a sort. Give the day's own file of spikes.")
     with about(source):
-        contents = open_spikes(source, reading)
+        opened = open_spikes(source, reading)
+        contents = opened.contents
         notes = tuple(NeedsAnswer(Path(), choice).problem for choice in open_choices(contents))
         for number in range(1, len(contents.recordings) + 1) if recording is None else [recording]:
             dataset = choose(contents, number, electrode)
-            yield _Day(dataset, path, notes, not sorts.labels_of(dataset).any())
+            if unsorted := not labels_of(dataset).any():
+                made = sorted_as(dataset, sort_spikes(dataset, seed), How(Method.AUTOMATIC, seed))
+                opened = opened.with_edits(number, made)
+            yield _Day(Request(opened, number, electrode), dataset.name, path, notes, unsorted)
             notes = ()
+
+
+def _as_in_the_page(
+    items: list[Any], path: Path, electrode: int | None, reading: dict[str, Any]
+) -> tuple[list[_Day], dict[PairKey, str]]:
+    recordings, verdicts = read_edit_file(path)
+    readings = {made.file: made.reading for made in recordings}
+    if len(readings) != len(items):
+        problem = f"these are the edits of {counted(len(readings), 'file')}, not of {len(items)}"
+        raise InputError(path, f"{problem}. Give the files of the page's command.")
+    sources = {file: open_spikes(items[file], reading | own) for file, own in readings.items()}
+    days = []
+    for made in recordings:
+        source = with_edits_of(sources[made.file], made.recording, made, path)
+        days.append(_Day(Request(source, made.recording, electrode), made.name))
+    return days, verdicts
 
 
 def _names(days: list[_Day]) -> list[str]:
@@ -116,8 +162,8 @@ def _names(days: list[_Day]) -> list[str]:
 
     def name(number: int, day: _Day) -> str:
         if day.path is None or len(paths) == 1:
-            return day.dataset.name or f"Day {number}"
-        folder = f"{day.path.resolve().parent.name}/" * (alike[day.path.name] > 1)
-        return f"{folder}{day.path.name} {day.dataset.name}".strip()
+            return day.name or f"Day {number}"
+        folder = f"{day.path.resolve().parent.name}/" if alike[day.path.name] > 1 else ""
+        return joined(folder + day.path.name, day.name)
 
     return [name(number, day) for number, day in enumerate(days, 1)]

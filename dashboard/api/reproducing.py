@@ -1,50 +1,45 @@
-"""What the page can do to data before a fit, for commands that are to give the same result."""
+"""Takes in what was made elsewhere: the page's edits and chosen rows, or the labels of a sort."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from dashboard.analysis.parts import choose, with_sheets
-from dashboard.api.sources import PathLike, paths_of
+from dashboard.analysis.edits import How, Method
+from dashboard.analysis.parts import choose, rows_name
+from dashboard.analysis.units import sorted_as
+from dashboard.api.sources import Opened, PathLike
 from dashboard.core.dataset import ELECTRODE, UNIT
-from dashboard.errors import EigenlensError, InputError
-from dashboard.readers.contract import Contents
-from dashboard.server import sorts
+from dashboard.errors import InputError
 from dashboard.spikes.grouping import electrode_numbers
+from dashboard.store.edit_files import EditedRecording
 
-Sheets = PathLike | Sequence[PathLike] | None
 
-
-def annotated(
-    contents: Contents, labels: Sheets, units: PathLike | None, recording: int
-) -> Contents:
-    """Join sample sheets in their order, and give a recording the units of a labels.csv."""
-    contents = with_sheets(contents, paths_of(labels or []))
-    if units is None:
-        return contents
-    dataset, recordings = choose(contents, recording), list(contents.recordings)
+def with_units_of(opened: Opened, recording: int, path: Path) -> Opened:
+    dataset = choose(opened.contents, recording)
     try:
-        table = pd.read_csv(units, usecols=[ELECTRODE, UNIT], dtype="int64")
+        table = pd.read_csv(path, usecols=[ELECTRODE, UNIT], dtype="int64")
     except (OSError, ValueError) as error:
         problem = "cannot be read as units. Give the labels.csv of a sort, or units from the page."
-        raise InputError(Path(units), problem) from error
+        raise InputError(path, problem) from error
     if not dataset.snippets or not np.array_equal(table[ELECTRODE], electrode_numbers(dataset)):
         problem = f"its {len(table):,} spikes are not this recording's {len(dataset):,}"
-        raise InputError(Path(units), f"{problem}. Give the units of the whole recording.")
-    recordings[recording - 1] = sorts.labelled(dataset, table[UNIT].to_numpy())
-    return replace(contents, recordings=tuple(recordings))
+        raise InputError(path, f"{problem}. Give the units of the whole recording.")
+    edits = sorted_as(dataset, table[UNIT].to_numpy(), How(Method.IMPORT, source=path.name))
+    return opened.with_edits(recording, edits, path)
 
 
-def refit_rows(path: PathLike, *others: object) -> str:
-    """Read the rows of a refit, as the page writes them down."""
-    if any(other is not None for other in others):
-        raise EigenlensError("--refit says which rows to fit on, so leave out --keep and --remove.")
+def with_edits_of(opened: Opened, recording: int, made: EditedRecording, path: Path) -> Opened:
+    if (made.recording, made.rows) != (recording, rows_name(opened.contents)):
+        problem = f"these edits are of {made.name}, and {opened.name or 'the data'} has other rows"
+        raise InputError(path, f"{problem}. Give the files and options of the page's command.")
+    return opened.with_edits(recording, made.edits, path)
+
+
+def rows_in(path: PathLike) -> str:
+    """Read a choice of rows, as the page's command writes it down."""
     try:
         return Path(path).read_text("ascii").strip()
     except (OSError, UnicodeError) as error:
-        raise InputError(
-            Path(path), "cannot be read. Copy the command from the page again."
-        ) from error
+        problem = "cannot be read. Copy the command from the page again."
+        raise InputError(Path(path), problem) from error

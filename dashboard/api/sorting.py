@@ -1,50 +1,57 @@
-"""The Python API for spikes. Sources and `reading` are as in `verbs`."""
+"""Sorting spikes. Sources and `reading` are as in `analysing`."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dashboard.analysis import artefacts, repeating
-from dashboard.analysis.parts import choose, open_choices
-from dashboard.api.sources import PathLike, Source, about, open_source
-from dashboard.core.dataset import ELECTRODE, TIME, UNIT, Dataset
+from dashboard.analysis import fitting, notes, pipeline, repeating
+from dashboard.analysis.edits import Edits, How, Method
+from dashboard.analysis.kinds.spikes import artefacts_in
+from dashboard.analysis.repeating import SortTemplates
+from dashboard.analysis.request import Cache, Request
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.units import (
+    rows_by_electrode,
+    sorted_as,
+    spike_table,
+    unit_quality,
+    with_units,
+)
+from dashboard.api.sources import PathLike, Source, about, open_spikes, paths_of
+from dashboard.core.dataset import Dataset
+from dashboard.core.options import FitOptions
 from dashboard.core.parallel import single_threaded_blas, thread_map
+from dashboard.core.wording import joined
 from dashboard.errors import EigenlensError
-from dashboard.readers.contract import Contents, ReadOptions
-from dashboard.reports import methods, sort_studies
-from dashboard.reports.origins import Origin
-from dashboard.spikes import alignment, quality
-from dashboard.spikes.grouping import electrode_numbers, rows_by_label
+from dashboard.reports import methods, provenance
 from dashboard.spikes.snippet_format import format_of
 from dashboard.spikes.sorting import sort_spikes
 from dashboard.spikes.templates import templates_of
-from dashboard.store import result_folders, sort_folders
-from dashboard.store.sort_folders import SortTemplates
+from dashboard.store import sort_folders
+from dashboard.store.folders import SORT, new_result
+from dashboard.store.unit_export import write_units
 
 
 @dataclass(frozen=True, eq=False)
 class Sorted:
     """A sort of every electrode."""
 
-    dataset: Dataset
+    dataset: Dataset  # with its units
     unit_of_spike: np.ndarray
     units: pd.DataFrame  # a row per electrode and unit, with its quality
-    recipe: SortTemplates  # what `like` repeats on another day
+    templates: SortTemplates  # what `like` repeats on another day
     notes: tuple[str, ...]
+    request: Request  # whose source has this sort
 
     @property
     def labels(self) -> pd.DataFrame:
         """`electrode`, `time_s` and `unit`, a row per spike in file order; 0 is in no unit."""
-        times_s = np.nan if self.dataset.times_s is None else self.dataset.times_s
-        columns = {
-            ELECTRODE: electrode_numbers(self.dataset),
-            TIME: times_s,
-            UNIT: self.unit_of_spike,
-        }
-        return pd.DataFrame(columns)
+        return spike_table(self.dataset)
 
     def __repr__(self) -> str:
         return f"<Sort of {len(self.dataset):,} spikes into {len(self.units)} units>"
@@ -67,69 +74,66 @@ def sort(
 
     `export` adds "mat" or "nwb" files to the folder `out`.
     """
-    earlier = like.recipe if isinstance(like, Sorted) else like and sort_folders.read(Path(like))
-    if (
-        out
-        and like
-        and not isinstance(like, Sorted)
-        and Path(out).resolve() == Path(like).resolve()
-    ):
-        raise EigenlensError("This would overwrite the sort that it repeats. Give another --out.")
+    earlier, how = None, How(Method.AUTOMATIC, seed)
+    if like:
+        earlier = (
+            like.templates if isinstance(like, Sorted) else sort_folders.load_templates(Path(like))
+        )
+        name = like.request.source.name if isinstance(like, Sorted) else Path(like).resolve().name
+        how, realign = (
+            How(Method.REPEAT, seed, source=name or "another day", adapted=adapt),
+            earlier.realigned,
+        )
     with about(source):
-        contents = open_spikes(source, reading)
-        dataset = choose(contents, recording, electrode)
-        realign = earlier.realigned if earlier else realign
-        notes = [*_notes(contents, dataset)]
+        opened, cache = open_spikes(source, reading), Cache()
+        request = Request(opened, recording, electrode, realign)
+        dataset, shaped = (
+            pipeline.part(replace(request, realigned=r), cache) for r in (False, realign)
+        )
+        hints = notes.of_choices(opened.contents, dataset, pooled=False)
+        said = [f"Artefacts: {artefacts_in(dataset)}.", *(note.text for note in hints)]
         if earlier:
-            labels, said = repeating.repeat(dataset, earlier, adapt, seed)
-            notes += said
-        shaped = alignment.realign(dataset) if realign else dataset
-        labels = labels if earlier else sort_spikes(shaped, seed)
-        result = _measured(dataset, shaped, labels, realign, tuple(notes))
+            labels, changes = repeating.repeat(dataset, earlier, adapt, seed)
+            said += changes
+        else:
+            labels = sort_spikes(shaped, seed)
+        edits = sorted_as(dataset, labels, how)
+        result = Sorted(
+            with_units(dataset, edits),
+            labels,
+            unit_quality(with_units(shaped, edits)),
+            SortTemplates(format_of(dataset), realign, _templates(shaped, labels)),
+            tuple(said),
+            replace(request, source=opened.with_edits(recording, edits), realigned=False),
+        )
         if out:
-            with result_folders.writing(Path(out)):
-                sort_folders.write(Path(out), dataset, labels, result.units, result.recipe, export)
-                origin = Origin.of(source, None, None, electrode, realign)
-                how = methods.of_sort(len(result.units), (labels != 0).mean(), seed, bool(earlier))
-                sort_studies.save(Path(out), shaped, labels, origin, how)
-        return result
+            inputs = [*opened.files, *(path / SORT for path in paths_of(like or []))]
+            text = joined(methods.of_data(request, dataset), methods.of_sorting(dataset, edits))
+            with new_result(Path(out), SORT, inputs) as folder:
+                folder.write_tables({"units": result.units})
+                for file_format in dict.fromkeys(("csv", *export)):
+                    with folder.open(f"labels.{file_format}") as file:
+                        write_units(result.dataset, edits, file_format, file)
+                drawn = _electrodes(shaped, edits, joined(opened.name, dataset.name))
+                sort_folders.write(
+                    folder, result.templates, drawn, provenance.record(text, opened.files)
+                )
+    return result
 
 
-def open_spikes(source: Source, reading: dict[str, Any]) -> Contents:
-    if isinstance(source, np.ndarray) and source.ndim > 1:
-        reading = reading | {"kind": reading.get("kind") or "waveforms"}
-    contents = open_source(source, ReadOptions(**reading))
-    for dataset in contents.recordings:
-        if not dataset.snippets:
-            raise EigenlensError(
-                f"This was read as {dataset.kind}, and only spikes have units. "
-                "If its rows are waveforms, give --kind waveforms."
-            )
-    return contents
-
-
-def _notes(contents: Contents, dataset: Dataset) -> list[str]:
-    notes = [f"Artefacts: {artefacts.artefact_facts(artefacts.marked(dataset))['Artefacts']}."]
-    if (count := len(contents.recordings)) > 1:
-        notes.append(f"This is {dataset.name or 'one'} of {count} recordings; see --recording.")
-    if dataset.times_s is None:
-        flags = [f"--{choice.option.replace('_', '-')}" for choice in open_choices(contents)]
-        notes += [f"The times are left out until {flag} is given." for flag in flags]
-    return notes
-
-
-def _measured(
-    dataset: Dataset, shaped: Dataset, labels: np.ndarray, realigned: bool, notes: tuple[str, ...]
-) -> Sorted:
-    def measure(rows: np.ndarray) -> tuple[pd.DataFrame, Any]:
-        part = shaped.take(rows)
-        return quality.unit_table(part, labels[rows]), templates_of(part, labels[rows])
-
-    electrodes = rows_by_label(electrode_numbers(dataset))
+def _templates(dataset: Dataset, labels: np.ndarray) -> dict[int, Any]:
+    electrodes = rows_by_electrode(dataset)
     with single_threaded_blas():
-        tables, templates = zip(*thread_map(measure, electrodes.values()), strict=True)
-    units = pd.concat(tables, keys=list(electrodes), names=[ELECTRODE]).reset_index()
-    recipe = SortTemplates(
-        format_of(dataset), realigned, dict(zip(electrodes, templates, strict=True))
-    )
-    return Sorted(dataset, labels, units, recipe, notes)
+        found = thread_map(
+            lambda rows: templates_of(dataset.take(rows), labels[rows]), electrodes.values()
+        )
+        return dict(zip(electrodes, found, strict=True))
+
+
+def _electrodes(dataset: Dataset, edits: Edits, name: str) -> Iterator[Analysis]:
+    for electrode, rows in rows_by_electrode(dataset).items():
+        spikes = dataset.take(rows) if len(rows) < len(dataset) else dataset
+        spikes = with_units(spikes, {electrode: edits[electrode]})
+        # One spike, or spikes that are all alike, have no components.
+        with suppress(EigenlensError):
+            yield Analysis(spikes, fitting.fit(spikes, FitOptions()), name, electrode)

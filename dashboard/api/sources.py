@@ -1,19 +1,27 @@
 """Opens what the command line or a Python program hands over: paths or arrays."""
 
 import os
+import secrets
+import shutil
 import tempfile
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from dashboard.analysis.edits import Edits
 from dashboard.analysis.parts import with_sheets
+from dashboard.analysis.pipeline import screened
+from dashboard.analysis.request import Cache
+from dashboard.analysis.units import rows_by_electrode
+from dashboard.core.dataset import Dataset
 from dashboard.errors import EigenlensError, InputError
-from dashboard.readers.archives import expand
+from dashboard.readers.archives import Unpacker
 from dashboard.readers.arrays.axes import curves_run_across
 from dashboard.readers.arrays.calls import holds_counts
 from dashboard.readers.arrays.interpret import interpret
@@ -23,6 +31,7 @@ from dashboard.readers.tables.labels import listed
 
 PathLike = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Sequence[PathLike] | np.ndarray | pd.DataFrame | Mapping[str, Any]
+Sheets = PathLike | Sequence[PathLike] | None
 MAX_UNUSED_SHOWN = 5
 _IN_MEMORY = Path("the array")
 # An array in memory has its observations in rows, as everywhere in NumPy.
@@ -33,14 +42,73 @@ _ROWS_FIRST = {
 }
 
 
-def open_source(source: Source, options: ReadOptions, labels: PathLike | None = None) -> Contents:
-    with _scratch() as scratch:
-        if isinstance(source, pd.DataFrame):
-            source.to_csv(scratch / "table.csv", index=not isinstance(source.index, pd.RangeIndex))
-            source = scratch / "table.csv"
-        paths = paths_of(source)
-        contents = _from_files(paths, scratch, options) if paths else _from_arrays(source, options)
-    return with_sheets(contents, [Path(labels)] if labels else [])
+class _Scratch:
+    """A folder for unpacked files, which stay until the last result that names them has gone."""
+
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp())
+        # Windows cannot delete a file that is still memory-mapped.
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    """What a call was given, as the pipeline takes it."""
+
+    contents: Contents
+    name: str
+    files: tuple[Path, ...]
+    sheets: tuple[Path, ...]
+    scratch: _Scratch
+    made: Mapping[int, Edits] = field(default_factory=dict)  # by recording
+    key: str = field(default_factory=secrets.token_hex)
+
+    def read(self, cache: Cache) -> Contents:
+        return screened(self.contents)
+
+    def edits(self, recording: int, dataset: Dataset) -> Edits:
+        made = self.made.get(recording, {})
+        if made and dataset.snippets:
+            return {number: made[number] for number in rows_by_electrode(dataset) if number in made}
+        return made
+
+    def revision(self, recording: int, electrode: int | None) -> int:
+        return 0
+
+    def with_edits(self, recording: int, edits: Edits, *files: Path) -> "Opened":
+        return replace(self, made={**self.made, recording: edits}, files=(*self.files, *files))
+
+
+def open_source(source: Source, options: ReadOptions, labels: Sheets = None) -> Opened:
+    scratch = _Scratch()
+    unpacker = Unpacker(scratch.folder)
+    name = ""
+    files: tuple[Path, ...] = ()
+    if isinstance(source, pd.DataFrame):
+        table = scratch.folder / "table.csv"
+        source.to_csv(table, index=not isinstance(source.index, pd.RangeIndex))
+        contents, _ = _from_files([table], unpacker, options)
+    elif paths := paths_of(source):
+        contents, found = _from_files(paths, unpacker, options)
+        name = found[0].files[0].name if len(found) == 1 else ""
+        files = tuple(dict.fromkeys(path for one in found for path in (*one.files, *one.sheets)))
+    else:
+        contents = _from_arrays(source, options)
+    sheets = tuple(map(unpacker.locate, paths_of(labels or [])))
+    return Opened(contents, name, files, sheets, scratch)
+
+
+def open_spikes(source: Source, reading: dict[str, Any]) -> Opened:
+    if isinstance(source, np.ndarray) and source.ndim > 1:
+        reading = reading | {"kind": reading.get("kind") or "waveforms"}
+    opened = open_source(source, ReadOptions(**reading))
+    for dataset in opened.contents.recordings:
+        if not dataset.snippets:
+            raise EigenlensError(
+                f"This was read as {dataset.kind}, and only spikes have units. "
+                "If its rows are waveforms, give --kind waveforms."
+            )
+    return opened
 
 
 def paths_of(source: Source) -> list[Path]:
@@ -59,21 +127,16 @@ def about(source: Source) -> Iterator[None]:
         raise InputError(paths_of(source)[0], str(error)) from error
 
 
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    # Windows cannot delete a file that is still memory-mapped.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
-
-
-def _from_files(paths: list[Path], scratch: Path, options: ReadOptions) -> Contents:
-    drop = read_drop(expand(paths, scratch), options)
+def _from_files(
+    paths: list[Path], unpacker: Unpacker, options: ReadOptions
+) -> tuple[Contents, list[Found]]:
+    drop = read_drop(unpacker.expand(paths), options)
     parts = [_answered(found) for found in drop.found]
     # A folder or an archive may hold other things too; a file that was named must be usable.
     for path, error in drop.refused.items():
-        if not parts or (path in paths and not isinstance(error, NoData)):
+        if not parts or (unpacker.given_as(path) in paths and not isinstance(error, NoData)):
             raise error
-    return _noting_unused(_together(drop.found, parts), list(drop.refused.values()))
+    return _noting_unused(_together(drop.found, parts), list(drop.refused.values())), drop.found
 
 
 def _together(sources: list[Found], parts: list[Contents]) -> Contents:

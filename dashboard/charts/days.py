@@ -62,12 +62,7 @@ def waveforms(days: Sequence[tuple[Swatch, MeanWaveform]], snippets: Snippets) -
     if len(days) > 2:
         traces = [lines(one.mean, snippets, s.colour, 1.5, s.name) for s, one in days]
         return frame(traces, snippets, legend=len(days) <= MAX_LEGEND)
-    figure = mean_waveforms(days, snippets)
-    for band in (trace for trace in figure["data"] if trace.get("fill")):
-        # A gap, where a day lacks samples, would break the band's outline in two.
-        known = np.isfinite(band["y"])
-        band |= {"x": band["x"][known], "y": band["y"][known]}
-    return figure
+    return mean_waveforms(days, snippets)
 
 
 def intervals(days: Sequence[tuple[Swatch, np.ndarray]], edges_ms: np.ndarray) -> Figure:

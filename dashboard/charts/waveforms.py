@@ -21,9 +21,8 @@ from dashboard.charts.style import (
 )
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Snippets
+from dashboard.core.wording import counted
 from dashboard.spikes.summaries import MeanWaveform
-
-CHANNEL_GAP = 0.12  # of a snippet's length
 
 
 def mean_waveforms(summaries: Sequence[tuple[Swatch, MeanWaveform]], snippets: Snippets) -> Figure:
@@ -42,16 +41,13 @@ def reconstruction(
 ) -> Figure:
     traces = [
         lines(waveform, snippets, ACCENT, 2, "spike"),
-        lines(rebuilt, snippets, SECOND, 2, f"from {count} PC{'s' * (count > 1)}"),
+        lines(rebuilt, snippets, SECOND, 2, f"from {counted(count, 'PC')}"),
     ]
     return frame(traces, snippets, legend=True)
 
 
 def positions(snippets: Snippets) -> np.ndarray:
-    """Return x as (channels, samples): milliseconds where the rate is known, else samples."""
-    starts = np.arange(snippets.channels)[:, None] * snippets.samples * (1 + CHANNEL_GAP)
-    step = 1000 / snippets.sampling_rate_hz if snippets.sampling_rate_hz else 1
-    return (starts + np.arange(snippets.samples)) * step
+    return snippets.positions
 
 
 def lines(rows: np.ndarray, snippets: Snippets, colour: str, width: float, name: str = "") -> Trace:
@@ -73,9 +69,11 @@ def lines(rows: np.ndarray, snippets: Snippets, colour: str, width: float, name:
 
 def _bands(summary: MeanWaveform, snippets: Snippets, colour: str) -> list[Trace]:
     shape = (snippets.channels, snippets.samples)
-    channels = zip(
-        positions(snippets), summary.mean.reshape(shape), summary.sd.reshape(shape), strict=True
+    rows = zip(
+        snippets.positions, summary.mean.reshape(shape), summary.sd.reshape(shape), strict=True
     )
+    # A gap, where a day lacks samples, would break the band's outline in two.
+    channels = [np.array(row)[:, np.isfinite(row[1])] for row in rows]
     return [
         {
             "type": "scatter",

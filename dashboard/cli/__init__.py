@@ -3,17 +3,13 @@
 import click
 
 import dashboard
-from dashboard.cli import analysing, drawing, matching, serving, sorting
+from dashboard.cli import computing, drawing, serving
 from dashboard.cli.output import Commands
 
 
 @click.group(
     cls=Commands,
-    commands=[
-        command
-        for module in (serving, analysing, sorting, matching, drawing)
-        for command in module.COMMANDS
-    ],
+    commands=[*serving.COMMANDS, *computing.COMMANDS, *drawing.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(dashboard.__version__)

@@ -8,8 +8,9 @@ from click import option
 
 import dashboard
 from dashboard.charts.export.paper import ONE_COLUMN_MM, Paper
+from dashboard.cli.options import together
 
-_SHARED = (
+_shared = together(
     click.argument("folder"),
     option("--electrode", type=int, metavar="E", help="Of a sort.  [default: the first]"),
     option("--neuron", type=int, metavar="N", help="Of a match.  [default: the longest seen]"),
@@ -30,12 +31,6 @@ _SHARED = (
 )
 
 
-def _shared(command: Any) -> Any:
-    for decorator in reversed(_SHARED):
-        command = decorator(command)
-    return command
-
-
 @click.command()
 @option("--out", required=True, metavar="FILE", help="A .pdf, .svg or .png to write.")
 @option(
@@ -48,6 +43,7 @@ def _shared(command: Any) -> Any:
 @option("--z", type=int, metavar="PC", help="The third component of scatter3d.  [default: 3]")
 @option("--bins", type=int, help="Bins along each axis of density and surface.")
 @option("--counts", type=click.Choice(["linear", "log"]), help="Their scale.  [default: linear]")
+@option("--select", metavar="FILE", help="The selected rows, from the page's command.")
 @option("--view", metavar="QUERY", help="Other settings, as in the page's address.")
 def figure(folder: str, out: str, **given: Any) -> None:
     """Draw a figure from the result FOLDER of pca, project, sort or match."""

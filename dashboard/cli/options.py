@@ -12,7 +12,7 @@ from dashboard.core.wording import flag_of
 Decorator = Callable[[Any], Any]
 
 
-def _together(*decorators: Decorator) -> Decorator:
+def together(*decorators: Decorator) -> Decorator:
     def decorate(command: Any) -> Any:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -45,12 +45,21 @@ labels = option(
     "--labels", metavar="SHEET", multiple=True, help="A sample sheet, joined by id. Repeatable."
 )
 
-spikes = _together(
+edits = option("--edits", metavar="FILE", help="What was made in the page, from its command.")
+realign = option("--realign", is_flag=True, help="Realign the spikes between samples first.")
+seed = option("--seed", type=click.IntRange(0), default=0, help="For the sorter's random draws.")
+spikes = together(
     option("--units", metavar="CSV", help="The labels.csv of a sort, to colour spikes by."),
-    option("--realign", is_flag=True, help="Realign the spikes between samples first."),
+    edits,
+    realign,
+    option(
+        "--refractory-ms",
+        type=click.FloatRange(0, 1000),
+        help="For the units' violations of it.  [default: 1.5]",
+    ),
 )
 
-reading = _together(
+reading = together(
     click.argument("files", nargs=-1, required=True),
     option("--recording", default=1, metavar="N", help="Which recording, counted from 1."),
     option("--electrode", type=int, metavar="E", help="One electrode.  [default: all]"),
@@ -77,7 +86,7 @@ reading = _together(
     option("--calls", type=_one_of("hard", "dosages"), help="GT or DS, where a VCF has both."),
 )
 
-fitting = _together(
+fitting = together(
     *map(_of_fit, OPTIONS.values()),
     option("--keep", metavar="IDS", help="A file of ids to fit on. The rest are projected."),
     option("--remove", metavar="IDS", help="A file of ids to project and not fit on."),

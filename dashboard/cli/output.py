@@ -1,5 +1,6 @@
 """What the command line prints."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import Any
 import click
 
 from dashboard.core import progress
+from dashboard.core.wording import flag_of
 from dashboard.errors import EigenlensError
 
 BAD_INPUT = 2
@@ -24,7 +26,21 @@ class Commands(click.Group):
 
 
 @contextmanager
-def showing_progress() -> Iterator[None]:
+def working() -> Iterator[None]:
+    """The libraries load many lasting objects. Searching them for garbage, as they load and again
+    at exit, takes a quarter of a short run and frees nothing.
+    """
+    gc.disable()
+    try:
+        with _showing_progress():
+            yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@contextmanager
+def _showing_progress() -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return
@@ -50,7 +66,7 @@ def print_facts(record: dict[str, Any]) -> None:
     if record["annotations"]:
         lines["Annotations"] = ", ".join(record["annotations"])
     for option, values in record["questions"].items():
-        lines[f"Give --{option.replace('_', '-')}"] = " or ".join(values) or "a number"
+        lines[f"Give {flag_of(option)}"] = " or ".join(values) or "a number"
     width = max(map(len, lines))
     for label, text in lines.items():
         echo(f"{label:<{width}}  {text}")
@@ -60,10 +76,10 @@ def print_analysis(analysis: Any, out: str) -> None:
     from dashboard.analysis.description import size
 
     shares = zip(analysis.names[:SHARES_SHOWN], analysis.variance["fraction"], strict=False)
-    echo(f"Read {size(analysis.dataset)}.")
+    echo(f"Read {size(analysis.as_read)}.")
     for label, text in analysis.dataset.facts.items():
         echo(f"{label}: {text}")
-    for note in analysis.notes:
+    for note in (*analysis.notes, *analysis.findings):
         echo(note)
     echo("Variance: " + ", ".join(f"{name} {share:.2%}" for name, share in shares))
     echo(f"Wrote {out}")
@@ -76,6 +92,14 @@ def print_sort(result: Any, out: str) -> None:
     echo(f"Read {size(result.dataset)}.")
     echo(f"Units: {len(units)}, holding {sorted_share:.1%} of the spikes.")
     for line in (*result.notes, f"Wrote {out}"):
+        echo(line)
+
+
+def print_match(result: Any, out: str) -> None:
+    counts = result.units["day"].value_counts()
+    for day, name in enumerate(result.names, 1):
+        echo(f"Units of day {day} ({name}): {counts.get(day, 0):,}")
+    for line in (*result.notes, result.summary, f"Wrote {out}"):
         echo(line)
 
 

@@ -12,6 +12,7 @@ from dashboard.core.wording import counted
 # Annotations of spikes that have a fixed meaning.
 TIME, ELECTRODE, UNIT = "time_s", "electrode", "unit"
 NO_UNIT = 0
+CHANNEL_GAP = 0.12  # between the channels of a drawn snippet, as a share of one's length
 
 
 class Kind(StrEnum):
@@ -21,14 +22,21 @@ class Kind(StrEnum):
 
     @property
     def observations(self) -> str:
-        return {"genotypes": "samples", "waveforms": "spikes", "table": "rows"}[self]
+        return _NOUNS[self][0]
+
+    @property
+    def features(self) -> str:
+        return _NOUNS[self][1]
 
     def counted(self, number: int) -> str:
         return counted(number, self.observations.removesuffix("s"))
 
-    @property
-    def features(self) -> str:
-        return {"genotypes": "variants", "waveforms": "samples", "table": "columns"}[self]
+
+_NOUNS = {
+    Kind.GENOTYPES: ("samples", "variants"),
+    Kind.WAVEFORMS: ("spikes", "samples"),
+    Kind.TABLE: ("rows", "columns"),
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,13 @@ class Snippets:
     channels: int = 1
     sampling_rate_hz: float | None = None
     microvolts: bool = False  # otherwise the file's own units
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Where each sample is drawn, (channels, samples): in ms, or in samples without a rate."""
+        starts = np.arange(self.channels)[:, None] * self.samples * (1 + CHANNEL_GAP)
+        step = 1000 / self.sampling_rate_hz if self.sampling_rate_hz else 1
+        return (starts + np.arange(self.samples)) * step
 
 
 @dataclass(frozen=True)

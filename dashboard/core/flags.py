@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
@@ -18,10 +19,18 @@ _TECHNICAL = re.compile(
 )
 
 
+class Cause(StrEnum):
+    MISSINGNESS = "missingness"
+    HETEROZYGOSITY = "heterozygosity"
+    ANNOTATION = "annotation"
+    REGION = "region"
+    SAMPLES = "samples"
+
+
 @dataclass(frozen=True)
 class Flag:
     component: int  # counted from 1
-    cause: str  # missingness, heterozygosity, annotation, region or samples
+    cause: Cause
     subject: str  # the annotation's name, or the region as the `exclude` option takes it
     share: float  # of the component that it accounts for
     warning: bool  # otherwise it is information
@@ -53,14 +62,14 @@ def explained_shares(scores: np.ndarray, values: pd.Series) -> np.ndarray:
 
 
 def following(
-    scores: np.ndarray, values: np.ndarray, cause: str, advice: str, alarming: float = MIN_SHARE
+    scores: np.ndarray, values: np.ndarray, cause: Cause, advice: str, alarming: float = MIN_SHARE
 ) -> list[Flag]:
     """Flag the components that follow a measure; as a warning from the share `alarming` on."""
     return [
         Flag(
             n,
             cause,
-            cause,
+            cause.value,
             share,
             share >= alarming,
             f"PC{n} follows {cause} ({share:.0%}). {advice}",
@@ -77,7 +86,7 @@ def annotation_flags(scores: np.ndarray, annotations: pd.DataFrame) -> list[Flag
         for number, share in _notable(explained_shares(scores, values)):
             text = f"{name} explains {share:.0%} of PC{number}."
             text += " It may be an artefact." if technical else ""
-            flags.append(Flag(number, "annotation", str(name), share, technical, text))
+            flags.append(Flag(number, Cause.ANNOTATION, str(name), share, technical, text))
     return flags
 
 
@@ -96,7 +105,7 @@ def few_rows_flags(scores: np.ndarray, rows: np.ndarray, ids: pd.Series, noun: s
             names = ", ".join(map(str, ids.iloc[rows[top]]))
             text = f"PC{number} rests on {len(top)} of the {noun} ({share:.0%}): {names}."
             flags.append(
-                Flag(number, "samples", names, share, True, text, tuple(rows[top].tolist()))
+                Flag(number, Cause.SAMPLES, names, share, True, text, tuple(rows[top].tolist()))
             )
     return flags
 

@@ -1,9 +1,12 @@
 """Accounts for every row and feature that a fit leaves out."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+
+from dashboard.core.wording import counted
 
 ROWS, FEATURES = "rows", "features"
 HISTOGRAM_BINS = 50
@@ -35,6 +38,13 @@ class Step:
     skipped: str = ""  # why it did not apply
     off: bool = False  # the options did not ask for it
     left_out: int = 0
+    countable: bool = False  # the reason is a noun, such as "outlier"
+
+    @property
+    def tally(self) -> str:
+        if self.countable:
+            return counted(self.left_out, self.reason)
+        return f"{self.left_out:,} {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,12 @@ class Ledger:
 
     def step(self, name: str) -> Step:
         return {step.name: step for step in self.steps}[name]
+
+    def running(self, axis: str) -> Iterator[tuple[Step, int]]:
+        """Yield the steps of an axis, each with how many rows or features remain after it."""
+        remaining = len(getattr(self, axis))
+        for step in (step for step in self.steps if step.axis == axis):
+            yield step, (remaining := remaining - step.left_out)
 
     def reasons(self, axis: str) -> pd.Categorical:
         """Return why each row or feature was left out; missing where it was not."""

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from dashboard.core.basis import Projection
-from dashboard.core.flags import Flag, few_rows_flags, following
+from dashboard.core.flags import Cause, Flag, few_rows_flags, following
 from dashboard.genetics.samples import SampleMeasures
 from dashboard.genetics.significance import Significance
 
@@ -20,9 +20,9 @@ def genotype_flags(
     """Only components above noise need an explanation."""
     rows = np.flatnonzero(projection.fitted)
     scores = projection.scores[rows, : significance.noise.count]
-    flags = following(scores, samples.call_rate[rows], "missingness", _MISSINGNESS)
+    flags = following(scores, samples.call_rate[rows], Cause.MISSINGNESS, _MISSINGNESS)
     flags += following(
-        scores, samples.heterozygosity[rows], "heterozygosity", _HETEROZYGOSITY, BEYOND_DRIFT
+        scores, samples.heterozygosity[rows], Cause.HETEROZYGOSITY, _HETEROZYGOSITY, BEYOND_DRIFT
     )
     flags += few_rows_flags(scores, rows, ids, "samples")
     for number, peak in enumerate(significance.peaks, 1):
@@ -31,5 +31,5 @@ def genotype_flags(
                 f"PC{number} rests on one region ({peak.share:.0%}): {peak.n_variants:,} variants "
                 f"at {peak.region}, such as an inversion or long linkage."
             )
-            flags.append(Flag(number, "region", peak.region, peak.share, True, text))
+            flags.append(Flag(number, Cause.REGION, peak.region, peak.share, True, text))
     return tuple(sorted(flags, key=lambda flag: flag.component))

@@ -18,7 +18,7 @@ from dashboard.genetics.relatives import Relatives, drop_relatives
 from dashboard.genetics.samples import SampleMeasures, measure_samples
 from dashboard.genetics.significance import Significance, judge
 
-OUTLIERS = Step("outlier_sd", "Outliers", ROWS, "outlier")
+OUTLIERS = Step("outlier_sd", "Outliers", ROWS, "outlier", countable=True)
 # As in smartpca.
 OUTLIER_ROUNDS, OUTLIER_COMPONENTS = 5, 10
 # Where no sample is judged by its call rate, this many variants describe it well enough.

@@ -23,8 +23,8 @@ from dashboard.genetics.kinship import (
     pair_kinship,
 )
 
-STEP = Step("kinship", "Relatives", ROWS, "close relative")
-DUPLICATES = Step("duplicates", "Duplicates", ROWS, "duplicate")
+STEP = Step("kinship", "Relatives", ROWS, "close relative", countable=True)
+DUPLICATES = Step("duplicates", "Duplicates", ROWS, "duplicate", countable=True)
 # KING's bounds lie at the geometric means between degrees.
 DUPLICATE, FIRST_DEGREE, SECOND_DEGREE = 2**-1.5, 2**-2.5, OPTIONS["kinship"].usual
 MIN_MARKERS, MAX_MARKERS, SCREEN_MARKERS = 1000, 65_536, 8192

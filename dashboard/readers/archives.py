@@ -7,7 +7,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from dashboard.core import progress
@@ -24,52 +24,64 @@ _RESULT_FILES = ("result.json", "basis.npz")
 _ENCRYPTED = 1
 
 
-def expand(paths: Iterable[Path], scratch: Path) -> list[Path]:
-    """Return the files, with each folder and archive replaced by what it holds.
-
-    Archives are unpacked within `scratch`, where nothing stays if one is refused.
-    """
-    given = list(paths)
-    wanted = [path for path in given if not _is_clutter(path.name)] or given
-    expansion = _Expansion(scratch)
-    try:
-        return [file for path in wanted for file in expansion.files(path, path, 0)]
-    except BaseException:
-        if expansion.unpacked:
-            shutil.rmtree(expansion.unpacked, ignore_errors=True)
-        raise
-
-
 @dataclass
-class _Expansion:
+class Unpacker:
     """The limits hold for all folders and archives together, also those within each other."""
 
     scratch: Path
     unpacked: Path | None = None
-    n_archives: int = 0
+    archives: dict[Path, Path] = field(default_factory=dict)  # each with the folder of its files
     n_files: int = 0
     n_bytes: int = 0
 
-    def files(self, path: Path, given: Path, depth: int) -> list[Path]:
+    def expand(self, paths: Iterable[Path]) -> list[Path]:
+        """Return the files, with each folder and archive replaced by what it holds.
+
+        Archives are unpacked within `scratch`, where nothing stays if one is refused.
+        """
+        given = list(paths)
+        wanted = [path for path in given if not _is_clutter(path.name)] or given
+        try:
+            return [file for path in wanted for file in self._files(self.locate(path), path, 0)]
+        except BaseException:
+            if self.unpacked:
+                shutil.rmtree(self.unpacked, ignore_errors=True)
+            raise
+
+    def locate(self, path: Path) -> Path:
+        """Return where a file is whose path may lead into an archive, as in data.zip/day1.npz."""
+        archive = next(filter(_is_archive, path.parents), None)
+        return self.locate(self._unpack(archive) / path.relative_to(archive)) if archive else path
+
+    def given_as(self, path: Path) -> Path:
+        """Return the path that `locate` would turn into this one."""
+        for archive, folder in self.archives.items():
+            if path.is_relative_to(folder):
+                return self.given_as(archive) / path.relative_to(folder)
+        return path
+
+    def _files(self, path: Path, given: Path, depth: int) -> list[Path]:
         _require_depth(given, depth)
         if _is_archive(path):
-            inside = _listed(self._unpack(path))
+            inside = _within(self._unpack(path))
         elif path.is_dir():
-            inside = _listed(path)
+            inside = _within(path)
         else:
             self.n_files += 1
             _require_count(given, self.n_files)
             return [path]
-        files = [file for member in inside for file in self.files(member, given, depth + 1)]
+        files = [file for member in inside for file in self._files(member, given, depth + 1)]
         if not files and not depth:
             raise InputError(path, "it holds no files that could be data. Give the data's files.")
         return files
 
     def _unpack(self, path: Path) -> Path:
+        if path in self.archives:
+            return self.archives[path]
         self.unpacked = self.unpacked or Path(tempfile.mkdtemp(dir=self.scratch))
-        self.n_archives += 1
-        _require_count(path, self.n_archives)
-        folder, place = self.unpacked / str(self.n_archives) / path.name, ""
+        folder, place = self.unpacked / str(len(self.archives) + 1) / path.name, ""
+        self.archives[path] = folder
+        _require_count(path, len(self.archives))
         folder.mkdir(parents=True)
         try:
             with zipfile.ZipFile(path) as archive:
@@ -93,7 +105,7 @@ class _Expansion:
             raise InputError(path, "the disk has no room to unpack it. Free some space.")
 
 
-def _listed(folder: Path) -> Iterator[Path]:
+def _within(folder: Path) -> Iterator[Path]:
     try:
         paths = sorted(folder.iterdir(), key=natural_order)
     except OSError as error:

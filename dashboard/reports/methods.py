@@ -1,138 +1,221 @@
-"""The methods paragraph, written from the record of what was done."""
+"""The methods paragraph, written from the request, the ledger, the notes and the edits."""
 
-import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-import pandas as pd
+import numpy as np
 
-from dashboard import __version__
-from dashboard.analysis import description, tables
-from dashboard.analysis.fitting import DEFAULT_SCALE
+from dashboard.analysis import description
+from dashboard.analysis.edits import AFRESH, GROUPS, NAMED, Edit, Edits, Method
+from dashboard.analysis.fitting import NOT_CHOSEN
+from dashboard.analysis.following import Matches
+from dashboard.analysis.kinds import KINDS
+from dashboard.analysis.notes import Topic
+from dashboard.analysis.request import Request
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.sorted_analysis import SortedAnalysis
-from dashboard.core.dataset import NO_UNIT, Dataset, Kind
+from dashboard.analysis.row_sets import decode_rows
+from dashboard.analysis.units import labels_of, rows_by_electrode
+from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.ledger import FEATURES, KEPT, ROWS, Step
-from dashboard.core.options import FitOptions
-from dashboard.core.wording import percent
-from dashboard.server.sorts import labels_of
+from dashboard.core.options import OPTIONS
+from dashboard.core.selection import is_grouping
+from dashboard.core.wording import counted, joined, listed, percent
 
-MAX_NAMED = 6
-_RULES = {
-    "variant_call_rate": "variant call rate under {}",
-    "sample_call_rate": "sample call rate under {}",
-    "maf": "minor allele frequency under {}",
-    "prune_r2": "r² above {}",
-    "kinship": "kinship above {}",
-    "outlier_sd": "scores more than {} SD out",
-}
+MAX_NAMED, MAX_GROUPS_NAMED = 6, 20
 _SCALINGS = {
     "binomial": "centred and divided by the binomial standard deviation at its allele frequency",
     "standard": "centred and scaled to unit variance",
     "none": "centred and not scaled",
 }
-_FEATURES = {Kind.GENOTYPES: "variant", Kind.WAVEFORMS: "waveform sample", Kind.TABLE: "column"}
-# The ledger's steps are told in full, so the notes that sum them up are not repeated.
-_TOLD = ("Fitted on ", "In the noise")
-SOFTWARE = f"The analysis was done with Eigenlens {__version__}."
-CARRIED = "Units were taken from the file."
-REALIGNED = "Spikes were realigned to a fraction of a sample."
+_BY_HAND = {
+    Method.MAKE: "making a unit from a selection",
+    Method.ADD: "adding spikes to a unit",
+    Method.REMOVE: "removing spikes from a unit",
+    Method.NOISE: "marking noise",
+    Method.SPLIT: "splitting a unit",
+    Method.MERGE: "merging units",
+    Method.TEMPLATE: "matching a template",
+}
 
 
-def of_data(dataset: Dataset, files: Sequence[str], electrode: int | None = None) -> str:
-    source = f" from {listed(files) if len(files) <= MAX_NAMED else f'{len(files)} files'}" * bool(
-        files
-    )
-    part = [dataset.name, "" if electrode is None else f"electrode {electrode}"]
-    where = f" ({', '.join(filter(None, part))})" * any(part)
-    rate = dataset.snippets and dataset.snippets.sampling_rate_hz
-    sampled = f", sampled at {rate / 1000:.4g} kHz{',' * bool(files)}" if rate else ""
-    read = f"We read {description.size(dataset)}{sampled}{source}{where}"
-    detection = dataset.facts.get("Detection", "")
-    return joined(f"{read}.", detection and f"They were detected in the signal at {detection}.")
-
-
-def of_fit(analysis: Analysis, options: FitOptions) -> str:
-    outcome, kind = analysis.outcome, analysis.dataset.kind
-    assert outcome.ledger
-    ledger, basis = outcome.ledger, outcome.model.basis
-    left_out, projected = (
-        listed([_step(s, options) for s in ledger.steps if s.axis == axis and s.left_out])
-        for axis in (FEATURES, ROWS)
-    )
-    idle = listed([_rule(s, options) for s in ledger.steps if _applied(s) and not s.left_out])
-    n_rows, n_features = (int((codes == KEPT).sum()) for codes in (ledger.rows, ledger.features))
-    shares = listed([percent(share) for share in basis.fractions[:3]])
-    names = listed(analysis.names[:3])
+def of_analysis(analysis: Analysis) -> str:
+    whole = analysis.whole
+    assert whole.request and whole.as_read
     return joined(
-        left_out and f"Of the {len(ledger.features):,} {kind.features}, we left out {left_out}.",
-        projected
-        and f"These {kind.observations} were left out of the fit and projected: {projected}.",
-        idle and f"Screening for {idle} left nothing out.",
-        f"Each {_FEATURES[kind]} was {_SCALINGS[options.scale or DEFAULT_SCALE[kind]]}.",
-        f"We computed {len(basis)} principal component{'s' * (len(basis) > 1)} of {n_rows:,} "
-        f"{kind.observations} × {n_features:,} {kind.features}; {names} "
-        f"hold{'s' * (len(basis) == 1)} {shares} of the total variance.",
-        *(note for note in outcome.notes if _is_method(note, analysis)),
+        of_data(whole.request, whole.as_read),
+        *(_of_projection(whole) if whole.request.onto else _of_fit(whole, whole.request)),
+        *whole.notes_on(Topic.METHOD, Topic.MATCHING),
+        _of_groups(whole) if GROUPS in whole.edits and NAMED in whole.dataset.annotations else "",
+        of_sorting(whole.as_read, whole.edits) if whole.dataset.snippets else "",
     )
 
 
-def of_projection(analysis: Analysis) -> str:
-    dataset, fractions = analysis.dataset, analysis.outcome.projection.fractions
-    how = " by least squares on each sample's own calls" * (dataset.kind is Kind.GENOTYPES)
+def of_data(request: Request, dataset: Dataset) -> str:
+    words = f"We read {description.size(dataset)}"
+    if rate := dataset.snippets and dataset.snippets.sampling_rate_hz:
+        words += f" at {rate / 1000:.4g} kHz"
+    if names := [path.name for path in (*request.source.files, *request.source.sheets)]:
+        words += f" from {listed(names, MAX_NAMED)}"
+    electrode = "" if request.electrode is None else f"electrode {request.electrode}"
+    if part := ", ".join(filter(None, [dataset.name, electrode])):
+        words += f" ({part})"
+    detection = dataset.facts.get("Detection")
     return joined(
-        f"These {dataset.kind.observations} were centred and scaled as the reference was, and "
-        f"projected onto its components{how}. There, {listed(analysis.names[:2])} "
-        f"hold{'s' * (len(fractions) == 1)} {percent(fractions[:2].sum())} of their variance.",
-        *(note for note in analysis.notes if _is_method(note, analysis)),
+        f"{words}.",
+        detection and f"They were detected in the signal at {detection}.",
+        "Spikes were realigned to a fraction of a sample." if request.realigned else "",
     )
 
 
-def of_units(analysis: Analysis, source: str) -> str:
-    """`source` says in a sentence where the units came from."""
-    if not analysis.dataset.snippets or not (labels := labels_of(analysis.dataset)).any():
+def of_sorting(as_read: Dataset, edits: Edits) -> str:
+    """Say where each electrode's units came from, what was done to them, and what came of it."""
+    carried, electrodes = labels_of(as_read), rows_by_electrode(as_read)
+    starts, by_hand, edited = Counter[str](), Counter[str](), 0
+    n_units = n_sorted = n_noise = 0
+    for electrode, rows in electrodes.items():
+        own = edits.get(electrode)
+        start, later = _since_afresh(own.history.done if own else ())
+        if start or carried[rows].any():
+            starts[_start(start, len(electrodes))] += 1
+        steps = [_BY_HAND[edit.how.method] for edit in later if edit.how.method in _BY_HAND]
+        by_hand.update(steps)
+        edited += bool(steps)
+        labels = own.sort.neural_labels if own else carried[rows]
+        n_units += len(np.unique(labels[labels != NO_UNIT]))
+        n_sorted += int(np.count_nonzero(labels))
+        n_noise += int((own.sort.labels != labels).sum()) if own else 0
+    if not (starts or by_hand):
         return ""
-    noise = analysis.sort.noise_units if isinstance(analysis, SortedAnalysis) else ()
-    counts = pd.Series(labels).value_counts().drop([NO_UNIT, *noise], errors="ignore")
-    result = (
-        f"Of the {len(labels):,} spikes, {counts.sum():,} are in {len(counts)} "
-        f"unit{'s' * (len(counts) != 1)}."
-    )
-    return joined(source, result)
 
+    def where(count: int) -> str:
+        return f" on {counted(count, 'electrode')}" if len(electrodes) > 1 else ""
 
-def of_sort(n_units: int, sorted_share: float, seed: int, repeated: bool) -> str:
-    how = "with the templates of an earlier sort" if repeated else "automatically"
-    return (
-        f"Each electrode was sorted {how} (seed {seed}), which gave {n_units} "
-        f"unit{'s' * (n_units != 1)} holding {percent(sorted_share)} of the spikes."
+    times = listed(f"{words} ({counted(count, 'time')})" for words, count in by_hand.items())
+    return joined(
+        *(f"{words}{where(count)}." for words, count in starts.items()),
+        times and f"The sort was edited by hand{where(edited)}: {times}.",
+        f"This gave {counted(n_units, 'unit')}, with {n_sorted:,} of the {len(carried):,} spikes.",
+        f"Marked as noise, and so in no unit: {counted(n_noise, 'spike')}." if n_noise else "",
     )
 
 
-def _is_method(note: str, analysis: Analysis) -> bool:
-    """Findings and advice on options are no methods."""
-    advice = re.search(r"\s--[a-z]", note)
-    return not (advice or note.startswith(_TOLD) or note in tables.findings(analysis))
+def of_days(matches: Matches, sortings: Sequence[str] = ()) -> str:
+    """`sortings` says for each day how it was sorted."""
+    pairs, names = matches.matches, matches.names
+    verdicts = listed(f"{n:,} {verdict}" for verdict, n in pairs["verdict"].value_counts().items())
+    overruled = int(pairs["overruled"].sum())
+    return joined(
+        f"We followed {counted(len(matches.units), 'unit')} across {len(names)} days "
+        f"({listed(names, MAX_NAMED)}).",
+        *(
+            f"{name}: {how or 'It has no units.'}"
+            for name, how in zip(names, sortings, strict=False)
+        ),
+        *matches.notes,
+        verdicts and f"Pairs of units on one electrode were given a verdict: {verdicts}.",
+        f"We set {counted(overruled, 'verdict')} by hand." if overruled else "",
+        matches.summary,
+    )
 
 
-def _applied(step: Step) -> bool:
-    """A threshold that was applied belongs in the methods, even if nothing fell under it."""
-    return step.name in _RULES and step.threshold is not None and not (step.off or step.skipped)
+def _of_fit(analysis: Analysis, request: Request) -> Iterator[str]:
+    ledger, basis = analysis.outcome.ledger, analysis.outcome.model.basis
+    nouns, kind, options = analysis.dataset.kind, KINDS[analysis.dataset.kind], request.options
+    assert ledger
+    told = {FEATURES: list[str](), ROWS: list[str]()}
+    idle = []
+    for step in ledger.steps:
+        rule = _rule(step, analysis, request)
+        if step.left_out:
+            told[step.axis].append(f"{step.tally} ({rule})" if rule else step.tally)
+        # A threshold that was applied belongs in the methods, even if nothing fell under it.
+        elif rule and step.threshold is not None and not (step.off or step.skipped):
+            idle.append(rule)
+    features, rows = listed(told[FEATURES]), listed(told[ROWS])
+    if features:
+        yield f"Of the {len(ledger.features):,} {nouns.features}, we left out {features}."
+    if rows:
+        yield f"These {nouns.observations} were left out of the fit and projected: {rows}."
+    if idle:
+        yield f"Screening for {listed(idle)} left nothing out."
+    for name, value in options.given.items():
+        if not OPTIONS[name].is_filter:
+            yield OPTIONS[name].methods.format(value)
+    yield f"Each {kind.feature} was {_SCALINGS[options.scale or kind.scales[0]]}."
+    n_rows, n_features = ((codes == KEPT).sum() for codes in (ledger.rows, ledger.features))
+    yield (
+        f"We computed {counted(len(basis), 'principal component')} of {n_rows:,} "
+        f"{nouns.observations} × {n_features:,} {nouns.features}; {_holding(analysis.names[:3])} "
+        f"{listed(map(percent, basis.fractions[:3]))} of the total variance."
+    )
 
 
-def _rule(step: Step, options: FitOptions) -> str:
-    if _applied(step):
-        return _RULES[step.name].format(f"{step.threshold:.3g}")
-    return getattr(options, step.name) if step.name in ("chromosomes", "exclude") else ""
+def _of_projection(analysis: Analysis) -> Iterator[str]:
+    kind, outcome = analysis.dataset.kind, analysis.outcome
+    yield (
+        f"These {kind.observations} were centred and scaled as the reference was, and projected "
+        f"onto its components{KINDS[kind].placed_by}."
+    )
+    # Scores that are corrected for shrinkage have no share of a variance of their own.
+    if outcome.model.shrinkage is None:
+        share = percent(outcome.projection.fractions[:2].sum())
+        yield f"There, {_holding(analysis.names[:2])} {share} of their variance."
 
 
-def _step(step: Step, options: FitOptions) -> str:
-    rule = _rule(step, options)
-    return f"{step.left_out:,} {step.reason}" + f" ({rule})" * bool(rule)
+def _holding(names: list[str]) -> str:
+    return f"{listed(names)} {'holds' if len(names) == 1 else 'hold'}"
 
 
-def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+def _rule(step: Step, analysis: Analysis, request: Request) -> str:
+    if step.name == NOT_CHOSEN.name and request.options.rows:
+        return _whole_groups(
+            analysis.dataset, ~decode_rows(request.options.rows, len(analysis.dataset))
+        )
+    if step.name not in OPTIONS:
+        return ""
+    given = getattr(request.options, step.name)
+    return OPTIONS[step.name].methods.format(
+        given if step.threshold is None else f"{step.threshold:.3g}"
+    )
 
 
-def joined(*sentences: str) -> str:
-    return " ".join(filter(None, sentences))
+def _whole_groups(dataset: Dataset, mask: np.ndarray) -> str:
+    """Name these rows by their groups, if they are all of some groups and nothing else."""
+    for name in (name for name in (dataset.group, NAMED) if is_grouping(dataset, name)):
+        column = dataset.annotations[name]
+        if (
+            column[mask].notna().all()
+            and column.isin(labels := column[mask].unique()).sum() == mask.sum()
+        ):
+            return f"{name} {listed(labels, MAX_GROUPS_NAMED)}"
+    return ""
+
+
+def _of_groups(analysis: Analysis) -> str:
+    sizes = analysis.dataset.annotations[NAMED].value_counts(sort=False)
+    groups = (f"“{name}” ({analysis.dataset.kind.counted(size)})" for name, size in sizes.items())
+    suggested = [edit.how.method is Method.SUGGEST for edit in analysis.edits[GROUPS].history.done]
+    ways = {True: "from the clusters that Eigenlens suggested", False: "by hand"}
+    how = listed(ways[one] for one in dict.fromkeys(suggested))
+    return f"Groups were named {how} (column {NAMED}): {listed(groups, MAX_GROUPS_NAMED)}."
+
+
+def _since_afresh(done: Sequence[Edit]) -> tuple[Edit | None, Sequence[Edit]]:
+    """Return the last edit that started afresh, and those after it. Nothing before it counts."""
+    places = [place for place, edit in enumerate(done) if edit.how.method in AFRESH]
+    return (done[places[-1]], done[places[-1] + 1 :]) if places else (None, done)
+
+
+def _start(edit: Edit | None, n_electrodes: int) -> str:
+    if edit is None or edit.how.method is Method.IMPORT:
+        return f"Units were taken from {edit.how.source if edit else 'the file'}"
+    how = edit.how
+    if how.method is Method.ARRAY_OR_REPEAT:
+        return edit.words if n_electrodes == 1 else "An automatic sort was made or repeated"
+    spikes = "Realigned spikes" if how.realigned else "Spikes"
+    if how.method is Method.REPEAT:
+        templates = "adapting" if how.adapted else "fixed"
+        return (
+            f"{spikes} were sorted by repeating the sort of {how.source} with {templates} templates"
+        )
+    return f"{spikes} were sorted automatically (seed {how.seed})"

@@ -1,65 +1,60 @@
-"""What a result was made from, and with which software."""
+"""The record that a result keeps of how it was made: its methods, inputs and software."""
 
 import hashlib
 import platform
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
-
-import pandas as pd
+from typing import Any
 
 from dashboard import __version__
-from dashboard.errors import InputError
-from dashboard.readers.formats import recognise
-from dashboard.readers.genotypes.columns import all_rows
+from dashboard.analysis import pipeline
+from dashboard.analysis.following import Matches
+from dashboard.analysis.request import Cache, Request
+from dashboard.analysis.result import Analysis
+from dashboard.core.wording import joined
+from dashboard.reports import methods
 
 LIBRARIES = ("numpy", "scipy", "pandas", "numba", "matplotlib")
-_SAMPLE_LISTS = (".fam", ".tfam", ".psam")
+Record = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Input:
-    name: str
-    size_bytes: int
-    sha256: str
+def of_analysis(analysis: Analysis) -> Record:
+    if analysis.stored:
+        return dict(analysis.stored.record)
+    assert analysis.request
+    earlier = of_analysis(analysis.reference) if analysis.reference else {}
+    return record(methods.of_analysis(analysis), inputs_of([analysis.request]), earlier)
 
 
-def hashed(paths: Iterable[Path]) -> list[Input]:
-    found = []
-    for path in paths:
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        found.append(Input(path.name, path.stat().st_size, digest))
-    return found
+def of_match(matches: Matches, requests: Sequence[Request], cache: Cache) -> Record:
+    days = ((request, pipeline.part(request, cache)) for request in requests)
+    sortings = [methods.of_sorting(day, one.source.edits(one.recording, day)) for one, day in days]
+    return record(methods.of_days(matches, sortings), inputs_of(requests))
 
 
-def versions() -> dict[str, str]:
-    own = {"Eigenlens": __version__, "Python": platform.python_version()}
-    return own | {name: version(name) for name in LIBRARIES}
+def inputs_of(requests: Iterable[Request]) -> list[Path]:
+    paths = (path for one in requests for path in (*one.source.files, *one.source.sheets))
+    return list(dict.fromkeys(paths))
 
 
-def with_partners(paths: Sequence[Path]) -> list[Path]:
-    """Return the files that these paths stand for: all in a folder, and a .bed's .bim and .fam."""
-    files = [path for path in paths if path.is_file()]
-    found = list(files)
-    for path in files:
-        # An archive or a sample sheet is no format of data, and has no partners.
-        with suppress(InputError):
-            found += recognise(path).gather(path, files)
-    for folder in filter(Path.is_dir, paths):
-        found += sorted(path for path in folder.rglob("[!.]*") if path.is_file())
-    return list({path.resolve(): path for path in found}.values())
+def record(text: str, paths: Iterable[Path], earlier: Mapping[str, Any] | None = None) -> Record:
+    """`earlier` is the record of what this builds on, such as a projection's reference."""
+    earlier = earlier or {}
+    known = earlier.get("inputs", [])
+    # A program may have removed a reference's file since it was read.
+    own = [_hashed(path) for path in paths if path.exists()]
+    versions = {"Eigenlens": __version__, "Python": platform.python_version()}
+    said_already = earlier.get("versions", {}).get("Eigenlens") == __version__
+    software = "" if said_already else f"We used Eigenlens {__version__}."
+    return {
+        "methods": joined(earlier.get("methods"), software, text),
+        "inputs": [*known, *(one for one in own if one not in known)],
+        "versions": versions | {name: version(name) for name in LIBRARIES},
+    }
 
 
-def plink_names(files: Iterable[Path], ids: pd.Series) -> pd.DataFrame | None:
-    """Return each sample's `FID` and `IID` as a PLINK sample list among the files has them."""
-    for path in (path for path in files if path.suffix.lower() in _SAMPLE_LISTS):
-        rows = all_rows(path, comment="#")
-        if len(rows) == len(ids) and rows.widths.min() > 1:
-            names = pd.DataFrame({"FID": rows.column(0), "IID": rows.column(1)})
-            own, joined = ids.astype("str"), names["FID"] + ":" + names["IID"]
-            if ((own == names["IID"]) | (own == joined)).all():
-                return names
-    return None
+def _hashed(path: Path) -> Record:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return {"name": path.name, "size_bytes": path.stat().st_size, "sha256": digest}

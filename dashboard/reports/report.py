@@ -1,25 +1,33 @@
-"""All that a report tells of a result, gathered from a result folder."""
+"""A report as one HTML file that works offline, and as a zip with everything behind it."""
 
-import io
+import base64
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
+from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, TypeAlias
+from zipfile import ZIP_DEFLATED, ZipFile
 
-import numpy as np
 import pandas as pd
+from jinja2 import Template
 
+from dashboard.analysis.following import Matches
 from dashboard.analysis.result import Analysis
+from dashboard.analysis.tables import tables
+from dashboard.analysis.units import spike_table
 from dashboard.analysis.view import View
-from dashboard.charts.export.paper import PanelFigure
-from dashboard.core.dataset import ELECTRODE, TIME, UNIT
-from dashboard.errors import InputError
-from dashboard.reports import sort_studies, standard_figure
-from dashboard.reports.studies import Study
-from dashboard.server.sorts import labels_of
-from dashboard.spikes.grouping import electrode_numbers
-from dashboard.store import match_folders, result_folders, results, sort_folders
+from dashboard.charts.export import render
+from dashboard.charts.export.paper import FORMATS, PanelFigure, Paper
+from dashboard.errors import EigenlensError, InputError
+from dashboard.reports import methods, provenance
+from dashboard.reports.standard_figure import standard_figure
+from dashboard.store.csv_export import unguarded, write_csv
+from dashboard.store.score_formats import for_other_tools
 
+KINDS = ("html", "zip")
+MAX_ROWS_SHOWN = 400
 # The tables that a report shows, by name, with their headings. The zip has these and the rest.
 SHOWN = {
     "variance": "Variance",
@@ -31,78 +39,127 @@ SHOWN = {
     "matches": "Pairs of units that are, or may be, one neuron",
     "neurons": "Neurons",
 }
-Files = Iterator[tuple[str, bytes | pd.DataFrame]]
+Content: TypeAlias = bytes | pd.DataFrame | Path
 
 
 @dataclass(frozen=True)
 class Report:
     title: str
-    plate: PanelFigure
+    figure: PanelFigure
     record: Mapping[str, Any]  # `methods`, `inputs` and `versions`
     findings: Sequence[str]
     tables: Mapping[str, pd.DataFrame]  # of SHOWN
-    files: Callable[[], Files]  # only the zip needs these, and some are large
+    files: Callable[[], Mapping[str, Content]]  # only the zip needs these, and some are large
 
 
-def record_in(folder: Path) -> str:
-    """Name the record of the result in a folder; of the latest, if several commands wrote there."""
-    names = (results.RECORD, sort_folders.RECORD, match_folders.RECORD)
-    if not (found := [folder / name for name in names if (folder / name).is_file()]):
-        problem = "this is not a result folder. Make one with `eigenlens pca`, `sort` or `match`."
-        raise InputError(folder, problem)
-    return max(found, key=lambda path: path.stat().st_mtime_ns).name
+def report_of(result: Analysis | Matches, view: View) -> Report:
+    """The result may be live, or loaded from its folder."""
+    if isinstance(result, Matches):
+        return _of_days(result, view)
+    whole, record = result.whole, provenance.of_analysis(result)
+    found: dict[str, Any] = (
+        dict(whole.stored.files) if whole.stored else _named(tables(whole, view.refractory_ms))
+    )
+    for path in (one for one in found.values() if isinstance(one, Path) and not one.is_file()):
+        raise InputError(path, "this table is missing. Compute the result again.")
 
+    def everything() -> dict[str, Content]:
+        more = {"scores.csv": whole.scores, "loadings.csv": whole.loadings}
+        if whole.dataset.snippets:
+            more["labels.csv"] = spike_table(whole.dataset).assign(id=whole.dataset.ids)
+        return {**more, **({} if whole.stored else for_other_tools(whole)), **found}
 
-def study_in(folder: Path, electrode: int | None = None) -> Study:
-    if record_in(folder) == sort_folders.RECORD:
-        return sort_studies.load(folder, electrode)
-    if electrode is not None:
-        raise InputError(folder, "--electrode chooses within the folder of a sort. Leave it out.")
-    return result_folders.load_study(folder)
-
-
-def of_folder(folder: Path, study: Study, view: View) -> Report:
-    of_sort = record_in(folder) == sort_folders.RECORD
-    record = sort_studies.about(folder) if of_sort else results.read_about(folder)
-    names = ["units", "labels"] if of_sort else record["tables"]
-
-    def files() -> Files:
-        paths = [*(folder / f"{name}.csv" for name in names), *folder.glob("scores.e*")]
-        yield from ((path.name, _read(path)) for path in paths)
-        yield "loadings.csv", study.analysis.loadings
-        if study.analysis.dataset.snippets and not of_sort:
-            yield "labels.csv", spike_labels(study.analysis)
-        if of_sort:
-            yield "scores.csv", study.analysis.scores
-
-    tables = {name: shown_table(folder, name) for name in names if name in SHOWN}
-    tables = {"variance": study.analysis.variance} | tables
-    findings = record.get("findings", [study.analysis.verdict])
+    shown = {"variance": whole.variance}
+    shown |= {name: _as_table(found[f"{name}.csv"]) for name in SHOWN if f"{name}.csv" in found}
+    findings = record.get("findings", whole.findings)
+    figure = standard_figure(result, view)
     return Report(
-        study.name or folder.name,
-        standard_figure.standard(study, view),
-        record,
-        findings,
-        tables,
-        files,
+        whole.title or "Principal components", figure, record, findings, shown, everything
     )
 
 
-def spike_labels(analysis: Analysis) -> pd.DataFrame:
-    dataset = analysis.dataset
-    times_s = np.nan if dataset.times_s is None else dataset.times_s
-    columns = {ELECTRODE: electrode_numbers(dataset), TIME: times_s, UNIT: labels_of(dataset)}
-    return pd.DataFrame({"id": dataset.ids, **columns})
+def write_report(report: Report, kind: str, file: IO[bytes], paper: Paper) -> None:
+    if kind not in KINDS:
+        raise EigenlensError(f"A report is saved as .html or .zip, not as .{kind}.")
+    if kind == "html":
+        file.write(_page(report, render(report.figure, "svg", **vars(paper))))
+        return
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in _members(report, paper):
+            with archive.open(name, "w", force_zip64=True) as member:
+                if isinstance(content, pd.DataFrame):
+                    write_csv(content.reset_index(drop=True), member)
+                else:
+                    member.write(content.read_bytes() if isinstance(content, Path) else content)
 
 
-def shown_table(folder: Path, name: str) -> pd.DataFrame:
-    """Ids such as 007 must stay as they are written."""
-    file = io.BytesIO(_read(folder / f"{name}.csv"))
-    return pd.read_csv(file, dtype={"id_a": "str", "id_b": "str"})
+def _of_days(matches: Matches, view: View) -> Report:
+    # The first release kept only the inputs of a match.
+    record = provenance.record(methods.of_days(matches), []) | matches.record
+    pairs, title = matches.matches, f"Units across {len(matches.names)} days"
+    shown = matches.tables | {"matches": pairs[pairs["verdict"] != "different"]}
+    figure = standard_figure(matches, view)
+    return Report(title, figure, record, [matches.summary], shown, lambda: _named(matches.tables))
 
 
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(path, "this table is missing. Compute the result again.") from error
+def _named(found: Mapping[str, pd.DataFrame]) -> dict[str, Content]:
+    return {f"{name}.csv": table for name, table in found.items()}
+
+
+def _as_table(content: pd.DataFrame | Path) -> pd.DataFrame:
+    if isinstance(content, pd.DataFrame):
+        return content
+    # Ids such as 007 and names such as NA must stay as they are written.
+    texts = ("id_a", "id_b", "name", "grade", "note")
+    return pd.read_csv(content, converters=dict.fromkeys(texts, unguarded))
+
+
+def _members(report: Report, paper: Paper) -> Iterator[tuple[str, Content]]:
+    from dashboard.charts.export.drawing import render_all
+    from dashboard.charts.export.numbers import numbers_of
+
+    pictures, record = render_all(report.figure, FORMATS, paper), report.record
+    yield "report.html", _page(report, pictures["svg"])
+    yield "methods.txt", f"{record['methods']}\n".encode()
+    provenance = {name: record[name] for name in ("inputs", "versions")}
+    yield "provenance.json", json.dumps(provenance, indent=1).encode()
+    yield from ((f"figure/figure.{ending}", picture) for ending, picture in pictures.items())
+    yield "figure/caption.txt", f"{report.figure.caption}\n".encode()
+    for letter, panel in report.figure.lettered.items():
+        yield f"figure/panel-{letter}.csv", numbers_of(panel.figure)
+    yield from ((f"tables/{name}", content) for name, content in report.files().items())
+
+
+def _page(report: Report, svg: bytes) -> bytes:
+    source = files(__package__).joinpath("report.html").read_text("utf-8")
+    return (
+        Template(source, autoescape=True)
+        .render(
+            report=report,
+            picture=base64.b64encode(svg).decode(),
+            tables=[
+                _table(SHOWN[name], table) for name, table in report.tables.items() if len(table)
+            ],
+            today=date.today().isoformat(),
+        )
+        .encode()
+    )
+
+
+def _table(heading: str, table: pd.DataFrame) -> dict[str, Any]:
+    shown = table.head(MAX_ROWS_SHOWN).replace("", None).dropna(axis=1, how="all")
+    numeric = [pd.api.types.is_numeric_dtype(values) for _, values in shown.items()]
+    return {
+        "heading": heading,
+        "columns": list(zip(shown.columns.str.replace("_", " "), numeric, strict=True)),
+        "rows": [list(map(_cell, row)) for row in shown.itertuples(index=False)],
+        "more": len(table) - len(shown),
+    }
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return str(value)

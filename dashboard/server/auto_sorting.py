@@ -1,73 +1,153 @@
-"""Automatic sorts of library entries. They run in worker processes and are one step to undo."""
+"""Sorts that the page starts: afresh, or repeated from another day.
+
+They run in worker processes, and each is one step to undo.
+"""
+
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from dashboard.analysis import pipeline, repeating
+from dashboard.analysis.edits import TOGETHER, How, Method
+from dashboard.analysis.repeating import SortTemplates
+from dashboard.analysis.request import Cache, Request
+from dashboard.analysis.units import labels_of, paired_electrodes
 from dashboard.core import progress
-from dashboard.core.wording import counted
-from dashboard.server import sorts, tasks
+from dashboard.core.dataset import NO_UNIT, Dataset
+from dashboard.core.wording import counted, joined
+from dashboard.errors import EigenlensError
+from dashboard.server.library_source import LibrarySource
+from dashboard.server.logs import ElectrodeLog
 from dashboard.server.sharding import sort_electrodes
-from dashboard.server.sorts import AUTOMATIC, TOGETHER, ElectrodeLog
-from dashboard.server.storage import Request, open_storage
+from dashboard.server.storage import JobCache
 from dashboard.settings import Settings
 from dashboard.spikes.editing import Sort
-from dashboard.store.journal import UNDO, Edit, History
+from dashboard.spikes.snippet_format import format_of
+from dashboard.spikes.templates import Template, assign, templates_of
+from dashboard.store import journal
+from dashboard.store.journal import Change
+
+STILL_DESCRIBES = 0.98
+Logs = Mapping[int, ElectrodeLog]
+
+
+def opened(request: Request, cache: Cache) -> tuple[Dataset, Logs]:
+    assert isinstance(request.source, LibrarySource)
+    dataset = pipeline.part(request, cache)
+    return dataset, request.source.edits(request.recording, dataset)
+
+
+def has_units(request: Request, cache: Cache) -> bool:
+    if not request.source.revision(request.recording, None):
+        return bool(labels_of(pipeline.part(request, cache)).any())
+    return any(log.sort.neurons for log in opened(request, cache)[1].values())
+
+
+def can_undo_redo(request: Request, cache: Cache, action: str) -> bool:
+    return bool(journal.next_to(action, opened(request, cache)[1].values(), TOGETHER))
+
+
+def undo_redo(request: Request, cache: Cache, action: str) -> list[str]:
+    """Undo or redo the last sort of the whole recording, where nothing was done on top of it."""
+    return journal.undo_redo(action, opened(request, cache)[1].values(), TOGETHER)
 
 
 def sort_automatically(settings: Settings, request: Request, keep_edited: bool) -> str:
     """Sort the request's electrode, or all of them. Return what was done, in words."""
-    storage = open_storage(settings)
-    dataset = tasks.part(storage, request)
-    journal = storage.library.journal(request.entry.id)
-    everything = sorts.tracks(journal, request.recording, dataset)
-    histories = {track: track.history() for track in everything}
-    chosen = [t for t in everything if not (keep_edited and edited_by_hand(histories[t].done))]
-    if not chosen:
+    dataset, logs = opened(request, JobCache(settings))
+    # Every history is read now, so that an edit made during the sort is noticed.
+    by_hand = {number for number, log in logs.items() if log.history.by_hand and keep_edited}
+    if not (chosen := {number: log for number, log in logs.items() if number not in by_hand}):
         return "Every electrode has edits by hand, so none was sorted again."
-    rows = np.sort(np.concatenate([track.rows for track in chosen]))
-    labels = np.zeros(len(dataset), np.int32)
-    labels[rows] = sort_electrodes(dataset if len(rows) == len(dataset) else dataset.take(rows))
-    progress.report("Saving")
-    found = {track: Sort.of(labels[track.rows]) for track in chosen}
-    rule = {"action": TOGETHER if len(everything) > 1 else AUTOMATIC}
-    changes = {
-        track.subject: sorts.change_to(sort, histories[track].revision, _words(sort), rule)
-        for track, sort in found.items()
+    how = How(Method.ARRAY if len(logs) > 1 else Method.AUTOMATIC, realigned=request.realigned)
+    found = _sorted(dataset, chosen, sort_electrodes)
+    words = {
+        n: f"Sorted automatically into {counted(len(s.units), 'unit')}" for n, s in found.items()
     }
-    journal.append(changes)
-    units = sum(len(sort.units) for sort in found.values())
-    where = f" on {len(chosen)} electrodes" if len(everything) > 1 else ""
-    kept = len(everything) - len(chosen)
-    replaced = any(track.carried.any() and not histories[track].done for track in chosen)
-    return (
-        f"Found {counted(units, 'unit')}{where}."
-        + " They replace the file's own sort, which Undo brings back." * replaced
-        + f" {kept} with edits by hand stayed as they were." * bool(kept)
+    _save(chosen, found, words, how)
+    units = counted(sum(len(sort.units) for sort in found.values()), "unit")
+    replaced = any(log.carried.any() and not log.history.done for log in chosen.values())
+    return joined(
+        f"Found {units} on {len(chosen)} electrodes." if len(logs) > 1 else f"Found {units}.",
+        "They replace the file's own sort, which Undo brings back." if replaced else "",
+        f"{len(by_hand)} with edits by hand stayed as they were." if by_hand else "",
     )
 
 
-def edited_by_hand(done: tuple[Edit, ...]) -> bool:
-    return bool(done) and done[-1].method not in (AUTOMATIC, TOGETHER)
+def sort_days(settings: Settings, names: list[str], *days: Request) -> str:
+    """Sort each of these days afresh, and say what was found."""
+    return " ".join(
+        f"{name}: {sort_automatically(settings, day, True)}"
+        for name, day in zip(names, days, strict=True)
+    )
 
 
-def undo_redo_together(tracks: list[ElectrodeLog], action: str) -> str:
-    """Undo or redo the last sort of the whole array, where nothing was done on top of it."""
-    changes = {
-        track.subject: h.undo_redo(action, h.revision) for track, h in last_together(tracks, action)
-    }
-    tracks[0].journal.append(changes)
-    return f"{'Undid' if action == UNDO else 'Redid'} the sort of {len(changes)} electrodes."
+def repeat_sort(
+    settings: Settings, names: tuple[str, str], reference: Request, other: Request, adapt: bool
+) -> str:
+    """Repeat the sort of each electrode that has units. On an array, edits by hand are kept."""
+    cache = JobCache(settings)
+    (source, known), (dataset, logs) = opened(reference, cache), opened(other, cache)
+    there = paired_electrodes(list(logs), list(known))
+    templates = {n: _templates(source, known[there[n]]) for n in logs if there[n] in known}
+    if not (templates := {number: found for number, found in templates.items() if found}):
+        raise EigenlensError(f"{names[0]} has no units on these electrodes. Sort it first.")
+    by_hand = [number for number in templates if logs[number].history.by_hand and len(logs) > 1]
+    if not (chosen := {number: logs[number] for number in templates if number not in by_hand}):
+        return f"These electrodes of {names[1]} have edits by hand, so none was sorted again."
+    earlier = SortTemplates(format_of(source), False, {n: templates[n] for n in chosen})
+    said = [f"Repeated the sort of {names[0]} with {'adapting' if adapt else 'fixed'} templates."]
+
+    def repeated(spikes: Dataset) -> np.ndarray:
+        labels, notes = repeating.repeat(spikes, earlier, adapt)
+        said.extend(notes)
+        return labels
+
+    found = _sorted(dataset, chosen, repeated)
+    words = {n: f"{said[0]} {_fates(templates[n], sort)}" for n, sort in found.items()}
+    _save(chosen, found, words, How(Method.REPEAT, source=names[0], adapted=adapt))
+    if by_hand:
+        said.append(f"Electrodes with edits by hand stayed as they were: {len(by_hand)}.")
+    return " ".join(said)
 
 
-def last_together(tracks: list[ElectrodeLog], action: str) -> list[tuple[ElectrodeLog, History]]:
-    tops = {}
-    for track in tracks:
-        history = track.history()
-        edits = history.done if action == UNDO else history.undone
-        if edits and edits[-1].method == TOGETHER:
-            tops[track] = history, edits[-1].at
-    latest = (max if action == UNDO else min)((at for _, at in tops.values()), default=None)
-    return [(track, history) for track, (history, at) in tops.items() if at == latest]
+def _sorted(
+    dataset: Dataset, logs: Logs, sorter: Callable[[Dataset], np.ndarray]
+) -> dict[int, Sort]:
+    rows = np.sort(np.concatenate([log.rows for log in logs.values()]))
+    labels = np.zeros(len(dataset), np.int32)
+    labels[rows] = sorter(dataset if len(rows) == len(dataset) else dataset.take(rows))
+    return {number: Sort.of(labels[log.rows]) for number, log in logs.items()}
 
 
-def _words(sort: Sort) -> str:
-    return f"Sorted automatically into {counted(len(sort.units), 'unit')}"
+def _save(logs: Logs, found: Mapping[int, Sort], words: Mapping[int, str], how: How) -> None:
+    progress.report("Saving")
+    changes: dict[str, Change] = {}
+    for number, log in logs.items():
+        changes |= log.change_to(found[number], words[number], how)
+    log.journal.append(changes)
+
+
+def _templates(dataset: Dataset, log: ElectrodeLog) -> tuple[Template, ...]:
+    """A unit keeps the template that was set by hand, as long as that still describes it."""
+    sort, spikes = log.sort, dataset.take(log.rows)
+    if (sort.neural_labels == NO_UNIT).all():
+        return ()
+    by_hand = (unit.template for unit in sort.units.values() if unit.template)
+    kept = {one.unit: one for one in by_hand if _describes(one, spikes, sort.neural_labels)}
+    return tuple(kept.get(one.unit, one) for one in templates_of(spikes, sort.neural_labels))
+
+
+def _describes(template: Template, spikes: Dataset, labels: np.ndarray) -> bool:
+    """It no longer does after edits by hand, nor if it was made on realigned spikes."""
+    members = labels == template.unit
+    caught = (assign(spikes, [template]) != NO_UNIT) & (members | (labels == NO_UNIT))
+    return bool((caught & members).sum() >= STILL_DESCRIBES * (caught | members).sum())
+
+
+def _fates(templates: tuple[Template, ...], sort: Sort) -> str:
+    before, after = {one.unit for one in templates}, set(sort.units)
+    fates = {"Units found again": before & after, "Lost": before - after, "New": after - before}
+    return ". ".join(
+        f"{fate}: {', '.join(map(str, sorted(units))) or 'none'}" for fate, units in fates.items()
+    )

@@ -1,145 +1,204 @@
-"""The shell commands that give what the page shows."""
+"""The shell commands that give what the page shows, and the files that they need from the page."""
 
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import IO, Any
+from zipfile import ZipFile
 
-from dashboard.analysis.view import NO_COLOUR, View
-from dashboard.core.dataset import Kind
-from dashboard.core.options import FitOptions
-from dashboard.server import matching
+from dashboard.analysis import pipeline, selecting
+from dashboard.analysis.parts import rows_name
+from dashboard.analysis.request import Request, cache_key
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.row_sets import encode_rows
+from dashboard.analysis.view import NO_COLOUR, ChartPart, View
+from dashboard.core.options import OPTIONS
+from dashboard.core.selection import is_grouping
+from dashboard.core.wording import flag_of, listed
+from dashboard.server import auto_sorting, matching
 from dashboard.server.exporting import Screen
-from dashboard.server.matching import Matched
-from dashboard.server.naming import NAMED
-from dashboard.server.storage import Request
-from dashboard.store.library import Entry
-
-_DRAWN = ("x", "y", "z", "colour", "shape", "marks", "bins", "counts")
-_OTHER_DAYS = (
-    "The command takes every recording of these files, in their order, and this series does not."
-)
-_OWN_UNITS = (
-    "The command uses the units that the files carry, and sorts a day that has none. "
-    "Edits and verdicts made in this page are not repeated; the zip has their result."
-)
+from dashboard.server.lab import PASTED
+from dashboard.server.library_source import LibrarySource
+from dashboard.store.edit_files import EditedRecording, edit_file
+from dashboard.store.entries import Entry
 
 
-@dataclass(frozen=True)
+@dataclass
 class Script:
-    lines: list[str]
-    # Units and groups that were made in the page, which the commands read, by their file's name.
-    made: dict[str, Request]
-    caveats: tuple[str, ...] = ()
+    """The commands are for a POSIX shell, in the folder that the files were dropped from."""
+
+    lines: list[str] = field(default_factory=list)
+    # The files to save from the page, each with its address.
+    downloads: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def text(self) -> str:
         return " &&\n".join(self.lines)
 
+    def run(self, verb: str, files: list[str], options: Mapping[str, Any]) -> None:
+        words = ["eigenlens", verb, *(f"./{name}" if name[0] == "-" else name for name in files)]
+        for name, given in options.items():
+            for value in given if isinstance(given, list) else [given]:
+                if isinstance(value, bool):
+                    words.append(flag_of(name) if value else OPTIONS[name].off_flag)
+                elif value is not None:
+                    words += [flag_of(name), str(value)]
+        self.lines.append(shlex.join(words))
 
-def script(screen: Screen) -> Script:
-    """The commands are for a POSIX shell, in a folder that has the files under their own names."""
-    if matched := screen.matched:
-        return _of_series(screen, matched)
-    first, *others = screen.requests
-    edited = {
-        _made_file(one): one
-        for one in screen.requests
-        if _is_edited(screen, one, None if one is first else first)
-    }
-    folder, lines = f"{_stem(first)}-pca", []
-    fitting = {k: v for k, v in asdict(first.options).items() if v != getattr(FitOptions, k)}
-    if rows := fitting.pop("rows", None):
-        fitting["refit"] = f"{_stem(first)}-refit-{screen.view.subset}.txt"
-        lines.append(f"echo {shlex.quote(rows)} > {shlex.quote(fitting['refit'])}")
-    lines.append(
-        _command("pca", first.entry.files, _reading(first, edited) | fitting | {"out": folder})
+    def write(self, name: str, text: str) -> str:
+        self.lines.append(f"echo {shlex.quote(text)} > {shlex.quote(name)}")
+        return name
+
+
+def script_of(screen: Screen) -> Script:
+    script = Script()
+    paths = _paths(screen, script)
+    (_match if screen.matched else _fit)(screen, script, paths)
+    return script
+
+
+def edits_of(screen: Screen, place: int) -> bytes:
+    """Return what was made in the page: of all days of a series, or else of one of its requests."""
+    requests = screen.requests if screen.matched else screen.requests[place : place + 1]
+    names = screen.matched.followed.names if screen.matched else [r.source.name for r in requests]
+    files, recordings = list(_entries(requests)), []
+    for name, request in zip(names, requests, strict=True):
+        entry, logs = _entry(request), auto_sorting.opened(request, screen.lab)[1]
+        rows = rows_name(pipeline.contents_of(request.source, screen.lab))
+        made = {number: log for number, log in logs.items() if log.history.done}
+        where = files.index(entry.id), entry.answers, request.recording
+        recordings.append(EditedRecording(name, *where, rows, made))
+    return edit_file(recordings, screen.matched.verdicts if screen.matched else {})
+
+
+def write_files(source: LibrarySource, file: IO[bytes]) -> None:
+    """Write a dataset's files and sheets as a zip."""
+    with ZipFile(file, "w", strict_timestamps=False) as archive:
+        for path, name in zip(source.files + source.sheets, _given(source.entry), strict=True):
+            archive.write(path, name)
+
+
+def _fit(screen: Screen, script: Script, paths: Mapping[str, list[str]]) -> None:
+    folder, view = "", screen.view
+    for place, request in enumerate(screen.requests):
+        entry, stem = _entry(request), screen.stem(request)
+        files, sheets = paths[entry.id][: len(entry.files)], paths[entry.id][len(entry.files) :]
+        options = entry.answers | {
+            "recording": request.recording if len(entry.recordings) > 1 else None,
+            "electrode": request.electrode,
+            "labels": sheets,
+            "realign": request.realigned or None,
+            **view.model_dump(include={"refractory_ms"}, exclude_defaults=True),
+        }
+        if revision := request.source.revision(request.recording, request.electrode):
+            options["edits"] = _offer_edits(screen, script, f"{stem}-edits-{revision}", place)
+        if request.onto:
+            options |= {"onto": folder, "out": (folder := f"{stem}-projected")}
+        else:
+            if rows := request.options.rows:
+                options["refit"] = script.write(f"{stem}-refit-{view.subset}.txt", rows)
+            options |= request.options.given | {"out": (folder := f"{stem}-pca")}
+        script.run("project" if request.onto else "pca", files, options)
+    drawing = _drawing(script, screen.analysis, view, folder)
+    script.run("figure", [folder], drawing | {"out": f"{folder}.pdf"})
+
+
+def _match(screen: Screen, script: Script, paths: Mapping[str, list[str]]) -> None:
+    assert screen.matched
+    series, entries = screen.matched.series, list(_entries(screen.requests).values())
+    folder, revision = screen.file_name("match"), matching.revision(screen.lab, series)
+    every = [f"{e.id}:{n}" for e in entries for n in range(1, len(e.recordings) + 1)]
+    # By itself, `match` takes all recordings, reads them in one way, and sorts those without units.
+    plain = (
+        not (revision or script.downloads)
+        and [day.id for day in series.days] == every
+        and all(entry.answers == entries[0].answers for entry in entries)
+        and all(auto_sorting.has_units(request, screen.lab) for request in screen.requests)
     )
-    for other in others:
-        places = {"onto": folder, "out": (folder := f"{_stem(other)}-projected")}
-        lines.append(_command("project", other.entry.files, _reading(other, edited) | places))
-    drawing = _drawing(screen.view, alone=not others) | {"out": f"{folder}.pdf"}
-    return Script([*lines, _command("figure", [folder], drawing)], edited)
+    options = dict(entries[0].answers) if plain else {}
+    if not plain:
+        days = cache_key(series.ids, [entry.answers for entry in entries])[:4]
+        options["edits"] = _offer_edits(screen, script, f"{folder}-{days}-edits-{revision}", 0)
+    options |= {"reference": series.days.index(series.reference) + 1, "out": folder}
+    script.run("match", [paths[entry.id][0] for entry in entries], options)
+    script.run("figure", [folder], {"neuron": screen.neuron, "out": f"{folder}.pdf"})
 
 
-def _of_series(screen: Screen, matched: Matched) -> Script:
-    """`match` reads whole files, all in one way, and knows nothing of edits made in the page."""
-    days = matched.series.days
-    entries = list({day.entry.id: day.entry for day in days}.values())
-    whole = [f"{e.id}:{n}" for e in entries for n in range(1, len(e.recordings) + 1)]
-    every = [day.id for day in days] == whole
-    one_each = len({day.recording for day in days}) == 1
-    folder, reference = f"{_stem(days[0].request)}-match", days.index(matched.series.reference) + 1
-    options = {name: value for entry in entries for name, value in entry.answers.items()}
-    options |= {"recording": days[0].recording if one_each and not every else None}
-    lines = [
-        _command(
-            "match",
-            [e.files[0] for e in entries],
-            options | {"reference": reference, "out": folder},
-        ),
-        _command("figure", [folder], {"neuron": screen.neuron, "out": f"{folder}.pdf"}),
-    ]
-    caveats = [_OTHER_DAYS] * (not every and not one_each)
-    if matching.revision(screen.lab, matched.series):
-        caveats.append(_OWN_UNITS)
-    return Script(lines, {}, tuple(caveats))
+def _offer_edits(screen: Screen, script: Script, stem: str, place: int) -> str:
+    """The name has the revision, so that an earlier download is never taken for this one."""
+    name = f"{stem}-{place + 1}.json" if place else f"{stem}.json"
+    address = f"download/edits.json{screen.view.but(selection=None).query()}"
+    script.downloads[name] = f"{address}&page={screen.page}&place={place}"
+    return name
 
 
-def stem(entry: Entry, recording: int) -> str:
-    """Return a name for files that is safe on any system."""
-    name = Path(entry.name).stem + f"-{recording}" * (len(entry.recordings) > 1)
-    return re.sub(r"[^\w.-]+", "_", name).lstrip(".-")[:80] or "dataset"
+def _drawing(script: Script, analysis: Analysis, view: View, folder: str) -> dict[str, Any]:
+    """Return the options of `figure`. A comparison has a standard figure, with no selection."""
+    sides = [analysis, analysis.reference] if analysis.reference else [analysis]
+    if view.colour != NO_COLOUR and not any(view.colour in side.colourable for side in sides):
+        view = view.but(colour=None)
+    if not any(is_grouping(side.dataset, view.shape) for side in sides):
+        view = view.but(shape=None)
+    named = view.model_dump(include=set(ChartPart.model_fields), exclude_defaults=True)
+    # These have no flag, or one that would refuse a component that is not there.
+    unnamed = ["scales", *(axis for axis in "xyz" if getattr(view, axis) > len(analysis.names))]
+    rest = {name: named.pop(name, None) for name in unnamed}
+    if analysis.reference:
+        return named | {"chart": None, "view": View.strictly(rest).query()[1:] or None}
+    rule, noise = view.selection, analysis.sort.noise_units if analysis.is_editable else []
+    # A result folder has no waveforms, and does not tell noise from other spikes in no unit.
+    if selecting.needs_waveforms(rule) or {*selecting.whole_units(rule)} & {*noise}:
+        mask = selecting.selected(analysis, rule)
+        assert mask is not None
+        named["select"], rule = script.write(f"{folder}-selection.txt", encode_rows(mask)), None
+    query = View.strictly(rest | {"selection": rule}).query()[1:]
+    return {"chart": view.chart} | named | {"view": query or None}
 
 
-def _stem(request: Request) -> str:
-    return stem(request.entry, request.recording)
+def _paths(screen: Screen, script: Script) -> dict[str, list[str]]:
+    """Return each dataset's files and then its sheets, as the command is to name them."""
+    entries = _entries(screen.requests)
+    paths = {entry.id: _given(entry) for entry in entries.values()}
+    contents = defaultdict(set)
+    for entry in entries.values():
+        # Partners are found beside their main file, and the stored name of a sheet has its hash.
+        main, sheets = paths[entry.id][0], paths[entry.id][len(entry.files) :]
+        for name, mark in zip([main, *sheets], [entry.content_hash, *entry.sheets], strict=True):
+            contents[name].add(mark)
+    clashing = [name for name, marks in contents.items() if len(marks) > 1]
+    if clashing:
+        script.notes.append(
+            f"Different files are called {listed(clashing, 3)}, and a browser does not tell their "
+            "folders. Save the zips below, or put your own paths in their place."
+        )
+    for entry in entries.values():
+        if entry.simulated or entry.files == [PASTED] or {*paths[entry.id]} & {*clashing}:
+            name = f"{screen.stem(screen.lab.whole(entry.id, 1))}-{entry.id[:6]}.zip"
+            script.downloads[name] = f"download/files.zip{View(dataset=entry.id).query()}"
+            paths[entry.id] = [f"{name}/{path}" for path in paths[entry.id]]
+    if any(entry.originals for entry in entries.values()):
+        script.notes.append(
+            "Paths start in the server's data folder that the files were opened from."
+        )
+    return paths
 
 
-def _made_file(request: Request) -> str:
-    return f"{_stem(request)}-{made_table(request)}.csv"
+def _given(entry: Entry) -> list[str]:
+    """The first release did not note where the user has a file, so its stored name has to tell."""
+    inside = r"^\d+/[^/]+/" if entry.originals else r"^tmp\w{8}/\d+/"
+    files = {name: re.sub(inside, "", name) for name in entry.files}
+    sheets = {name: PurePosixPath(name).name for name in entry.sheets}
+    return [entry.given_as.get(name, guess) for name, guess in (files | sheets).items()]
 
 
-def made_table(request: Request) -> str:
-    return "units" if request.entry.kind == Kind.WAVEFORMS else "groups"
+def _entry(request: Request) -> Entry:
+    assert isinstance(request.source, LibrarySource)
+    return request.source.entry
 
 
-def _is_edited(screen: Screen, request: Request, onto: Request | None) -> bool:
-    if made_table(request) == "groups":
-        return NAMED in screen.lab.analysis(replace(request, onto=onto)).dataset.annotations
-    return bool(screen.lab.revision(request))
-
-
-def _reading(request: Request, edited: Mapping[str, Request]) -> dict[str, Any]:
-    made = {made_table(request): [name] for name, one in edited.items() if one is request}
-    return {
-        **request.entry.answers,
-        "recording": request.recording if len(request.entry.recordings) > 1 else None,
-        "electrode": request.electrode,
-        "labels": [*made.get("groups", []), *(Path(sheet).name for sheet in request.entry.sheets)],
-        "units": made.get("units"),
-        "realign": request.realigned or None,
-    }
-
-
-def _drawing(view: View, alone: bool) -> dict[str, Any]:
-    """A comparison has a standard figure, which shows no selection."""
-    changed = view.model_dump(exclude_defaults=True)
-    named = {name: changed[name] for name in _DRAWN if name in changed}
-    named = {name: value for name, value in named.items() if (name, value) != ("shape", NO_COLOUR)}
-    rest = View.leniently({"scales": view.scales, "selection": view.selection if alone else None})
-    return {"chart": view.chart if alone else None, **named, "view": rest.query()[1:] or None}
-
-
-def _command(verb: str, files: list[str], options: Mapping[str, Any]) -> str:
-    words = ["eigenlens", verb, *(f"./{name}" if name[0] == "-" else name for name in files)]
-    for name, given in options.items():
-        flag = f"--{name.replace('_', '-')}"
-        for value in given if isinstance(given, list) else [given]:
-            if isinstance(value, bool):
-                words.append(flag if value else flag.replace("--drop", "--keep"))
-            elif value is not None:
-                words += [flag, str(value)]
-    return shlex.join(words)
+def _entries(requests: list[Request]) -> dict[str, Entry]:
+    return {entry.id: entry for entry in map(_entry, requests)}

@@ -180,6 +180,13 @@ class Jobs:
             self.warm_up()
 
 
+def compile_kernels() -> None:
+    """A chore. The import is here, so that the server itself does not wait for the compiler."""
+    from dashboard.server.precompile import compile_ahead
+
+    compile_ahead()
+
+
 def _concerns(argument: object, entry_id: str) -> bool:
     if isinstance(argument, Entry):
         return argument.id == entry_id

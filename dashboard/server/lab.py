@@ -5,7 +5,7 @@ A method whose answer is not ready starts a job and raises Waiting.
 
 import io
 import shutil
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import wait
 from dataclasses import replace
 from pathlib import Path
@@ -15,40 +15,39 @@ import numpy as np
 import psutil
 from pydantic import TypeAdapter, ValidationError
 
-from dashboard.analysis.parts import choose, electrodes, with_sheets
+from dashboard.analysis import pipeline
+from dashboard.analysis.parts import choose, electrodes
+from dashboard.analysis.request import Cache, Request, cache_key
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.row_sets import decode_rows, encode_rows
-from dashboard.analysis.sorted_analysis import with_sort
+from dashboard.analysis.row_sets import encode_rows
 from dashboard.analysis.view import View
-from dashboard.core.dataset import Dataset
+from dashboard.core.caching import Value
 from dashboard.errors import EigenlensError
 from dashboard.readers.contract import Contents, ReadOptions
 from dashboard.readers.limits import MAX_ARCHIVE_FILES, MAX_FILE_BYTES, require_size
-from dashboard.server import importing, linked_files, sorts, tasks
+from dashboard.server import importing, linked_files
 from dashboard.server.failures import disk_full
 from dashboard.server.jobs import Job, JobFailed, Jobs
-from dashboard.server.memory_cache import MemoryCache, Value
-from dashboard.server.naming import with_names
-from dashboard.server.read_versions import note_reading
-from dashboard.server.storage import Request, contents_key, open_storage
+from dashboard.server.library_source import LibrarySource
+from dashboard.server.storage import compute, open_storage
 from dashboard.settings import Settings
-from dashboard.store.cache import cache_key
-from dashboard.store.entries import Entry
-from dashboard.store.journal import Journal
 
 OPEN_SHARE_OF_MEMORY = 0.125
 # A job that ends within this time shows its result at once, with no flash of a progress bar.
 PATIENCE_S = 0.3
 ATTEMPTS = 3
+PASTED = "pasted.txt"
 _READ_OPTIONS = TypeAdapter(ReadOptions)
 
 
-class Lab:
+class Lab(Cache):
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.storage = settings, open_storage(settings)
-        self.library, self.uploads = self.storage.library, self.storage.uploads
+        super().__init__(OPEN_SHARE_OF_MEMORY * psutil.virtual_memory().total)
+        self.settings = settings
+        self.storage = open_storage(settings)
+        self.library = self.storage.library
+        self.uploads = self.storage.uploads
         self.jobs = Jobs(settings)
-        self._shelf = MemoryCache(int(OPEN_SHARE_OF_MEMORY * psutil.virtual_memory().total))
 
     def close(self) -> None:
         self.jobs.close()
@@ -66,7 +65,7 @@ class Lab:
         if not text.strip():
             raise EigenlensError("Paste some rows first.")
         batch = self.uploads.begin()
-        self.uploads.write(batch, "pasted.txt", 0, io.BytesIO(text.encode()))
+        self.uploads.write(batch, PASTED, 0, io.BytesIO(text.encode()))
         return self.import_files(batch)
 
     def import_files(self, batch: str, open_entry: str = "") -> Job:
@@ -106,57 +105,41 @@ class Lab:
         self.library.update(entry_id, answers=answers)
         return True
 
-    def contents(self, entry: Entry) -> Contents:
-        def load() -> Contents:
-            title = f"Reading {entry.name}"
-            contents = self.computed(contents_key(entry), title, tasks.read_entry, entry)
-            note_reading(self.library, entry, contents)
-            return with_sheets(contents, self.library.paths(entry, entry.sheets))
+    def source(self, entry_id: str) -> LibrarySource:
+        entry = self.library.entry(entry_id)
+        if (stamps := linked_files.stamps(self.storage, entry)) != entry.originals:
+            key, title = cache_key("originals", entry.id, stamps), f"Checking {entry.name}"
+            self._awaited(key, title, linked_files.require_unchanged, entry).result()
+            # Whatever failed while the original was not itself may work now.
+            for job in self.jobs.about(entry.id):
+                self.jobs.forget(job.key)
+        return LibrarySource(self.settings, entry)
 
-        self._require_unchanged(entry)
-        return self.remembered((contents_key(entry), entry.id, *entry.sheets), load)
+    def contents(self, view: View) -> Contents:
+        return pipeline.contents_of(self.source(view.dataset), self)
+
+    def electrodes(self, view: View) -> list[int]:
+        return electrodes(choose(self.contents(view), view.recording))
 
     def request(self, view: View) -> Request:
-        entry = self.library.entry(view.dataset)
-        contents, electrode = self.contents(entry), view.electrode
-        if electrode is None:
-            electrode = next(iter(electrodes(choose(contents, view.recording))), None)
+        source = self.source(view.dataset)
+        present = electrodes(choose(pipeline.contents_of(source, self), view.recording))
+        electrode = next(iter(present), None) if view.electrode is None else view.electrode
         chosen = None if isinstance(electrode, str) else electrode  # all of them
-        rows = self.library.subset(entry.id, view.subset) if view.subset else None
+        rows = self.library.subset(view.dataset, view.subset) if view.subset else None
         options = replace(view.fit_options, rows=rows)
-        return Request(
-            entry, view.recording, chosen, options, realigned=view.alignment == "refined"
-        )
+        return Request(source, view.recording, chosen, view.alignment == "refined", options)
 
-    def part(self, request: Request) -> Dataset:
-        if request.realigned:
-            return self.computed(request.part_key, "Realigning", tasks.prepare_part, request)
-        return choose(self.contents(request.entry), request.recording, request.electrode)
+    def whole(self, entry_id: str, recording: int) -> Request:
+        """Return the request for all electrodes of a recording, as recorded."""
+        return Request(self.source(entry_id), recording)
 
-    def analysis(self, request: Request) -> Analysis:
-        """Return the analysis, with the spikes' sort as it stands now."""
+    def shown(self, view: View) -> Analysis:
+        return pipeline.shown(self.request(view), self)
 
-        def load() -> Analysis:
-            title = f"{'Projecting' if request.onto else 'PCA of'} {request.entry.name}"
-            outcome = self.computed(request.key, title, tasks.analyse, request)
-            return Analysis(self.part(request), outcome)
-
-        key = request.key, request.entry.id
-        plain = self.remembered((key, *request.entry.sheets), load)
-        edited = with_sort if plain.dataset.snippets else with_names
-        journal, revision = self._journal(request), self.revision(request)
-        return self._shelf.get(
-            key, lambda: edited(plain, journal, request.recording), (plain, revision)
-        )
-
-    def revision(self, request: Request) -> int:
-        subjects = sorts.prefix(request.recording, request.electrode)
-        return self._journal(request).revision(subjects)
-
-    def rows_of_fit(self, view: View) -> np.ndarray:
-        """Return the rows that the user chose to fit on; filters may leave more of them out."""
-        count, rows = len(self.shown(view).dataset), self.request(view).options.rows
-        return decode_rows(rows, count) if rows else np.ones(count, bool)
+    def revision(self, view: View) -> int:
+        request = self.request(view)
+        return request.source.revision(request.recording, request.electrode)
 
     def refit(self, view: View, rows: np.ndarray) -> View:
         """Return the view of a fit on these rows alone."""
@@ -169,19 +152,12 @@ class Lab:
         self.jobs.forget(key)
         return self._awaited(key, title, task, *arguments)
 
-    def shown(self, view: View) -> Analysis:
-        return self.analysis(self.request(view))
-
-    def remembered(self, key: Hashable, load: Callable[[], Value]) -> Value:
-        """Keep what was opened last in memory, so that each gesture finds it ready."""
-        return self._shelf.get(key, load)
-
-    def computed(self, key: str, title: str, task: Callable[..., None], *arguments: Any) -> Any:
-        """Return what the task leaves in the cache under this key."""
+    def computed(self, key: str, title: str, step: Callable[..., Value], *arguments: Any) -> Value:
+        """Here a heavy step is a job, whose result comes back through the disk cache."""
         for _ in range(ATTEMPTS):
             if (value := self.storage.cache.get(key)) is not None:
                 return value
-            self._awaited(key, title, task, *arguments).result()
+            self._awaited(key, title, compute, key, step, *arguments).result()
             # If the result has since left the cache, the next turn computes it again.
             self.jobs.forget(key)
         raise JobFailed(key, "The result did not stay in the cache. Give the cache more room.")
@@ -190,17 +166,6 @@ class Lab:
         job = self.jobs.submit(key, title, task, *arguments)
         wait([job.future], PATIENCE_S)
         return job
-
-    def _journal(self, request: Request) -> Journal:
-        return self.library.journal(request.entry.id, request.entry.reading)
-
-    def _require_unchanged(self, entry: Entry) -> None:
-        if (stamps := linked_files.stamps(self.storage, entry)) != entry.originals:
-            key = cache_key("originals", entry.id, stamps)
-            self._awaited(key, f"Checking {entry.name}", linked_files.check, entry).result()
-            # Whatever failed while the original was not itself may work now.
-            for job in self.jobs.about(entry.id):
-                self.jobs.forget(job.key)
 
     def _import(self, batch: str, title: str, task: Callable[..., Any], argument: Any) -> Job:
         job = self.jobs.submit(batch, title, task, batch, argument)

@@ -33,10 +33,11 @@ def checked_stamp(storage: Storage, link: Path) -> str:
     return stamp(link)
 
 
-def require_unchanged(storage: Storage, entry: Entry) -> None:
+def require_unchanged(settings: Settings, entry: Entry) -> None:
     """A file that was only touched, or was restored from a copy, passes and is stamped anew."""
     if not entry.originals:
         return
+    storage = open_storage(settings)
     entry = storage.library.entry(entry.id)
     if (now := stamps(storage, entry)) == entry.originals:
         return
@@ -50,7 +51,3 @@ def require_unchanged(storage: Storage, entry: Entry) -> None:
             "or put the earlier file back to return to this one and its edits.",
         )
     storage.library.update(entry.id, originals=now)
-
-
-def check(settings: Settings, entry: Entry) -> None:
-    require_unchanged(open_storage(settings), entry)

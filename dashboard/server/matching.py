@@ -5,16 +5,15 @@ from dataclasses import dataclass
 import pandas as pd
 
 from dashboard.analysis.following import Matches, follow
+from dashboard.analysis.request import cache_key
 from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
-from dashboard.server import series, sorts, tasks, verdict_log
+from dashboard.server import series, verdict_log
 from dashboard.server.lab import Lab
-from dashboard.server.series import Day, Series
-from dashboard.server.storage import open_storage
+from dashboard.server.series import Series
 from dashboard.server.verdict_log import VerdictLog
-from dashboard.settings import Settings
 from dashboard.spikes.matching.verdicts import DIFFERENT, SAME, UNSURE, PairKey
-from dashboard.store.cache import cache_key
+from dashboard.store import journal
 from dashboard.store.journal import StaleEdit
 
 LISTS = {"best": "Best for each unit", SAME: "Same", UNSURE: "Unsure", "all": "All"}
@@ -25,7 +24,8 @@ class Matched:
     series: Series
     computed: Matches
     followed: Matches  # with users' verdicts
-    books: tuple[VerdictLog, ...]
+    verdicts: dict[PairKey, str]
+    logs: tuple[VerdictLog, ...]
     set_aside: int  # users' verdicts on units that have changed since
 
     @property
@@ -34,7 +34,7 @@ class Matched:
             f"Set aside, as a sort or the series has changed since: {self.set_aside} of your "
             "verdicts. Undoing that change brings them back."
         )
-        return [lapsed] * bool(self.set_aside) + list(self.followed.notes)
+        return [lapsed, *self.followed.notes] if self.set_aside else list(self.followed.notes)
 
     def listed(self, which: str | None) -> pd.DataFrame:
         """A pair stays in the list that it was in when it is overruled, so no row jumps away."""
@@ -57,11 +57,6 @@ class Matched:
             return keys[keys.index(asked)]
         return next((keys[row] for row in self.listed(view.verdicts).index), None)
 
-    def neuron(self, view: View) -> int | None:
-        """Return the view's neuron; or else the first of those that stayed longest."""
-        stays = self.followed.neurons["neuron"].value_counts().sort_index()
-        return view.neuron if view.neuron in stays else int(stays.idxmax()) if len(stays) else None
-
 
 def revision(lab: Lab, days: Series) -> int:
     """Grows with every sort and verdict that concerns these days."""
@@ -71,17 +66,18 @@ def revision(lab: Lab, days: Series) -> int:
 def matched(lab: Lab, view: View) -> Matched:
     days = series.of(lab, view)
     seen, reference = revision(lab, days), days.days.index(days.reference) + 1
-    parts = [(day.id, day.name, day.request.part_key) for day in days.days]
+    requests, names = [day.request(lab) for day in days.days], [day.name for day in days.days]
+    parts = [(day.id, day.name, one.part_key) for day, one in zip(days.days, requests, strict=True)]
 
     def load() -> Matched:
-        sorted_at = [lab.revision(day.request) for day in days.days]
+        sorted_at = [one.source.revision(one.recording, None) for one in requests]
         key = cache_key("matching", parts, sorted_at, reference)
-        computed = lab.computed(key, "Matching units", match_series, days.days, reference, key)
-        books = tuple(verdict_log.books(lab.library, days.days))
-        verdicts, set_aside = verdict_log.in_force(books, computed)
-        return Matched(days, computed, computed.overruled(verdicts), books, set_aside)
+        computed = lab.computed(key, "Matching units", follow, tuple(requests), names, reference)
+        logs = tuple(verdict_log.logs_of(lab.library, days.days))
+        verdicts, set_aside = verdict_log.in_force(logs, computed)
+        return Matched(days, computed, computed.overruled(verdicts), verdicts, logs, set_aside)
 
-    return lab.remembered(("matched", *parts, reference, seen), load)
+    return lab.remembered(("matched", *parts, reference), load, seen)
 
 
 def overrule(lab: Lab, view: View, verdict: str) -> None:
@@ -93,23 +89,12 @@ def overrule(lab: Lab, view: View, verdict: str) -> None:
 
 
 def undo_redo(lab: Lab, view: View, action: str) -> str:
-    return verdict_log.undo_redo(action, _as_seen(lab, view).books)
+    return journal.undo_redo(action, _as_seen(lab, view).logs)[0]
 
 
 def require_current(lab: Lab, view: View) -> None:
     if view.revision != revision(lab, series.of(lab, view)):
         raise StaleEdit
-
-
-def match_series(settings: Settings, days: tuple[Day, ...], reference: int, key: str) -> None:
-    storage, datasets = open_storage(settings), []
-    for day in days:
-        dataset = tasks.part(storage, day.request)
-        if not dataset.snippets:
-            raise EigenlensError(f"{day.name} holds {dataset.kind}, and only spikes have units.")
-        labels, _ = sorts.neurons(storage.library.journal(day.entry.id), day.recording, dataset)
-        datasets.append(sorts.labelled(dataset, labels))
-    storage.cache.put(key, follow(datasets, [day.name for day in days], reference))
 
 
 def _as_seen(lab: Lab, view: View) -> Matched:

@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass
 
+from dashboard.analysis.request import Cache, Request, cache_key
 from dashboard.charts.thumbnails import density_thumbnail, waveform_thumbnail
 from dashboard.core import progress
 from dashboard.core.dataset import Dataset
 from dashboard.core.parallel import single_threaded_blas, thread_map
-from dashboard.server import sorts, tasks
-from dashboard.server.lab import Lab
-from dashboard.server.storage import Request, contents_key, open_storage
-from dashboard.settings import Settings
+from dashboard.server.auto_sorting import opened
+from dashboard.server.logs import ElectrodeLog
 from dashboard.spikes import quality
-from dashboard.spikes.editing import Sort
-from dashboard.store.cache import cache_key
 
 
 @dataclass(frozen=True)
@@ -26,40 +23,33 @@ class Tile:
     pictures: tuple[str, str]
 
 
-def tiles(lab: Lab, request: Request) -> tuple[Tile, ...]:
+def tiles(request: Request, cache: Cache) -> tuple[Tile, ...]:
     """Return the tiles, those that need a look first."""
-    revision = lab.library.journal(request.entry.id).revision(sorts.prefix(request.recording))
-    key = _key(request, revision)
-    return lab.computed(key, "Looking at every electrode", draw_tiles, request, key)
+    key = _key(request, request.source.revision(request.recording, None))
+    return cache.computed(key, "Looking at every electrode", _tiles, request)
 
 
-def draw_tiles(settings: Settings, request: Request, key: str) -> None:
-    storage = open_storage(settings)
-    dataset = tasks.part(storage, request)
-    tracks = sorts.tracks(storage.library.journal(request.entry.id), request.recording, dataset)
+def _tiles(cache: Cache, request: Request) -> tuple[Tile, ...]:
+    dataset, logs = opened(request, cache)
 
-    def tile(track: sorts.ElectrodeLog) -> Tile:
-        progress.report("Measuring units", tracks.index(track) / len(tracks))
-        history = track.history()
+    def tile(electrode: int) -> Tile:
+        progress.report("Measuring units", list(logs).index(electrode) / len(logs))
+        log = logs[electrode]
         # Each tile is kept by itself, so that an edit redraws only its own electrode.
-        own_key = _key(request, track.subject, history.done[-1:])
-        if (found := storage.cache.get(own_key)) is None:
-            found = _tile(track.electrode, dataset.take(track.rows), track.sort(history))
-            storage.cache.put(own_key, found)
-        return found
+        key = _key(request, log.subject, log.history.done[-1:])
+        return cache.computed(key, "", _tile, electrode, dataset, log)
 
     with single_threaded_blas():
-        ranked = sorted(thread_map(tile, tracks), key=lambda tile: (tile.graded, -tile.concern))
-    storage.cache.put(key, tuple(ranked))
+        return tuple(sorted(thread_map(tile, logs), key=lambda tile: (tile.graded, -tile.concern)))
 
 
 def _key(request: Request, *more: object) -> str:
-    return cache_key(
-        "tiles", contents_key(request.entry), request.entry.id, request.recording, *more
-    )
+    # The same files can be in the trash too, with other edits.
+    return cache_key("tiles", request.part_key, str(request.source.files[0]), *more)
 
 
-def _tile(electrode: int, dataset: Dataset, sort: Sort) -> Tile:
+def _tile(_cache: Cache, electrode: int, recording: Dataset, log: ElectrodeLog) -> Tile:
+    dataset, sort = recording.take(log.rows), log.sort
     labels, scores = sort.neural_labels, quality.leading_scores(dataset)
     table = quality.unit_table(dataset, labels, scores=scores)
     concern, reasons = quality.concerns(table)

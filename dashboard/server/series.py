@@ -5,11 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from dashboard.analysis.parts import choose
+from dashboard.analysis.request import Request
 from dashboard.analysis.view import View
-from dashboard.core.options import FitOptions
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
-from dashboard.server.storage import Request
 from dashboard.store.library import Entry
 
 _NUMBERS = re.compile(r"(\d+)")
@@ -25,10 +24,8 @@ class Day:
     def id(self) -> str:
         return f"{self.entry.id}:{self.recording}"
 
-    @property
-    def request(self) -> Request:
-        """All of its electrodes, as recorded."""
-        return Request(self.entry, self.recording, None, FitOptions())
+    def request(self, lab: Lab) -> Request:
+        return lab.whole(self.entry.id, self.recording)
 
     def named_like(self, other: "Day") -> bool:
         return _NUMBERS.sub("0", self.entry.name) == _NUMBERS.sub("0", other.entry.name)
@@ -48,10 +45,8 @@ class Series:
 
 def of(lab: Lab, view: View) -> Series:
     """The view's days hold while they include both of the recordings that it compares."""
-    entry = lab.library.entry(view.dataset)
-    choose(lab.contents(entry), view.recording)
-    known = _recordings(lab, lab.library.entry(entry.id).kind)
-    reference = known[f"{entry.id}:{view.recording}"]
+    known = _recordings(lab, choose(lab.contents(view), view.recording).kind)
+    reference = known[f"{view.dataset}:{view.recording}"]
     if len(known) < 2:
         raise EigenlensError(
             "There is nothing to compare with yet. Add a second recording of the same kind: "
@@ -79,8 +74,9 @@ def with_reference(view: View, series: Series, chosen: str) -> View:
     """Return the view from another day. Choosing the other day makes the two change places."""
     dataset, recording = chosen.split(":")
     other = series.reference if chosen == series.other.id else series.other
-    fresh = dict.fromkeys(("selection", "selected_in", "subset", "earlier", "colour", "shape"))
-    return view.but(dataset=dataset, recording=recording, other=other.id, **fresh)
+    return view.unrefitted(
+        dataset=dataset, recording=recording, other=other.id, colour=None, shape=None
+    )
 
 
 def _recordings(lab: Lab, kind: str) -> dict[str, Day]:
@@ -88,10 +84,10 @@ def _recordings(lab: Lab, kind: str) -> dict[str, Day]:
     found, seen = {}, Counter[str]()
     for entry in (entry for entry in entries if entry.kind == kind):
         seen[entry.name] += 1
-        title = entry.name + f" ({seen[entry.name]})" * (seen[entry.name] > 1)
+        title = f"{entry.name} ({seen[entry.name]})" if seen[entry.name] > 1 else entry.name
         for number, name in enumerate(entry.recordings, 1):
             part = name or f"Recording {number}"
-            day = Day(entry, number, title + f" · {part}" * (len(entry.recordings) > 1))
+            day = Day(entry, number, f"{title} · {part}" if len(entry.recordings) > 1 else title)
             found[day.id] = day
     return found
 

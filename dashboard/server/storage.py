@@ -2,19 +2,21 @@
 
 import shutil
 import sqlite3
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dashboard.core.options import FitOptions
+from dashboard.analysis.request import Cache
+from dashboard.core.caching import Value
 from dashboard.errors import EigenlensError
 from dashboard.settings import Settings
-from dashboard.store.cache import Cache, cache_key
+from dashboard.store.cache import DiskCache
 from dashboard.store.data_roots import DataRoots
 from dashboard.store.files import read_record, write_record
-from dashboard.store.library import Entry, Library
+from dashboard.store.library import Library
 from dashboard.store.uploads import Uploads
 
 
@@ -22,7 +24,7 @@ from dashboard.store.uploads import Uploads
 class Storage:
     library: Library
     uploads: Uploads
-    cache: Cache
+    cache: DiskCache
     roots: DataRoots
     shards: Path  # what running jobs share with a cluster
 
@@ -51,7 +53,7 @@ def open_storage(settings: Settings) -> Storage:
     return Storage(
         Library(root / "datasets"),
         Uploads(root / "uploads"),
-        Cache(root / "cache", settings.cache_bytes),
+        DiskCache(root / "cache", settings.cache_bytes),
         DataRoots(settings),
         root / "shards",
     )
@@ -72,31 +74,19 @@ def _open_folder(root: Path) -> None:
         (root / "token").chmod(0o600)
 
 
-def contents_key(entry: Entry) -> str:
-    return reading_key(entry.content_hash, entry.answers)
+class JobCache(Cache):
+    """The pipeline's cache in a job. Heavy steps run at once, and leave their results on disk."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._disk = open_storage(settings).cache
+
+    def computed(self, key: str, title: str, step: Callable[..., Value], *arguments: Any) -> Value:
+        if (value := self._disk.get(key)) is None:
+            self._disk.put(key, value := step(self, *arguments))
+        return value
 
 
-def reading_key(content_hash: str, answers: dict[str, Any]) -> str:
-    return cache_key("contents", content_hash, answers)
-
-
-@dataclass(frozen=True)
-class Request:
-    """One analysis: a part of a library entry, fitted or put on the axes of another."""
-
-    entry: Entry
-    recording: int
-    electrode: int | None
-    options: FitOptions
-    onto: "Request | None" = None
-    realigned: bool = False
-
-    @property
-    def part_key(self) -> str:
-        part = self.recording, self.electrode, self.realigned
-        return cache_key("part", contents_key(self.entry), *part, self.onto and self.onto.part_key)
-
-    @property
-    def key(self) -> str:
-        axes = self.onto.key if self.onto else self.options
-        return cache_key("outcome", self.part_key, axes)
+def compute(settings: Settings, key: str, step: Callable[..., Any], *arguments: Any) -> None:
+    """The job that runs a heavy step."""
+    JobCache(settings).computed(key, "", step, *arguments)

@@ -10,26 +10,24 @@ from datetime import UTC, datetime
 from itertools import combinations
 from typing import Any
 
+from dashboard.analysis.edits import Edit, How
 from dashboard.analysis.following import Matches
 from dashboard.errors import EigenlensError
 from dashboard.server.series import Day
 from dashboard.spikes.matching import VERDICTS
 from dashboard.spikes.matching.units import UNIT_KEY
 from dashboard.spikes.matching.verdicts import PairKey
-from dashboard.store.journal import UNDO, Change, History, Journal
+from dashboard.store.journal import Change, Log
 from dashboard.store.library import Library
 
 _PREFIX = "verdicts/"
 
 
-@dataclass(frozen=True)
-class VerdictLog:
+@dataclass(frozen=True, eq=False)
+class VerdictLog(Log):
     """The verdicts between two days. The first day's journal keeps them."""
 
     days: tuple[int, int]  # their numbers in the series, in the order of their ids
-    journal: Journal
-    subject: str
-    history: History
 
     @property
     def records(self) -> list[dict[str, Any]]:
@@ -37,12 +35,12 @@ class VerdictLog:
         return self.journal.state(self.history.done[-1])[0] if self.history.done else []
 
 
-def books(library: Library, days: Sequence[Day]) -> Iterator[VerdictLog]:
+def logs_of(library: Library, days: Sequence[Day]) -> Iterator[VerdictLog]:
     """Yield those that have ever been written in."""
     written = [library.journal(day.entry.id).revision(_prefix(day)) for day in days]
     for numbers in combinations(_by_id(days, range(1, len(days) + 1)), 2):
-        if written[numbers[0] - 1] and (book := _book(library, days, numbers)).history.steps:
-            yield book
+        if written[numbers[0] - 1] and (log := _log(library, days, numbers)).history.steps:
+            yield log
 
 
 def in_force(found: Sequence[VerdictLog], followed: Matches) -> tuple[dict[PairKey, str], int]:
@@ -56,7 +54,7 @@ def in_force(found: Sequence[VerdictLog], followed: Matches) -> tuple[dict[PairK
         )
     )
     listed = set(followed.pair_keys)
-    records = [(book.days, record) for book in found for record in book.records]
+    records = [(log.days, record) for log in found for record in log.records]
     verdicts = {}
     for days, record in sorted(records, key=lambda item: item[1]["at"]):
         ends = [
@@ -78,32 +76,14 @@ def write(
     fingerprints = followed.units["fingerprint"].iloc[followed.rows_of_pair(key)]
     by_day = dict(zip((day_a, day_b), fingerprints, strict=True))
     first, second = _by_id(days, (day_a, day_b))
-    book, units = _book(library, days, (first, second)), [by_day[first], by_day[second]]
-    records = [record for record in book.records if record["units"] != units]
+    log, units = _log(library, days, (first, second)), [by_day[first], by_day[second]]
+    records = [record for record in log.records if record["units"] != units]
     records.append({"units": units, "verdict": verdict, "at": datetime.now(UTC).isoformat()})
     words = (
         f"Called unit {unit_a} of {days[day_a - 1].name} and unit {unit_b} of "
         f"{days[day_b - 1].name} on electrode {electrode} “{verdict}”"
     )
-    book.journal.append({book.subject: Change(book.history.revision, words, state=records)})
-
-
-def next_to(action: str, found: Sequence[VerdictLog]) -> VerdictLog | None:
-    """Return the book whose verdict was given last, for undo, or undone last, for redo."""
-    if action == UNDO:
-        done = [book for book in found if book.history.done]
-        return max(done, key=lambda book: book.history.done[-1].at, default=None)
-    undone = [book for book in found if book.history.undone]
-    return min(undone, key=lambda book: book.history.undone[-1].at, default=None)
-
-
-def undo_redo(action: str, found: Sequence[VerdictLog]) -> str:
-    """Undo or redo, and say what."""
-    if (book := next_to(action, found)) is None:
-        raise EigenlensError(f"There is no verdict to {action}.")
-    change = book.history.undo_redo(action, book.history.revision)
-    book.journal.append({book.subject: change})
-    return change.words
+    log.journal.append({log.subject: Change(log.history.revision, Edit(How(), words), records)})
 
 
 def _by_id(days: Sequence[Day], numbers: Sequence[int]) -> list[int]:
@@ -114,7 +94,7 @@ def _prefix(day: Day) -> str:
     return f"{_PREFIX}{day.recording}/"
 
 
-def _book(library: Library, days: Sequence[Day], numbers: tuple[int, int]) -> VerdictLog:
+def _log(library: Library, days: Sequence[Day], numbers: tuple[int, int]) -> VerdictLog:
     first, second = (days[number - 1] for number in numbers)
     journal, subject = library.journal(first.entry.id), _prefix(first) + second.id
-    return VerdictLog(numbers, journal, subject, journal.history(subject))
+    return VerdictLog(journal, subject, numbers)

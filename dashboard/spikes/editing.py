@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,13 +61,20 @@ class Sort:
         return [number for number, unit in self.units.items() if unit.grade == NOISE]
 
     @property
+    def neurons(self) -> list[int]:
+        return [number for number, unit in self.units.items() if unit.grade != NOISE]
+
+    @cached_property
     def neural_labels(self) -> np.ndarray:
         """Return the labels with noise in no unit, so that no program takes it for a neuron."""
         return np.where(np.isin(self.labels, self.noise_units), NO_UNIT, self.labels)
 
     def mostly_within(self, mask: np.ndarray) -> list[int]:
-        """Return the units that have over half of their spikes in the mask, the largest first."""
-        sizes = {unit: np.count_nonzero(self.labels == unit) for unit in self.units}
+        """Return the units with over half of their spikes in the mask, the largest first.
+
+        Noise is no unit, so an outline around units never takes it along.
+        """
+        sizes = {unit: np.count_nonzero(self.labels == unit) for unit in self.neurons}
         inside = self.labels[mask]
         held = [unit for unit, size in sizes.items() if 2 * np.count_nonzero(inside == unit) > size]
         return sorted(held, key=lambda unit: -sizes[unit])

@@ -26,9 +26,9 @@ def mean_waveform(dataset: Dataset, rows: np.ndarray) -> MeanWaveform:
     """Summarise all of these rows; only the examples are a sample."""
     moments = dataset.matrix.take(rows).moments()
     sd = np.sqrt(moments.squares / np.maximum(moments.count - 1, 1))
-    return MeanWaveform(
-        len(rows), moments.mean, sd, dataset.matrix.block(evenly(rows, MAX_EXAMPLES))
-    )
+    # A day that was brought into line may lack some samples, which stay gaps.
+    mean = np.where(moments.count > 0, moments.mean, np.nan)
+    return MeanWaveform(len(rows), mean, sd, dataset.matrix.block(evenly(rows, MAX_EXAMPLES)))
 
 
 def intervals_ms(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
@@ -46,7 +46,10 @@ def intervals_ms(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
 
 
 def crossing(dataset: Dataset, start: float, end: float, low: float, high: float) -> np.ndarray:
-    """`start` and `end` are places along a row, and may lie between two samples of a channel."""
+    """Return which waveforms pass through a box.
+
+    `start` and `end` are places along a row, and may lie between two samples of a channel.
+    """
     first, last = int(np.floor(start)), int(np.ceil(end))
     # Joined by straight lines, a trace is highest and lowest at a sample or at an edge of the box.
     places = np.clip(np.arange(first, last + 1), start, end) - first
@@ -59,3 +62,20 @@ def crossing(dataset: Dataset, start: float, end: float, low: float, high: float
     return np.concatenate(
         list(thread_map(crosses, spans(len(dataset), BLOCK_CELLS // len(places))))
     )
+
+
+def elapsed_s(dataset: Dataset) -> np.ndarray | None:
+    """Return None unless the spikes span some time. An unknown time is NaN."""
+    if dataset.times_s is None:
+        return None
+    known = np.isfinite(dataset.times_s)
+    elapsed = np.where(known, dataset.times_s, np.nan) - dataset.times_s[known].min(initial=np.inf)
+    return elapsed if (elapsed > 0).any() else None
+
+
+def time_axis(dataset: Dataset) -> np.ndarray:
+    """Return where each spike is drawn against time; without times, that is its number."""
+    if (times_s := elapsed_s(dataset)) is None:
+        return np.arange(1.0, len(dataset) + 1)
+    # A spike without a time lies outside the picture.
+    return np.nan_to_num(times_s, nan=-np.nanmax(times_s))

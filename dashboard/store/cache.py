@@ -1,7 +1,6 @@
 """The disk cache. Deleting or damaging it loses nothing, also while the server runs."""
 
 import hashlib
-import json
 import shutil
 import sqlite3
 from collections.abc import Callable
@@ -12,19 +11,11 @@ from typing import Any
 import diskcache
 from diskcache.core import DBNAME, MODE_BINARY, UNKNOWN
 
-from dashboard import __version__
 from dashboard.store.files import locked
 from dashboard.store.parcels import read_parcel, write_parcel
 
-# Raise this when a change to a reader or an algorithm alters what it computes.
-ALGORITHM_VERSION = 1
 # SQLite's words for a file that is no longer its database, or lacks our tables.
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_IOERR_SHORT_READ")
-
-
-def cache_key(*parts: object) -> str:
-    text = json.dumps([__version__, ALGORITHM_VERSION, *parts], default=vars, sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 class _ParcelDisk(diskcache.Disk):
@@ -48,7 +39,7 @@ class _ParcelDisk(diskcache.Disk):
             Path(self._directory, Path(str(file_path)).name).unlink()
 
 
-class Cache:
+class DiskCache:
     """Stores trees of this package's dataclasses. Their arrays come back memory-mapped."""
 
     def __init__(self, folder: Path, size_limit: int) -> None:

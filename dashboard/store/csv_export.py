@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from typing import IO
 
 import pandas as pd
@@ -9,7 +10,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
-_FORMULA = r"[=+\-@\t\r]"
+# Text that looks guarded already is guarded again, so that a reader can always take one off.
+_FORMULA = r"'*[=+\-@\t\r]"
 _NUMBER = r"[+-]?\d+(?:\.\d*)?"
 
 
@@ -40,3 +42,7 @@ def _as_text(values: pd.Series) -> pd.Series:
     if not (risky := text.str.match(_FORMULA)).any():
         return text
     return text.mask(risky & ~text.str.fullmatch(_NUMBER), "'" + text)
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if re.match(f"'{_FORMULA}", cell) else cell

@@ -34,6 +34,8 @@ class Entry:
     readings: dict[str, str] = field(default_factory=dict)
     # The files that are links to originals in a data root, and each original's stamp.
     originals: dict[str, str] = field(default_factory=dict)
+    # Where the user has each of the files and sheets: in which folder, or within which zip.
+    given_as: dict[str, str] = field(default_factory=dict)
 
     @property
     def reading(self) -> str:

@@ -9,10 +9,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+import deflate
+
+from dashboard.core.parallel import spans
 from dashboard.errors import InputError
 
 FORMAT_VERSION = 1
 LOCK_TIMEOUT_S = 60
+BLOCK_BYTES = 1 << 22
 
 
 @contextmanager
@@ -46,6 +50,15 @@ def make_durable(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def checksum(path: Path, n_bytes: int | None = None) -> int:
+    """Return the CRC-32 of a file, or of its start."""
+    check = 0
+    with path.open("rb") as file:
+        for part in spans(path.stat().st_size if n_bytes is None else n_bytes, BLOCK_BYTES):
+            check = deflate.crc32(file.read(part.stop - part.start), check)
+    return check
 
 
 @contextmanager

@@ -7,18 +7,19 @@ says what was meant, and the whole state that it led to, so that opening never h
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from dashboard.analysis.edits import UNDO, Edit, History, How, Method, how_from, record_of
 from dashboard.errors import EigenlensError
 
-EDIT, UNDO, REDO = "edit", "undo", "redo"
 BUSY_TIMEOUT_S = 30
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS steps (
@@ -39,37 +40,10 @@ class StaleEdit(EigenlensError):
 @dataclass(frozen=True)
 class Change:
     seen: int  # the subject's revision that the change was made on
-    words: str
-    action: str = EDIT
-    rule: Any = None
+    edit: Edit
     state: Any = None
     labels: np.ndarray | None = None
-
-
-@dataclass(frozen=True)
-class Edit:
-    id: int
-    at: str  # steps that were written together have the same time
-    action: str
-    words: str
-    method: str | None  # the `action` of its rule
-
-
-@dataclass(frozen=True)
-class History:
-    steps: tuple[Edit, ...]
-    done: tuple[Edit, ...]  # the edits in force, the latest last
-    undone: tuple[Edit, ...]  # those that can be redone, the next last
-
-    @property
-    def revision(self) -> int:
-        return self.steps[-1].id if self.steps else 0
-
-    def undo_redo(self, action: str, seen: int) -> Change:
-        """Return the change that undoes or redoes one edit."""
-        if not (edits := self.done if action == UNDO else self.undone):
-            raise EigenlensError(f"There is nothing to {action}.")
-        return Change(seen, f"{'Undid' if action == UNDO else 'Redid'}: {edits[-1].words}", action)
+    rule: Mapping[str, Any] = field(default_factory=dict)  # what else the user gave: a selection
 
 
 @dataclass(frozen=True)
@@ -82,24 +56,14 @@ class Journal:
         return next(iter(self._read(query, prefix, prefix)), (0,))[0] or 0
 
     def history(self, subject: str) -> History:
-        query = """SELECT id, at, action, words, json_extract(rule, '$.action')
+        query = """SELECT json_remove(rule, '$.selection', '$.argument'), words, action, id, at
             FROM steps WHERE subject = ? ORDER BY id"""
-        steps = tuple(Edit(*row) for row in self._read(query, subject))
-        done: list[Edit] = []
-        undone: list[Edit] = []
-        for step in steps:
-            if step.action == EDIT:
-                done.append(step)
-                undone.clear()
-            elif step.action == UNDO:
-                undone.append(done.pop())
-            else:
-                done.append(undone.pop())
-        return History(steps, tuple(done), tuple(undone))
+        rows = self._read(query, subject)
+        return History.of(*(Edit(how_from(json.loads(how) or {}), *rest) for how, *rest in rows))
 
     def state(self, step: Edit) -> tuple[Any, np.ndarray]:
         ((state, labels),) = self._read("SELECT state, labels FROM steps WHERE id = ?", step.id)
-        return json.loads(state), np.frombuffer(zlib.decompress(labels), "<i4")
+        return json.loads(state), unpacked_labels(labels)
 
     def append(self, changes: Mapping[str, Change]) -> None:
         """Write all changes, safely on disk, or none if any subject has moved on."""
@@ -132,7 +96,51 @@ class Journal:
             raise EigenlensError(f"The edits cannot be read or saved: {error}.") from error
 
 
+@dataclass(frozen=True, eq=False)
+class Log:
+    """One subject of a journal, as it stood when its history was first read."""
+
+    journal: Journal
+    subject: str
+
+    @cached_property
+    def history(self) -> History:
+        return self.journal.history(self.subject)
+
+
+def next_to(action: str, logs: Iterable[Log], among: Container[Method] | None = None) -> list[Log]:
+    """Return the logs that an undo or a redo would change: several, if one step wrote them all."""
+    tops = {log: edit for log in logs if (edit := log.history.next_to(action))}
+    times = {log: e.at for log, e in tops.items() if among is None or e.how.method in among}
+    wanted = (max if action == UNDO else min)(times.values(), default=None)
+    return [log for log, at in times.items() if at == wanted]
+
+
+def undo_redo(
+    action: str, logs: Iterable[Log], among: Container[Method] | None = None
+) -> list[str]:
+    """Take the step that `next_to` finds, and say for each log what was done."""
+    changes = {}
+    for log in next_to(action, logs, among):
+        edit = log.history.next_to(action)
+        assert edit
+        words = f"{'Undid' if action == UNDO else 'Redid'}: {edit.words}"
+        changes[log.subject] = Change(log.history.revision, Edit(How(), words, action))
+    if not changes:
+        raise EigenlensError(f"There is nothing to {action}.")
+    log.journal.append(changes)
+    return [change.edit.words for change in changes.values()]
+
+
 def _columns(change: Change) -> tuple[Any, ...]:
-    labels = b"" if change.labels is None else change.labels.astype("<i4").tobytes()
-    rule, state = json.dumps(change.rule), json.dumps(change.state)
-    return change.action, change.words, rule, state, zlib.compress(labels, 1)
+    edit, rule = change.edit, {**record_of(change.edit.how), **change.rule}
+    state = json.dumps(change.state)
+    return edit.action, edit.words, json.dumps(rule), state, packed_labels(change.labels)
+
+
+def packed_labels(labels: np.ndarray | None) -> bytes:
+    return zlib.compress(b"" if labels is None else labels.astype("<i4").tobytes(), 1)
+
+
+def unpacked_labels(packed: bytes) -> np.ndarray:
+    return np.frombuffer(zlib.decompress(packed), "<i4")

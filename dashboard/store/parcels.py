@@ -20,8 +20,9 @@ import pandas as pd
 import pyarrow as pa
 
 from dashboard.core.parallel import spans
+from dashboard.store.files import BLOCK_BYTES, checksum
 
-ALIGNMENT, BLOCK_BYTES = 64, 1 << 22
+ALIGNMENT = 64
 _START, _CHECK = struct.Struct("<Q"), struct.Struct("<I")
 
 
@@ -47,11 +48,9 @@ def read_parcel(path: Path) -> Any:
 
 @lru_cache(maxsize=1024)
 def _require_intact(path: Path, size: int, _modified_ns: int) -> None:
-    check = 0
     with path.open("rb") as file:
-        for part in spans(size - _CHECK.size, BLOCK_BYTES):
-            check = deflate.crc32(file.read(part.stop - part.start), check)
-        if size <= _CHECK.size or file.read() != _CHECK.pack(check):
+        file.seek(end := max(size - _CHECK.size, 0))
+        if not end or file.read() != _CHECK.pack(checksum(path, end)):
             raise ValueError(f"{path.name} is damaged")
 
 

@@ -4,21 +4,43 @@ Both give eigenvectors of unit length. A projected sample is divided by the same
 lands where its scores put it among the fitted ones.
 """
 
+from collections.abc import Iterable
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
+from dashboard.analysis.result import Analysis
 from dashboard.core.basis import Basis
+from dashboard.core.dataset import Kind
+from dashboard.readers.genotypes.columns import all_rows
 
 FORMATS = ("eigenvec", "eigenval", "evec")
+_SAMPLE_LISTS = (".fam", ".tfam", ".psam")
 NO_POPULATION = "???"  # smartpca's own mark
 
 
-def eigenvec(vectors: np.ndarray, ids: pd.Series, families: pd.Series | None) -> str:
-    """PLINK matches samples by family too, so the families are given where they are known."""
-    table = pd.DataFrame(vectors, columns=[f"PC{n + 1}" for n in range(vectors.shape[1])])
-    names = {"#IID": ids} if families is None else {"#FID": families, "IID": ids}
+def for_other_tools(analysis: Analysis) -> dict[str, bytes]:
+    """Return each file by its name; none unless these are genotypes."""
+    dataset, projection = analysis.dataset, analysis.outcome.projection
+    # The axes were fitted to these rows, or to those of the reference.
+    n_fitted = int((analysis.reference or analysis).outcome.projection.fitted.sum())
+    if dataset.kind is not Kind.GENOTYPES or not n_fitted:
+        return {}
+    basis, files = projection.basis, analysis.request.source.files if analysis.request else ()
+    vectors = projection.scores / np.sqrt(basis.variances * (n_fitted - 1))
+    groups = dataset.annotations[dataset.group] if dataset.group else None
+    texts = (
+        eigenvec(vectors, _plink_names(files, dataset.ids)),
+        eigenval(basis, n_fitted),
+        evec(vectors, basis, n_fitted, dataset.ids, groups),
+    )
+    return {f"scores.{ending}": text.encode() for ending, text in zip(FORMATS, texts, strict=True)}
+
+
+def eigenvec(vectors: np.ndarray, names: dict[str, pd.Series]) -> str:
     words = pd.DataFrame({title: _one_word(values, "0") for title, values in names.items()})
-    header = "\t".join([*words, *table])
+    header = "\t".join([*words, *(f"PC{n + 1}" for n in range(vectors.shape[1]))])
     lines = (
         "\t".join([*row, *(f"{value:.6g}" for value in values)])
         for row, values in zip(words.to_numpy(), vectors, strict=True)
@@ -45,8 +67,15 @@ def evec(
     return "\n".join([f"{'#eigvals:':>20} {values}", *lines, ""])
 
 
-def unit_vectors(scores: np.ndarray, basis: Basis, n_fitted: int) -> np.ndarray:
-    return scores / np.sqrt(basis.variances * (n_fitted - 1))
+def _plink_names(files: Iterable[Path], ids: pd.Series) -> dict[str, pd.Series]:
+    """PLINK matches samples by family too, so the families are given where its files have them."""
+    for path in (path for path in files if path.suffix.lower() in _SAMPLE_LISTS):
+        rows = all_rows(path, comment="#")
+        if len(rows) == len(ids) and rows.widths.min() > 1:
+            families, own = (pd.Series(rows.column(number)) for number in (0, 1))
+            if ((ids.astype("str") == own) | (ids.astype("str") == families + ":" + own)).all():
+                return {"#FID": families, "IID": own}
+    return {"#IID": ids}
 
 
 def _one_word(values: pd.Series, missing: str) -> pd.Series:

@@ -1,66 +1,81 @@
-"""The result folder of a sort: its labels, and the templates that repeat it on another day."""
+"""The folder of a sort: its labels, its templates, and each electrode's scores for the figure."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from dashboard.core.dataset import Dataset, Snippets
+from dashboard.analysis.repeating import SortTemplates
+from dashboard.analysis.result import Analysis
+from dashboard.core.dataset import Kind
+from dashboard.core.model import Model
+from dashboard.core.snippet_format import SnippetFormat
 from dashboard.errors import InputError
-from dashboard.spikes.snippet_format import SnippetFormat
 from dashboard.spikes.templates import Template
-from dashboard.store.files import read_record, replacing, write_record
-from dashboard.store.results import write_tables
-from dashboard.store.unit_export import write_units
+from dashboard.store import packing
+from dashboard.store.files import read_record, write_record
+from dashboard.store.folders import SORT, Arrays, NewResult, read_arrays, reading
 
-RECORD = "sort.json"
-
-
-@dataclass(frozen=True)
-class SortTemplates:
-    form: SnippetFormat
-    realigned: bool
-    templates: Mapping[int, tuple[Template, ...]]  # by electrode
+ARRAYS, ABOUT = "electrodes.npz", "about.json"
 
 
 def write(
-    folder: Path,
-    dataset: Dataset,
-    labels: np.ndarray,
-    units: pd.DataFrame,
-    recipe: SortTemplates,
-    more_formats: Iterable[str],
+    result: NewResult,
+    templates: SortTemplates,
+    electrodes: Iterable[Analysis],
+    about: Mapping[str, Any],
 ) -> None:
-    write_tables(folder, {"units": units})
-    templates = {
+    arrays: Arrays = {}
+    drawable = []
+    for analysis in electrodes:
+        basis = packing.packed_basis(analysis.outcome.model.basis)
+        own = packing.packed(analysis) | {f"basis/{name}": one for name, one in basis.items()}
+        arrays |= {f"{analysis.electrode}/{name}": one for name, one in own.items()}
+        drawable.append(analysis.electrode)
+    result.write_arrays(ARRAYS, arrays)
+    write_record(result.folder / ABOUT, {"electrodes": drawable, **about})
+    kept = {
         str(electrode): [asdict(one) | {"mean": one.mean.tolist()} for one in found]
-        for electrode, found in recipe.templates.items()
+        for electrode, found in templates.templates.items()
     }
-    record = {"form": asdict(recipe.form), "realigned": recipe.realigned, "templates": templates}
-    write_record(folder / RECORD, record)
-    for file_format in ("csv", *more_formats):
-        with replacing(folder / f"labels.{file_format}") as file:
-            write_units(dataset, labels, file_format, file)
+    result.record |= {
+        "form": asdict(templates.form),
+        "realigned": templates.realigned,
+        "templates": kept,
+    }
 
 
-def read(folder: Path) -> SortTemplates:
-    if not (folder / RECORD).is_file():
-        raise InputError(
-            folder, "this is not the folder of a sort. Make one with `eigenlens sort`."
-        )
-    record = read_record(folder / RECORD)
-    try:
-        form = SnippetFormat(
-            **record["form"] | {"snippets": Snippets(**record["form"]["snippets"])}
-        )
+def load_templates(folder: Path) -> SortTemplates:
+    with reading(folder, SORT, "sort") as record:
         templates = {
             int(electrode): tuple(
-                Template(**one | {"mean": np.array(one["mean"], float)}) for one in found
+                Template(**t | {"mean": np.array(t["mean"], float)}) for t in found
             )
             for electrode, found in record["templates"].items()
         }
-        return SortTemplates(form, record["realigned"], templates)
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(folder / RECORD, "the file is damaged. Sort again.") from error
+        return SortTemplates(
+            SnippetFormat.from_record(record["form"]), record["realigned"], templates
+        )
+
+
+def load(folder: Path, electrode: int | None = None) -> Analysis:
+    """Open the scores of this electrode, or of the first."""
+    with reading(folder, SORT, "sort") as record:
+        about = read_record(folder / ABOUT)
+        present = about["electrodes"]
+        chosen = next(iter(present), None) if electrode is None else electrode
+        if chosen not in present:
+            remedy = (
+                f"Choose from {', '.join(map(str, present))}" if present else "Sort more spikes"
+            )
+            raise InputError(folder, f"there are no spikes to draw on that electrode. {remedy}.")
+        basis = packing.unpacked_basis(read_arrays(folder / ARRAYS, f"{chosen}/basis/"))
+        snippets = SnippetFormat.from_record(record["form"]).snippets
+        model = Model(Kind.WAVEFORMS, basis, len(basis.components), None, snippets)
+        analysis = packing.unpacked(read_arrays(folder / ARRAYS, f"{chosen}/"), model)
+    assert analysis.stored
+    files = {name: folder / name for name in ("units.csv", "labels.csv")}
+    stored = replace(analysis.stored, record=about, files=files)
+    return replace(analysis, electrode=chosen if len(present) > 1 else None, stored=stored)

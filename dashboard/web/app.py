@@ -44,7 +44,7 @@ def create_app(settings: Settings) -> Dash:
         app.server.register_error_handler(kind, _refusal)
     access.protect(app.server, settings)
     uploads.register(app.server, lab)
-    downloads.register(app, lab)
+    downloads.register(app.server, lab)
     shell.install(app, lab)
     return app
 

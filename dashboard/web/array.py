@@ -2,21 +2,20 @@
 
 from typing import Any
 
-from dash import ALL, Dash, Input, ctx, html
+from dash import ALL, Dash, ctx, html
 
-from dashboard.analysis.artefacts import artefact_facts
-from dashboard.analysis.view import ALL_ELECTRODES, View
+from dashboard.analysis import pipeline
+from dashboard.analysis.kinds.spikes import artefacts_in
+from dashboard.analysis.view import View
 from dashboard.core.wording import counted
 from dashboard.errors import EigenlensError
-from dashboard.server import auto_sorting, overview, sorts
+from dashboard.server import auto_sorting, overview
 from dashboard.server.jobs import Waiting
 from dashboard.server.lab import Lab
 from dashboard.server.overview import Tile
-from dashboard.server.storage import Request
-from dashboard.store.journal import REDO, UNDO
 from dashboard.web import dataset_controls, waiting, widgets
-from dashboard.web.explore import status_bar
-from dashboard.web.state import follow, go, notify, on_view, part
+from dashboard.web.explore import status_bar, undoing
+from dashboard.web.state import follow, go, notify, on_press, part
 
 # An address has room for the order of this many electrodes; the rest follow by number.
 MAX_QUEUE = 128
@@ -25,71 +24,50 @@ MAX_QUEUE = 128
 def layout(lab: Lab, view: View) -> Any:
     if not view.dataset:
         return dataset_controls.empty_state("see its electrodes")
-    view = view.but(selection=None, subset=None, earlier=None, alignment=None)
-    request = _whole(lab, view)
-    dataset = lab.part(request)
+    view, request = view.unrefitted(alignment=None), lab.whole(view.dataset, view.recording)
+    dataset = pipeline.part(request, lab)
     if not dataset.snippets:
         raise EigenlensError(
             f"This page shows the electrodes of a recording, and this is {dataset.kind}."
         )
-    head = dataset_controls.recording_control(lab.contents(request.entry), view)
+    head = dataset_controls.recording_control(lab.contents(view), view)
     try:
         view = waiting.after_job(lab, view)
-        tiles = overview.tiles(lab, request)
+        tiles = overview.tiles(request, lab)
     except (Waiting, EigenlensError) as reason:
         body: Any = waiting.obstacle(lab, reason)
     else:
         view = view.but(queue=",".join(str(tile.electrode) for tile in tiles[:MAX_QUEUE]))
-        head += _tools(lab, view, tiles, artefact_facts(dataset)["Artefacts"])
+        head += _tools(lab, view, tiles, artefacts_in(dataset))
         body = html.Div([_tile(tile, view) for tile in tiles], className="tiles")
     toolbar = widgets.row(*head, class_name="card toolbar") if head else None
     return html.Div([toolbar, body, *dataset_controls.stores(view)], className="array")
 
 
 def register(app: Dash, lab: Lab) -> None:
-    @on_view(app, [], (), [Input(part("array", ALL), "n_clicks")], prevent_initial_call=True)
-    def act(view: View, clicks: list[int | None]) -> None:
-        if not any(clicks):
-            return
-        if (action := ctx.triggered_id["of"]) == "sort":
+    @on_press(app, part("array", ALL))
+    def act(view: View) -> None:
+        request, action = lab.whole(view.dataset, view.recording), ctx.triggered_id["of"]
+        if action == "sort":
             job = lab.start(
-                "Sorting all electrodes", auto_sorting.sort_automatically, _whole(lab, view), True
+                "Sorting all electrodes", auto_sorting.sort_automatically, request, True
             )
             follow(job, "array", view)
         else:
-            notify(auto_sorting.undo_redo_together(_tracks(lab, view), action))
+            count = len(auto_sorting.undo_redo(request, lab, action))
+            notify(f"{undoing.DONE[action]} the sort of {counted(count, 'electrode')}.")
             go()
 
 
-def _whole(lab: Lab, view: View) -> Request:
-    return lab.request(
-        View(dataset=view.dataset, recording=view.recording, electrode=ALL_ELECTRODES)
-    )
-
-
-def _tracks(lab: Lab, view: View) -> list[sorts.ElectrodeLog]:
-    journal = lab.library.journal(view.dataset)
-    return sorts.tracks(journal, view.recording, lab.part(_whole(lab, view)))
-
-
 def _tools(lab: Lab, view: View, tiles: tuple[Tile, ...], artefacts: str) -> list[Any]:
-    tracks, units = _tracks(lab, view), sum(tile.units for tile in tiles)
+    request, units = lab.whole(view.dataset, view.recording), sum(tile.units for tile in tiles)
     doubtful = sum(bool(tile.reasons) and not tile.graded for tile in tiles)
     hint = "Electrodes with edits by hand stay as they are"
-    travel = [
-        widgets.button(
-            action.capitalize(),
-            part("array", action),
-            key=key,
-            disabled=not auto_sorting.last_together(tracks, action),
-        )
-        for action, key in ((UNDO, "Ctrl+z"), (REDO, "Ctrl+Z"))
-    ]
     where = counted(len(tiles), "electrode")
     words = f"{units} units on {where}; {doubtful} to look at. Artefacts: {artefacts}."
     return [
         widgets.button("Sort all electrodes", part("array", "sort"), "filled", hint=hint),
-        *travel,
+        *undoing.of_sorts(lab, request, "array"),
         html.Span(words, role="status", className="spacer"),
         widgets.link(
             "Review in this order",

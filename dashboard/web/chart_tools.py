@@ -11,7 +11,7 @@ from dashboard.charts.named import score_charts
 from dashboard.core.selection import Circle, Search
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.state import SELECTION, ZOOM, control, on_view, part, select
+from dashboard.web.state import SELECTION, ZOOM, control, on_press, on_view, part, select
 
 _CHARTS = {
     "scatter": "2D",
@@ -117,12 +117,11 @@ def _register_selecting(app: Dash) -> None:
             select(view, Circle((view.x, view.y), (x, y), abs(radius)), view.selected_in)
         return [no_update] * 3
 
-    @on_view(app, [], (), [Input("clear", "n_clicks")], prevent_initial_call=True)
-    def clear_selection(view: View, clicks: int | None) -> None:
-        if clicks:
-            select(view, None)
-            if isinstance(view.selection, Search):
-                set_props("search", {"value": ""})
+    @on_press(app, "clear")
+    def clear_selection(view: View) -> None:
+        select(view, None)
+        if isinstance(view.selection, Search):
+            set_props("search", {"value": ""})
 
 
 def _tools(name: str, view: View, *controls: Any) -> html.Div:

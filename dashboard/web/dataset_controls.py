@@ -5,11 +5,10 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import Dash, Input, State, ctx, dcc, html
 
-from dashboard.analysis.fitting import DEFAULT_SCALE
-from dashboard.analysis.parts import choose, electrodes
+from dashboard.analysis.kinds import KINDS
 from dashboard.analysis.view import ALL_ELECTRODES, View
-from dashboard.core.dataset import Dataset, Kind
-from dashboard.core.options import MAX_COMPONENTS, column_list, column_names
+from dashboard.core.dataset import Dataset
+from dashboard.core.options import OPTIONS, Option, column_list, column_names
 from dashboard.readers.contract import Contents
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
@@ -25,18 +24,11 @@ from dashboard.web.state import (
     selection_data,
 )
 
-FIELDS = (
-    "alignment",
-    "recording",
-    "electrode",
-    "other",
-    "components",
-    "scale",
-    "filters",
-)
+# Filters have a dialog of their own.
+SIDEBAR_OPTIONS = [name for name, option in OPTIONS.items() if not option.is_filter]
+FIELDS = ("alignment", "recording", "electrode", "other", *SIDEBAR_OPTIONS)
 MAX_LISTED_COLUMNS = 5000
-_SCALES = {"binomial": "By allele frequency", "standard": "To unit variance", "none": "Centre only"}
-_FILTERS = {"default": "Default filters", "none": "Keep all that varies"}
+_ALIGNMENTS = {"recorded": "As recorded", "refined": "Realign between samples"}
 
 
 def stores(view: View) -> list[dcc.Store]:
@@ -50,7 +42,8 @@ def stores(view: View) -> list[dcc.Store]:
 
 def switcher(lab: Lab, view: View) -> Any:
     names = {
-        entry.id: entry.name + " (simulated)" * entry.simulated for entry in lab.library.entries()
+        entry.id: f"{entry.name} (simulated)" if entry.simulated else entry.name
+        for entry in lab.library.entries()
     }
     current = view.dataset if view.dataset in names else None
     look = {"placeholder": "Open a dataset", "w": 280, "disabled": not names}
@@ -59,46 +52,30 @@ def switcher(lab: Lab, view: View) -> Any:
 
 def recording_control(contents: Contents, view: View) -> list[Any]:
     names = {n: part.name or f"Recording {n}" for n, part in enumerate(contents.recordings, 1)}
-    return [widgets.choice("recording", names, view.recording, label="Recording")] * (
-        len(names) > 1
-    )
+    choice = widgets.choice("recording", names, view.recording, label="Recording")
+    return [choice] if len(names) > 1 else []
 
 
-def part_controls(lab: Lab, contents: Contents, view: View) -> list[Any]:
-    controls = recording_control(contents, view)
-    if len(numbers := electrodes(choose(contents, view.recording))) > 1:
-        options = {number: str(number) for number in numbers} | {ALL_ELECTRODES: "All together"}
-        current = lab.request(view).electrode
-        shown = ALL_ELECTRODES if current is None else current
-        controls.append(widgets.choice("electrode", options, shown, label="Electrode"))
-    return controls
+def electrode_control(lab: Lab, view: View, **look: Any) -> list[Any]:
+    if len(numbers := lab.electrodes(view)) < 2:
+        return []
+    options = {number: str(number) for number in numbers} | {ALL_ELECTRODES: "All together"}
+    shown = numbers[0] if view.electrode is None else view.electrode
+    return [widgets.choice("electrode", options, shown, label="Electrode", **look)]
+
+
+def on_present_electrode(lab: Lab, view: View) -> View:
+    """Another recording may lack the electrode that was chosen."""
+    present = view.electrode in (ALL_ELECTRODES, *lab.electrodes(view))
+    return view if present else view.but(electrode=None)
 
 
 def fit_controls(dataset: Dataset, view: View) -> list[Any]:
-    genotypes = dataset.kind is Kind.GENOTYPES
-    # The usual scaling goes unnamed, since naming it would ask for the same fit under another key.
-    keys = {scale: scale for scale in _SCALES} | {DEFAULT_SCALE[dataset.kind]: "default"}
-    scales = {
-        keys[scale]: label for scale, label in _SCALES.items() if genotypes or scale != "binomial"
-    }
-    controls = [
-        widgets.number(
-            control("components"),
-            view.components,
-            label="Components",
-            min=1,
-            max=MAX_COMPONENTS,
-            allowDecimal=False,
-            debounce=True,
-        ),
-        widgets.choice(
-            "scale", scales, view.scale if view.scale in scales else "default", label="Scaling"
-        ),
-    ]
+    offered = [OPTIONS[name] for name in SIDEBAR_OPTIONS if OPTIONS[name].applies_to(dataset.kind)]
+    controls = [_control(option, dataset, getattr(view, option.name)) for option in offered]
     if dataset.snippets:
-        alignments = {"recorded": "As recorded", "refined": "Realign between samples"}
-        controls.append(widgets.choice("alignment", alignments, view.alignment, label="Alignment"))
-    if dataset.kind is Kind.TABLE and dataset.features is not None:
+        controls.append(widgets.choice("alignment", _ALIGNMENTS, view.alignment, label="Alignment"))
+    if dataset.features is not None and "name" in dataset.features:
         columns = dmc.MultiSelect(
             id="columns",
             data=dataset.features["name"].tolist()[:MAX_LISTED_COLUMNS],
@@ -109,9 +86,23 @@ def fit_controls(dataset: Dataset, view: View) -> list[Any]:
             limit=100,
         )
         controls.append(columns)
-    if genotypes:
-        controls.append(widgets.choice("filters", _FILTERS, view.filters, label="Variants"))
     return controls
+
+
+def _control(option: Option, dataset: Dataset, value: Any) -> Any:
+    choices: dict[Any, str] = (
+        {False: "No", True: "Yes"} if option.value_type is bool else option.choices
+    )
+    if option.name == "scale":
+        # The usual scaling goes unnamed, as naming it would ask for the same fit under another key.
+        usual, *others = KINDS[dataset.kind].scales
+        choices = {"default": choices[usual]} | {scale: choices[scale] for scale in others}
+        value = value if value in others else "default"
+    if choices:
+        return widgets.choice(option.name, choices, value, label=option.label)
+    low, high = option.limits or (None, None)
+    look = {"min": low, "max": high, "allowDecimal": option.value_type is float, "debounce": True}
+    return widgets.number(control(option.name), value, label=option.label, **look)
 
 
 def empty_state(what: str) -> html.Div:
@@ -137,13 +128,10 @@ def register(app: Dash, lab: Lab) -> None:
         field = ctx.triggered_id["view"]
         if getattr(view, field) == getattr(View.from_query(route["query"]), field):
             return
-        if field == "recording" and view.electrode not in (
-            ALL_ELECTRODES,
-            *electrodes(choose(lab.contents(lab.library.entry(view.dataset)), view.recording)),
-        ):
-            view = view.but(electrode=None)
+        if field == "recording":
+            view = on_present_electrode(lab, view)
         if field in ("recording", "electrode"):
-            view = view.but(subset=None, earlier=None)
+            view = view.unrefitted()
         # An outline drawn on one set of axes means nothing on another.
         keeps_axes = field == "components" or (field == "other" and view.selected_in == "reference")
         go(

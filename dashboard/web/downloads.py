@@ -1,107 +1,120 @@
-"""Scores, units and reports as files."""
+"""Tables, units, scores and reports as files. Each is of the view in its query."""
 
 import io
-import re
-from typing import Any
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from typing import IO, Any
 
 import pandas as pd
-from dash import Dash
-from flask import Response, request, send_file
+from flask import Flask, Response, request, send_file
 
-from dashboard.analysis import selecting, tables
-from dashboard.analysis.parts import choose
-from dashboard.analysis.view import View
+from dashboard.analysis import pipeline, selecting, tables
+from dashboard.analysis.view import ALL_ELECTRODES, View
 from dashboard.charts.export.paper import Paper
-from dashboard.charts.named import genome
+from dashboard.charts.named import genome, placements
 from dashboard.errors import EigenlensError
-from dashboard.reports import bundles
-from dashboard.server import command, comparing, sorts
-from dashboard.server.exporting import EXPLORE, Screen
+from dashboard.reports.report import write_report
+from dashboard.server import command, comparing
+from dashboard.server.exporting import COMPARE, EXPLORE, Screen
 from dashboard.server.lab import Lab
-from dashboard.server.naming import NAMED
 from dashboard.store.csv_export import write_csv
+from dashboard.store.score_formats import for_other_tools
 from dashboard.store.unit_export import write_units
 
 
-def file_name(lab: Lab, view: View, ending: str) -> str:
-    stem = command.stem(lab.library.entry(view.dataset), view.recording)
-    return re.sub(r"[^\w.-]+", "_", f"{stem}-{ending}")
+def _selection(screen: Screen) -> pd.DataFrame:
+    return screen.analysis.scores.iloc[
+        selecting.selected_rows(screen.analysis, screen.view.selection)
+    ]
 
 
-def register(app: Dash, lab: Lab) -> None:
-    _register_tables(app, lab)
-    _register_other_formats(app, lab)
+def _fst(screen: Screen) -> pd.DataFrame:
+    table = genome.fst_table(screen.analysis, screen.view)
+    return table.reset_index(names="", allow_duplicates=True)
 
 
-def _register_tables(app: Dash, lab: Lab) -> None:
-    @app.server.get("/download/<any(scores, selection, projected):table>.csv")
-    def download_scores(table: str) -> Any:
-        view = _view()
-        projected = table == "projected" and view.other
-        analysis = comparing.compare(lab, view).projected if projected else lab.shown(view)
-        scores, file = analysis.scores, io.BytesIO()
-        if table == "selection":
-            scores = scores.iloc[selecting.selected_rows(analysis, view.selection)]
-        write_csv(scores, file)
-        return _attachment(file, file_name(lab, view, f"{table}.csv"))
+def _uncertainty(screen: Screen) -> pd.DataFrame:
+    return placements.table(comparing.compare(screen.lab, screen.view))
 
-    @app.server.get("/download/fst.csv")
-    def download_fst() -> Any:
-        view, file = _view(), io.BytesIO()
-        table = genome.fst_table(lab.shown(view), view)
-        write_csv(table.reset_index(names="", allow_duplicates=True), file)
-        return _attachment(file, file_name(lab, view, "fst.csv"))
 
-    @app.server.get("/download/ledger/<name>.csv")
-    def download_account(name: str) -> Any:
-        view, file = _view(), io.BytesIO()
-        if (table := tables.tables(lab.shown(view)).get(name)) is None:
+# Each table with the page, and the section of Compare, that it belongs to.
+_TABLES: dict[str, tuple[str, str | None, Callable[[Screen], pd.DataFrame]]] = {
+    "scores": (EXPLORE, None, lambda screen: screen.analysis.whole.scores),
+    "selection": (EXPLORE, None, _selection),
+    "fst": (EXPLORE, None, _fst),
+    "projected": (COMPARE, None, lambda screen: screen.analysis.scores),
+    "uncertainty": (COMPARE, None, _uncertainty),
+    "matches": (COMPARE, "pairs", lambda screen: screen.matches.tables["matches"]),
+    "neurons": (COMPARE, "neurons", lambda screen: screen.matches.tables["neurons"]),
+}
+
+
+def register(server: Flask, lab: Lab) -> None:
+    for routes in (_register_tables, _register_others):
+        routes(server, partial(_screen, lab))
+
+
+def _screen(lab: Lab, page: str | None = None, **changes: Any) -> Screen:
+    view = View.from_query(request.query_string.decode()).but(**changes)
+    return Screen(lab, page or request.args.get("page", EXPLORE), view)
+
+
+def _register_tables(server: Flask, shown: Callable[..., Screen]) -> None:
+    @server.get(f"/download/<any({', '.join(_TABLES)}):name>.csv")
+    def download_table(name: str) -> Response:
+        page, section, table_of = _TABLES[name]
+        screen = shown(page, section=section)
+        return _file(screen, f"{name}.csv", lambda file: write_csv(table_of(screen), file))
+
+    @server.get("/download/ledger/<name>.csv")
+    def download_account(name: str) -> Response:
+        screen = shown(EXPLORE)
+        if (table := tables.accounts(screen.analysis.whole).get(name)) is None:
             raise EigenlensError("This analysis has no such table.")
-        write_csv(table, file)
-        return _attachment(file, file_name(lab, view, f"{name}.csv"))
+        return _file(screen, f"{name}.csv", lambda file: write_csv(table, file))
+
+    @server.get("/download/units.<ending>")
+    def download_units(ending: str) -> Response:
+        screen = shown(EXPLORE, electrode=ALL_ELECTRODES, alignment=None)
+        dataset, edits = pipeline.edited_part(screen.requests[0], screen.lab)
+        return _file(
+            screen, f"units.{ending}", lambda file: write_units(dataset, edits, ending, file)
+        )
 
 
-def _register_other_formats(app: Dash, lab: Lab) -> None:
-    @app.server.get("/download/units.<file_format>")
-    def download_units(file_format: str) -> Any:
-        view, file = _view(), io.BytesIO()
-        dataset = choose(lab.contents(lab.library.entry(view.dataset)), view.recording)
-        labels, units = sorts.neurons(lab.library.journal(view.dataset), view.recording, dataset)
-        write_units(dataset, labels, file_format, file, units)
-        return _attachment(file, file_name(lab, view, f"units.{file_format}"))
-
-    @app.server.get("/download/groups.csv")
-    def download_groups() -> Any:
-        view, file = _view(), io.BytesIO()
-        dataset = choose(lab.contents(lab.library.entry(view.dataset)), view.recording)
-        sort = sorts.whole_track(lab.library.journal(view.dataset), view.recording, dataset).sort()
-        names = pd.Series(sort.labels).map({number: one.name for number, one in sort.units.items()})
-        write_csv(pd.DataFrame({"id": dataset.ids, NAMED: names.astype("str")}), file)
-        return _attachment(file, file_name(lab, view, "groups.csv"))
-
-    @app.server.get("/download/scores.<any(eigenvec, eigenval, evec):ending>")
-    def download_for_other_tools(ending: str) -> Any:
-        screen = _screen(lab)
-        if ending not in (texts := screen.for_other_tools()):
+def _register_others(server: Flask, shown: Callable[..., Screen]) -> None:
+    @server.get("/download/scores.<any(eigenvec, eigenval, evec):ending>")
+    def download_for_other_tools(ending: str) -> Response:
+        screen, name = shown(), f"scores.{ending}"
+        if name not in (texts := for_other_tools(screen.analysis)):
             raise EigenlensError("PLINK's and smartpca's files hold the scores of genotypes.")
-        file = io.BytesIO(texts[ending].encode())
-        return _attachment(file, file_name(lab, screen.view, f"scores.{ending}"))
+        return _file(screen, name, lambda file: file.write(texts[name]))
 
-    @app.server.get("/download/report.<any(html, zip):kind>")
-    def download_report(kind: str) -> Any:
-        screen, file = _screen(lab), io.BytesIO()
-        bundles.write_report(screen.dossier(), kind, file, Paper())
-        return _attachment(file, file_name(lab, screen.view, f"report.{kind}"))
+    @server.get("/download/report.<any(html, zip):kind>")
+    def download_report(kind: str) -> Response:
+        report = (screen := shown()).report()
+        return _file(
+            screen, f"report.{kind}", lambda file: write_report(report, kind, file, Paper())
+        )
+
+    # The copied command's links name these two.
+    @server.get("/download/edits.json")
+    def download_edits() -> Response:
+        edits = command.edits_of(shown(), request.args.get("place", 0, int))
+        return send_file(io.BytesIO(edits), "application/json")
+
+    @server.get("/download/files.zip")
+    def download_files() -> Response:
+        screen = shown()
+        # They may be larger than the memory. Sending closes the file, which removes it.
+        file = tempfile.TemporaryFile(dir=screen.lab.storage.shards)  # noqa: SIM115
+        command.write_files(screen.lab.source(screen.view.dataset), file)
+        file.seek(0)
+        return send_file(file, "application/zip")
 
 
-def _view() -> View:
-    return View.from_query(request.query_string.decode())
-
-
-def _screen(lab: Lab) -> Screen:
-    return Screen(lab, request.args.get("page", EXPLORE), _view())
-
-
-def _attachment(file: io.BytesIO, name: str) -> Response:
+def _file(screen: Screen, ending: str, write: Callable[[IO[bytes]], object]) -> Response:
+    write(file := io.BytesIO())
     file.seek(0)
-    return send_file(file, as_attachment=True, download_name=name)
+    return send_file(file, as_attachment=True, download_name=screen.file_name(ending))

@@ -7,29 +7,15 @@ from typing import Any
 import numpy as np
 from dash import Input, Output, Patch, State
 
-from dashboard.analysis.result import Analysis
-from dashboard.analysis.view import View
+from dashboard.analysis.result import Analysis, Ranges
+from dashboard.analysis.view import ChartPart, View
 from dashboard.charts.named import score_charts
 from dashboard.charts.scatter import MAX_MARKERS_3D, outline
 from dashboard.charts.style import INK, Figure
 from dashboard.web.panel import chart_outputs
 from dashboard.web.state import part
 
-FIELDS = (
-    "base",
-    "selection",
-    "chart",
-    "x",
-    "y",
-    "z",
-    "colour",
-    "scales",
-    "bins",
-    "counts",
-    "drag",
-    "shape",
-    "marks",
-)
+FIELDS = ("base", "selection", "drag", *ChartPart.model_fields)
 _FRAME_KEYS = ("xaxis", "yaxis", "uirevision")
 
 
@@ -58,7 +44,7 @@ class Drawing:
         self,
         analysis: Analysis,
         mask: np.ndarray | None,
-        whole: score_charts.Ranges | None = None,
+        whole: Ranges | None = None,
         outlined: bool = True,
     ) -> list[Any]:
         """Return values for `outputs`."""
@@ -78,7 +64,7 @@ class Drawing:
         return f"{'flat' if view.flat else view.chart} {view.axes} {view.scales}"
 
     @property
-    def _zoomed(self) -> score_charts.Ranges | None:
+    def _zoomed(self) -> Ranges | None:
         if not (self.zoom and self.zoom["frame"] == self._frame):
             return None
         return tuple((float(min(self.zoom[name])), float(max(self.zoom[name]))) for name in "xy")
@@ -112,13 +98,13 @@ class Drawing:
         return patch
 
 
-def _caption(analysis: Analysis, view: View, ranges: score_charts.Ranges | None) -> str:
+def _caption(analysis: Analysis, view: View, ranges: Ranges | None) -> str:
     count, noun = len(analysis.dataset), analysis.dataset.kind.observations
     hint = "Scroll to zoom." if view.flat else "Drag to rotate; scroll to zoom."
     if view.chart == "pairs":
         return "Each cell has its own scales. Click or drag in any of them."
-    if view.chart == "scatter" and view.marks != "none":
-        hint = "Ellipses hold 95% of a normal group. " * (view.marks != "names") + hint
+    if view.chart == "scatter" and view.marks in ("ellipses", "both"):
+        hint = f"Ellipses hold 95% of a normal group. {hint}"
     if view.chart == "scatter3d" and count > MAX_MARKERS_3D:
         return f"Up to {MAX_MARKERS_3D:,} of {count:,} {noun} are drawn; selections use all. {hint}"
     outside = score_charts.cloud(analysis, view, ranges).outside

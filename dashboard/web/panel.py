@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dash import Dash, Input, Output
+from dash import Dash, Input, Output, ctx
 
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.spike_rules import Rule
+from dashboard.analysis.selecting import Rule
 from dashboard.analysis.view import View
 from dashboard.charts.style import Figure, message
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.state import on_view, part, select
+from dashboard.web.state import on_press, on_view, part, select
 from dashboard.web.widgets import export_menu
 
 Drawn = tuple[Figure, Any]  # a chart and its caption
@@ -78,9 +78,7 @@ class Panel:
             redraw = on_view(app, chart_outputs(self.name), ("base", *self.fields))
             redraw(lambda view: self.values(lab.shown(view), view))
 
-        @on_view(
-            app, [], (), [Input(part("gesture", self.name), "data")], prevent_initial_call=True
-        )
-        def take_gesture(view: View, gesture: dict[str, Any] | None) -> None:
-            if gesture and self.rule_of and (rule := self.rule_of(gesture, view)):
+        @on_press(app, Input(part("gesture", self.name), "data"))
+        def take_gesture(view: View) -> None:
+            if self.rule_of and (rule := self.rule_of(ctx.triggered[0]["value"], view)):
                 select(view, rule)

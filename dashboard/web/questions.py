@@ -11,7 +11,7 @@ from dashboard.readers.contract import Candidate, Choice
 from dashboard.server.lab import Lab
 from dashboard.store.library import Entry
 from dashboard.web import widgets
-from dashboard.web.state import ROUTE, go
+from dashboard.web.state import ROUTE, go, on_press
 
 
 def ask(choice: Choice) -> html.Div:
@@ -37,15 +37,10 @@ def forget_button() -> Any:
 
 
 def register(app: Dash, lab: Lab) -> None:
-    @app.callback(
-        Input({"answer": ALL, "value": ALL}, "n_clicks"),
-        Input({"correct": ALL, "place": ALL}, "value"),
-        State(ROUTE, "data"),
-        prevent_initial_call=True,
-    )
-    def answer(_clicks: Any, _values: Any, route: dict[str, str]) -> None:
-        if len(ctx.triggered) != 1 or ctx.triggered[0]["value"] in (None, "", 0):
-            return
+    answers = {"answer": ALL, "value": ALL}, Input({"correct": ALL, "place": ALL}, "value")
+
+    @on_press(app, *answers, states=[State(ROUTE, "data")], with_view=False)
+    def answer(route: dict[str, str]) -> None:
         source, view = ctx.triggered_id, View.from_query(route["query"])
         option = source.get("answer", source.get("correct"))
         if lab.answer(view.dataset, option, source.get("value", ctx.triggered[0]["value"])):

@@ -12,7 +12,8 @@ import waitress
 from dash import Dash
 
 from dashboard.errors import EigenlensError
-from dashboard.server import cluster, tasks
+from dashboard.server import cluster
+from dashboard.server.jobs import compile_kernels
 from dashboard.server.lab import Lab
 from dashboard.settings import DEFAULT_PORT, Settings
 from dashboard.store.token import access_token
@@ -49,7 +50,7 @@ def serve(app: Dash, open_browser: bool = True) -> None:
         print(f"It listens for the proxy on {lab.settings.host}, port {port}")
     print(f"Data is kept in {lab.settings.workspace}", flush=True)
     lab.jobs.warm_up()
-    lab.jobs.chore(tasks.compile_kernels)
+    lab.jobs.chore(compile_kernels)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Without a terminal this is a service or a script, and nobody is there to look.
     if open_browser and sys.stdin and sys.stdin.isatty():

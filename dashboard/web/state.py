@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import parse_qsl
 
-from dash import ALL, Dash, Input, State, set_props
+from dash import ALL, Dash, Input, Output, State, ctx, set_props
+from dash.exceptions import PreventUpdate
 
-from dashboard.analysis.spike_rules import Rule
+from dashboard.analysis.selecting import Rule
 from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
 from dashboard.server.jobs import Job
@@ -61,6 +62,39 @@ def on_view(
     return register
 
 
+def on_press(
+    app: Dash,
+    *sources: Any,
+    outputs: Any = (),
+    states: Sequence[State] = (),
+    with_view: bool = True,
+) -> Callable[[Callable[..., Any]], Any]:
+    """Register `function(view, *states)` to run when a button is pressed, or another Input fires.
+
+    Dash also calls when buttons merely appear. `ctx.triggered_id` tells which one was pressed.
+    """
+    inputs = [one if isinstance(one, Input) else Input(one, "n_clicks") for one in sources]
+
+    def register(function: Callable[..., Any]) -> Any:
+        def if_pressed(*given: Any) -> Any:
+            if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"]:
+                raise PreventUpdate
+            view = given[:1] if with_view else ()
+            return function(*view, *given[len(view) + len(inputs) :])
+
+        if with_view:
+            return on_view(app, outputs or [], (), [*inputs, *states], prevent_initial_call=True)(
+                if_pressed
+            )
+        return app.callback(*outputs, *inputs, *states, prevent_initial_call=True)(if_pressed)
+
+    return register
+
+
+def opens(app: Dash, button: str, dialog: str) -> None:
+    on_press(app, button, outputs=[Output(dialog, "opened")], with_view=False)(lambda: True)
+
+
 def selection_data(view: View) -> dict[str, Any]:
     return view.model_dump(mode="json", include={"selection", "selected_in"})
 
@@ -86,7 +120,7 @@ def follow(job: Job, page: str, view: View) -> None:
 def show_revision(lab: Lab, view: View) -> None:
     if _read_anew(lab, view):
         go()
-    elif (revision := lab.revision(lab.request(view))) != view.revision:
+    elif (revision := lab.revision(view)) != view.revision:
         set_props(REVISION, {"data": revision})
 
 

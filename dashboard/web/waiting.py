@@ -12,7 +12,7 @@ from dashboard.server.jobs import Job, JobFailed, Waiting
 from dashboard.server.lab import Lab
 from dashboard.server.linked_files import NotTheOriginal
 from dashboard.web import questions, widgets
-from dashboard.web.state import go, notify, part
+from dashboard.web.state import go, notify, on_press, part
 
 POLL_MS = 100
 
@@ -77,13 +77,8 @@ def register(app: Dash, lab: Lab) -> None:
         stage, fraction = lab.jobs.progress(job)
         return 100 * fraction, stage, (ticks or 0) + 1
 
-    @app.callback(
-        Input(part("cancel", ALL), "n_clicks"),
-        Input(part("retry", ALL), "n_clicks"),
-        prevent_initial_call=True,
-    )
-    def cancel_or_retry(cancels: list[int | None], retries: list[int | None]) -> None:
-        if any([*cancels, *retries]):
-            act = lab.jobs.cancel if ctx.triggered_id["part"] == "cancel" else lab.jobs.forget
-            act(ctx.triggered_id["of"])
-            go()
+    @on_press(app, part("cancel", ALL), part("retry", ALL), with_view=False)
+    def cancel_or_retry() -> None:
+        act = lab.jobs.cancel if ctx.triggered_id["part"] == "cancel" else lab.jobs.forget
+        act(ctx.triggered_id["of"])
+        go()

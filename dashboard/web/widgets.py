@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
+import pandas as pd
 from dash import dcc, html
 
 from dashboard.charts.style import Figure, message
 from dashboard.web.state import control, part
 
 Options = Mapping[Any, str]
+Asked = dict[str, Any]  # by a click; see assets/exporting.js
 
 
 def named(label: str) -> dict[str, Any]:
@@ -47,14 +49,14 @@ def dialog(dialog_id: str, title: str, *children: Any, **more: Any) -> dmc.Modal
     return dmc.Modal(list(children), id=dialog_id, title=title, closeButtonProps=close, **more)
 
 
-def listed(options: Options) -> Any:
+def select_data(options: Options) -> Any:
     return [{"value": str(key), "label": label} for key, label in options.items()]
 
 
 def dropdown(control_id: Any, options: Options, value: Any, **more: Any) -> dmc.Select:
     return dmc.Select(
         id=control_id,
-        data=listed(options),
+        data=select_data(options),
         value=None if value is None else str(value),
         size="xs",
         allowDeselect=False,
@@ -69,9 +71,8 @@ def choice(field: str, options: Options, value: Any, **more: Any) -> dmc.Select:
 
 
 def segments(field: str, options: Options, value: str, label: str) -> dmc.SegmentedControl:
-    data: Any = [{"value": key, "label": text} for key, text in options.items()]
     return dmc.SegmentedControl(
-        id=control(field), data=data, value=value, size="xs", **named(label)
+        id=control(field), data=select_data(options), value=value, size="xs", **named(label)
     )
 
 
@@ -183,3 +184,11 @@ def menu(label: Any, items: list[Any], mounted: bool = False, **button: Any) -> 
     own: Any = {"component": "button", "type": "button", **button}
     target = dmc.MenuTarget(label, boxWrapperProps=own)
     return _Menu([target, dmc.MenuDropdown(items)], position="bottom-end", keepMounted=mounted)
+
+
+def copy_button(label: str, source_id: str) -> dmc.Button:
+    return button(label, f"copy-{source_id}", "filled", h=30, **data(copy=source_id))
+
+
+def records(table: pd.DataFrame) -> list[Any]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")

@@ -63,7 +63,7 @@ def test_the_folder_holds_what_charts_need(tmp_path):
     first, second = day(1), day(2)
     dashboard.match([first, second], tmp_path, reference=2)
     followed = match_folders.load(tmp_path)
-    portraits, rows = followed.portraits, second["unit"] == 2
+    portraits, rows = followed.summaries, second["unit"] == 2
     assert followed.units.loc[4, ["day", "unit", "spikes"]].tolist() == [2, 2, rows.sum()]
     assert portraits.means[4] == pytest.approx(second["waveforms"][rows].mean(axis=0), abs=1e-4)
     counts = np.histogram(1000 * np.diff(second["times"][rows]), INTERVAL_EDGES_MS)[0]

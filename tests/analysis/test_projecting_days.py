@@ -1,16 +1,11 @@
 """A projection brings the day into line and says so, or refuses and names the difference."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import dashboard
-from dashboard.analysis import projecting
 from dashboard.errors import EigenlensError
 from dashboard.spikes.simulate import RATE_HZ, simulate_day
-from dashboard.spikes.snippet_format import format_of
-from dashboard.store import results
 
 FIRST, SECOND = (simulate_day(number, 2000)[0].astype(float) for number in (1, 2))
 
@@ -47,10 +42,9 @@ def test_an_unexplained_polarity_is_refused(reference):
 
 
 def test_the_stored_form_tells_an_unstated_gain(tmp_path):
-    fitted, louder = (dashboard.pca(day(waveforms)) for waveforms in (FIRST, 4 * SECOND))
-    results.write_model(tmp_path, replace(fitted.outcome.model, form=format_of(fitted.dataset)), {})
+    dashboard.pca(day(FIRST), tmp_path)
     with pytest.raises(EigenlensError, match="difference in gain"):
-        projecting.project(louder.dataset, results.read_model(tmp_path))
+        dashboard.project(day(4 * SECOND), tmp_path)
 
 
 @pytest.mark.parametrize("seed", range(8))

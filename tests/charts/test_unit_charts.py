@@ -12,10 +12,11 @@ from dashboard.charts.covariance import covariance_matrix
 from dashboard.charts.export import render
 from dashboard.charts.intervals import isi_histogram
 from dashboard.charts.raster import PNG_PREFIX
+from dashboard.charts.scatter import scatter
 from dashboard.charts.style import rgb
 from dashboard.charts.template_errors import error_histogram
 from dashboard.charts.thumbnails import density_thumbnail, waveform_thumbnail
-from dashboard.charts.timeline import against_time, firing_rates, time_cloud
+from dashboard.charts.timeline import firing_rates, time_cloud
 from dashboard.charts.waveform_density import waveform_density
 from dashboard.charts.waveforms import pc_shapes, positions
 from dashboard.core import pca, scaling
@@ -34,7 +35,7 @@ def charts(dataset, labels):
     errors = np.square(values - values[0]).mean(axis=1)
     yield waveform_density(dataset)
     yield waveform_density(dataset, np.flatnonzero(labels), labels)
-    yield against_time(dataset, labels, peak_to_peak(dataset), "Amplitude")
+    yield scatter(time_cloud(dataset, labels, peak_to_peak(dataset), "Amplitude"))
     yield firing_rates(dataset, labels)
     yield covariance_matrix(dataset)
     yield error_histogram(errors, np.median(errors))

@@ -24,7 +24,7 @@ ARENOSA = "genotypes/arenosa_mixed_ploidy/arenosa_ploidy_example.vcf.gz"
 
 
 def read(path, **options):
-    return open_source(path, ReadOptions(**options)).recordings[0]
+    return open_source(path, ReadOptions(**options)).contents.recordings[0]
 
 
 def fit(dataset, **options):

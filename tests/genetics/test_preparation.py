@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import dashboard
-from dashboard.analysis import fitting, projecting, tables
+from dashboard.analysis import fitting, tables
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.row_sets import decode_rows, encode_rows
 from dashboard.cli import main
@@ -15,7 +15,7 @@ from dashboard.core.projection import flipped
 from dashboard.errors import EigenlensError
 from dashboard.genetics.contigs import is_sex_or_organelle, plink_human_codes
 from dashboard.genetics.simulate import Populations
-from dashboard.store.cache import Cache
+from dashboard.store.cache import DiskCache
 from tests.genetics import panels
 from tests.genetics.panels import dataset, draw, fit, masked, read, variants
 
@@ -90,11 +90,11 @@ def test_bad_options_are_explained(flawed, options, message):
 
 
 def test_an_outcome_survives_the_cache(flawed, tmp_path):
-    analysis, cache = fit(flawed), Cache(tmp_path, 1 << 30)
+    analysis, cache = fit(flawed), DiskCache(tmp_path, 1 << 30)
     cache.put("key", analysis.outcome)
     again = Analysis(flawed, cache.get("key"))
     for name, table in tables.tables(analysis).items():
-        assert table is None or table.equals(tables.tables(again)[name]), name
+        assert table.equals(tables.tables(again)[name]), name
     assert again.scores.equals(analysis.scores)
 
 
@@ -109,7 +109,7 @@ def test_a_refit_equals_a_fit_of_those_rows_and_keeps_its_signs():
     for earlier in (whole.outcome, replace(whole.outcome, projection=upside_down)):
         signed = fitting.signed_like(refit.outcome, earlier)
         assert signed.projection.scores[:, 0] @ earlier.projection.scores[:, 0] > 0
-        again = projecting.project(data, signed.model).projection.scores
+        again = fitting.project(data, signed.model).projection.scores
         np.testing.assert_allclose(again, signed.projection.scores, atol=1e-6)
 
 

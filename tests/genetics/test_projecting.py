@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import dashboard
-from dashboard.analysis import projecting
+from dashboard.analysis import fitting
 from dashboard.errors import EigenlensError
 from dashboard.genetics.matching import Fate, match_variants
 from dashboard.genetics.simulate import Populations
@@ -14,7 +14,7 @@ from tests.genetics.panels import dataset, draw, fit, masked, packed, read, vari
 
 
 def scores_on(reference, data, **options):
-    return projecting.project(data, reference.outcome.model, **options).projection.scores
+    return fitting.project(data, reference.outcome.model, **options).projection.scores
 
 
 def swapped(data, share, missing=0.0):
@@ -83,7 +83,7 @@ def test_strangers_are_not_mistaken_for_fitted_samples_on_one_axis():
 def test_errors_match_the_scatter_about_the_population(weak, missing):
     _, new, reference = weak
     data = dataset(masked(new, missing), prefix="new")
-    placed = projecting.project(data, reference.outcome.model).projection
+    placed = fitting.project(data, reference.outcome.model).projection
     first = placed.scores[:, 0].reshape(2, -1)
     scatter = (first - first.mean(axis=1, keepdims=True)).std()
     assert scatter == pytest.approx(placed.errors[:, 0].mean(), rel=0.25)
@@ -135,7 +135,7 @@ def test_records_of_one_place_pair_by_their_alleles():
 def test_another_build_matches_by_id_or_is_refused(weak):
     _, new, reference = weak
     moved = variants(12_000).assign(position=lambda v: v["position"] + 7, counted="T", other="C")
-    outcome = projecting.project(dataset(new, moved), reference.outcome.model)
+    outcome = fitting.project(dataset(new, moved), reference.outcome.model)
     assert outcome.matches.by == "id"
     assert outcome.matches.counts["on the other strand"] == len(reference.loadings)
     np.testing.assert_allclose(outcome.projection.scores, scores_on(reference, dataset(new)))
@@ -158,12 +158,12 @@ def test_a_result_folder_projects_as_the_analysis_does(tmp_path):
 def test_a_file_of_variant_sites_alone_is_refused_where_it_would_misplace(n_new):
     counts = draw([60, 60], 3000, fst=0.05, seed=8)
     model, new = fit(dataset(counts[n_new:]), filters="none").outcome.model, counts[:n_new]
-    whole = projecting.project(dataset(new, prefix="N"), model)
+    whole = fitting.project(dataset(new, prefix="N"), model)
     assert whole.projection.fractions.tolist() == model.basis.fractions.tolist()
     sites = new.any(axis=0)
     listed = dataset(new[:, sites], variants(3000)[sites], prefix="N")
     if n_new == 30:
-        assert "lists only" not in " ".join(projecting.project(listed, model).notes)
+        assert "lists only" not in str(fitting.project(listed, model).notes)
     else:
         with pytest.raises(EigenlensError, match="lists only sites"):
-            projecting.project(listed, model)
+            fitting.project(listed, model)

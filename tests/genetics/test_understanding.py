@@ -27,7 +27,7 @@ def test_human_structure_is_small_and_significant(public_data):
     assert analysis.outcome.verdict.above_noise[:4].all()
     assert analysis.verdict.startswith("There is structure")
     assert "Small shares are usual" in analysis.verdict
-    assert analysis.p_values[0] < 1e-20
+    assert analysis.significance["tracy_widom"][0] > 17  # a p-value under 1e-20
 
 
 def test_one_short_region_is_not_taken_for_a_genome(public_data):

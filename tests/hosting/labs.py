@@ -28,7 +28,7 @@ def dropped(lab, *files, onto=""):
 
 
 def current(lab, view):
-    return view.but(revision=lab.revision(ready(lab.request, view)))
+    return view.but(revision=ready(lab.revision, view))
 
 
 def make_unit(lab, view, share=0.3):

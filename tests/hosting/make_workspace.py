@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
+from dashboard.analysis.edits import UNDO
 from dashboard.genetics.simulate import Populations
-from dashboard.server import editing, naming
+from dashboard.server import editing
 from dashboard.server.lab import Lab
 from dashboard.settings import Settings
 from dashboard.spikes.simulate import RATE_HZ, simulate_day
 from dashboard.store.files import FORMAT_VERSION
-from dashboard.store.journal import UNDO
 from dashboard.store.saved_views import save_view
 from tests.hosting.labs import current, dropped, make_unit, ready
 
@@ -31,7 +31,7 @@ def add_genotypes(lab, folder):
     (folder / "sites.csv").write_text("id,site\n" + "".join(lines), "utf-8")
     view = dropped(lab, *bed.parent.glob("panel.*"), folder / "sites.csv").but(filters="none")
     lab.library.rename(view.dataset, "Simulated panel")
-    naming.name_group(ready(lab.shown, view), 0, np.arange(SAMPLES) < 5, "First five")
+    editing.name_group(ready(lab.shown, view), 0, np.arange(SAMPLES) < 5, "First five")
     refit = lab.refit(view, fitted := np.arange(SAMPLES) % 4 > 0)
     save_view(lab.library.folder(view.dataset), "Three in four", f"explore{refit.query()}")
     return {"dataset": view.dataset, "sites": sites, "fitted": fitted.tolist()}

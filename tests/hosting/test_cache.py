@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from dashboard.analysis import pipeline
 from dashboard.core.matrix import DenseMatrix
 from dashboard.core.memory import mapping_of
-from dashboard.server import tasks
-from dashboard.store.cache import Cache
+from dashboard.store.cache import DiskCache
 from dashboard.store.parcels import read_parcel, write_parcel
 from tests.hosting.labs import dropped, ready
 from tests.samples import spike_file
@@ -55,7 +55,7 @@ def test_any_flipped_or_missing_byte_is_noticed(tmp_path):
 
 
 def test_a_pickle_is_never_loaded(folder):
-    (cache := Cache(folder, 10**6)).put("key", VALUES)
+    (cache := DiskCache(folder, 10**6)).put("key", VALUES)
     next(folder.glob("*.val")).write_bytes(pickle.dumps(VALUES))
     assert cache.get("key") is None
 
@@ -79,17 +79,17 @@ def in_database(change):
     ],
 )
 def test_two_users_of_a_damaged_database_meet_again(folder, damage):
-    (worker := Cache(folder, 10**6)).put("old", 1)
+    (worker := DiskCache(folder, 10**6)).put("old", 1)
     worker.close()
     damage(folder)
-    server = Cache(folder, 10**6)
+    server = DiskCache(folder, 10**6)
     assert server.get("old") is None
     worker.put("new", 2)
     assert server.get("new") == 2
 
 
 def test_the_least_recently_used_go_until_the_limit_is_met(folder):
-    cache = Cache(folder, 3_500_000)
+    cache = DiskCache(folder, 3_500_000)
     for key in "abcde":
         cache.put(key, np.zeros(125_000))
     cache.get("a")
@@ -115,5 +115,5 @@ def test_what_the_cache_lost_is_computed_again(lab, tmp_path, deleted):
     if deleted:
         shutil.rmtree(lab.settings.workspace / "cache")
     request = lab.request(view)
-    outcome = ready(lab.computed, request.key, "PCA", tasks.analyse, request)
+    outcome = ready(pipeline.outcome_of, request, lab)
     np.testing.assert_array_equal(outcome.projection.scores, scores)

@@ -12,7 +12,8 @@ import pytest
 from click.testing import CliRunner
 from distributed import Client, get_task_stream
 
-from dashboard.analysis import fitting
+from dashboard.analysis import fitting, pipeline
+from dashboard.analysis.units import labels_of
 from dashboard.cli import main
 from dashboard.core import progress
 from dashboard.core.distributed_product import spreading
@@ -20,7 +21,7 @@ from dashboard.core.matrix import DenseMatrix
 from dashboard.core.scaling import standardised
 from dashboard.genetics.simulate import Populations
 from dashboard.genetics.streaming import StreamedGenotypes
-from dashboard.server import auto_sorting, cluster, sharding, sorts
+from dashboard.server import auto_sorting, cluster, sharding
 from dashboard.server.failures import RetryableError
 from dashboard.server.lab import Lab
 from dashboard.settings import Settings
@@ -88,7 +89,7 @@ def panel(lab, tmp_path_factory):
     folder = tmp_path_factory.mktemp("panel")
     Populations(1600, 20_000, (0.1, 0.05, 0.03, 0.02)).write_plink(folder / "panel")
     view = dropped(lab, *folder.iterdir()).but(components=3, filters="none")
-    dataset = lab.part(ready(lab.request, view))
+    dataset = pipeline.part(ready(lab.request, view), lab)
     return view, dataset, fitting.fit(dataset, view.fit_options).projection
 
 
@@ -99,7 +100,7 @@ def array(lab, tmp_path_factory):
     path, electrode = tmp_path_factory.mktemp("array") / "array.npz", np.arange(6000) % 6 + 1
     np.savez(path, waveforms=waveforms, times=times_s, electrode=electrode, sampling_rate=RATE_HZ)
     request = ready(lab.request, dropped(lab, path).but(electrode="all"))
-    return request, lab.part(request), sort_spikes(lab.part(request))
+    return request, pipeline.part(request, lab), sort_spikes(pipeline.part(request, lab))
 
 
 def assert_same_fit(found, local):
@@ -162,12 +163,12 @@ def test_electrodes_are_tasks_and_can_be_cancelled(lab, dask, array):
     eventually(lambda: dask.n_tasks() == 6 and "cluster" in lab.jobs.progress(job)[0])
     lab.jobs.cancel(job.key)
     eventually(lambda: dask.n_tasks() == 0)
-    assert not lab.revision(request) and not any(lab.storage.shards.iterdir())
+    assert not request.source.revision(1, None) and not any(lab.storage.shards.iterdir())
     for worker in dask.workers:
         worker.resume()
 
     ready(lab.start("Sorting", auto_sorting.sort_automatically, request, False).result)
-    labels, _ = sorts.neurons(lab.library.journal(request.entry.id), 1, dataset)
+    labels = labels_of(pipeline.edited_part(request, lab)[0])
     assert local.max() > 1
     np.testing.assert_array_equal(labels, local)
 

@@ -5,14 +5,13 @@ import shutil
 
 import pytest
 
+from dashboard.analysis.edits import NAMED, REDO
 from dashboard.analysis.view import View
 from dashboard.server import editing
 from dashboard.server.lab import Lab
-from dashboard.server.naming import NAMED
 from dashboard.settings import Settings
 from dashboard.store.entries import content_hash
 from dashboard.store.files import FORMAT_VERSION
-from dashboard.store.journal import REDO
 from dashboard.store.saved_views import saved_views
 from tests.hosting.labs import current, ready
 from tests.hosting.make_workspace import WORKSPACES

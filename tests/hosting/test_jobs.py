@@ -4,12 +4,12 @@ import numpy as np
 import psutil
 import pytest
 
+from dashboard.analysis.request import Request
+from dashboard.core.caching import FEWEST_ITEMS, MemoryCache
 from dashboard.core.memory import BUDGET
-from dashboard.core.options import FitOptions
 from dashboard.core.parallel import core_count
 from dashboard.server.jobs import CHORE_NICENESS, JOB_NICENESS, JobFailed
-from dashboard.server.memory_cache import FEWEST_ITEMS, MemoryCache
-from dashboard.server.storage import Request
+from dashboard.server.library_source import LibrarySource
 from dashboard.server.workers import RESERVED_PER_CORE
 from dashboard.store.entries import Entry
 from dashboard.store.parcels import read_parcel, write_parcel
@@ -63,7 +63,7 @@ def test_a_worker_may_be_killed_at_work_or_at_rest(lab, hold, tmp_path):
 
 def test_dropping_a_dataset_cancels_its_jobs_and_no_others(lab, hold):
     entry = Entry("0" * 12, "", [], "", "")
-    other, own = hold("a"), hold("b", (Request(entry, 1, None, FitOptions()),))
+    other, own = hold("a"), hold("b", (Request(LibrarySource(lab.settings, entry)),))
     lab.jobs.drop(entry.id)
     assert own.future.done() and lab.jobs.unfinished() == [other]
 

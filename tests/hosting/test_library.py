@@ -10,7 +10,6 @@ from scipy.io import savemat
 from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
-from dashboard.server.read_versions import edited_otherwise
 from dashboard.settings import Settings
 from dashboard.spikes.simulate import simulate_day
 from dashboard.store.journal import StaleEdit
@@ -42,7 +41,7 @@ def test_a_sort_stays_with_its_spikes_when_the_reading_is_corrected(lab, tmp_pat
     assert made.sum() == 120
     np.testing.assert_array_equal(labels_after("time_unit", "ms"), made)
     assert len(other := labels_after("variable", "second")) == len(made) and not other.any()
-    (answers,) = edited_otherwise(lab.library, lab.library.entry(view.dataset))
+    (answers,) = lab.source(view.dataset).edited_otherwise()
     assert "variable first" in answers
     np.testing.assert_array_equal(labels_after("variable", "first"), made)
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from dashboard.errors import InputError
 from dashboard.readers import limits
-from dashboard.readers.archives import expand
+from dashboard.readers.archives import Unpacker
 
 
 def zipped(members, method=zipfile.ZIP_DEFLATED):
@@ -42,7 +42,7 @@ def unpack(tmp_path_factory):
         (scratch := folder / "scratch").mkdir()
         (path := folder / name).write_bytes(packed)
         try:
-            return {file.name: file.read_bytes() for file in expand([path], scratch)}
+            return {file.name: file.read_bytes() for file in Unpacker(scratch).expand([path])}
         except InputError:
             assert set(folder.rglob("*")) == {scratch, path}
             raise
@@ -83,7 +83,7 @@ def test_a_folder_lists_days_by_number_and_skips_results_and_links_back(tmp_path
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("x")
     (tmp_path / "again").symlink_to(tmp_path)
-    found = [file.name for file in expand([tmp_path], tmp_path)]
+    found = [file.name for file in Unpacker(tmp_path).expand([tmp_path])]
     assert found == ["Day1.npz", "day2.npz", "day10.npz"]
 
 

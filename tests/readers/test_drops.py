@@ -27,7 +27,7 @@ def dropped(folder, open_dataset=None):
 
 
 def opened(source):
-    (dataset,) = open_source(source, ReadOptions()).recordings
+    (dataset,) = open_source(source, ReadOptions()).contents.recordings
     return dataset
 
 
@@ -171,7 +171,7 @@ def test_a_sheet_waits_for_the_answer_that_gives_the_ids(tmp_path):
     drop = dropped(tmp_path)
     assert isinstance(drop.found[0].contents, NeedsAnswer)
     assert "Answer the question on calls.csv" in str(drop.refused[sheet])
-    answered = open_source(tmp_path, ReadOptions(axes="variants,samples"))
+    answered = open_source(tmp_path, ReadOptions(axes="variants,samples")).contents
     assert answered.recordings[0].annotations["pop"].tolist() == ["a", "a", "b"]
 
 

@@ -1,141 +1,230 @@
 """The command that the page offers must give what the page shows."""
 
-import io
+import json
+import os
 import shlex
-from dataclasses import fields
+import subprocess
+import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
+import dashboard
+from dashboard.analysis.edits import NAMED
+from dashboard.analysis.selecting import TemplateMatch, TimeOutline, Units, WaveformBox, selected
+from dashboard.analysis.tables import tables
 from dashboard.analysis.view import View
 from dashboard.cli import main
-from dashboard.core.options import FitOptions
-from dashboard.core.selection import Circle
+from dashboard.core.options import OPTIONS
+from dashboard.core.selection import Circle, Group, Polygon
 from dashboard.genetics.simulate import Populations
-from dashboard.server import command, editing, naming
-from dashboard.server.exporting import Screen
-from dashboard.server.jobs import Waiting
-from dashboard.settings import Settings
+from dashboard.server import auto_sorting, matching, series
 from dashboard.spikes.simulate import simulate_day
-from dashboard.store.saved_views import remove_view, save_view, saved_views
-from dashboard.store.token import access_token
-from dashboard.web.app import create_app
-from tests.samples import centre, teaching_file
+from tests.hosting.labs import ready
+from tests.samples import centre, spike_file, teaching_file
+from tests.server.bench import Bench, tables_of
 
 
-class Bench:
-    """A lab, with the folder that its user has the files in."""
-
-    def __init__(self, workspace):
-        settings = Settings(workspace=workspace)
-        server = create_app(settings).server
-        self.lab, self._client = server.extensions["lab"], server.test_client()
-        self._key = {"Authorization": f"Bearer {access_token(settings)}"}
-
-    def open(self, *paths):
-        batch = self.lab.begin_upload(len(paths), 0)
-        for path in paths:
-            self.lab.uploads.write(batch, path.name, 0, io.BytesIO(path.read_bytes()))
-        return View(dataset=self.lab.import_files(batch).future.result().entries[0])
-
-    def ready(self, compute, *arguments):
-        while True:
-            try:
-                return compute(*arguments)
-            except Waiting as waiting:
-                waiting.job.future.result()
-
-    def run(self, page, view):
-        """Run the commands in the current folder, and return them with the page's own study."""
-        screen = Screen(self.lab, page, view)
-        study, script = self.ready(screen.study), self.ready(command.script, screen)
-        for name, request in script.made.items():
-            query = f"dataset={request.entry.id}&recording={request.recording}"
-            address = f"/download/{command.made_table(request)}.csv?{query}"
-            Path(name).write_bytes(self._client.get(address, headers=self._key).data)
-        for program, *words in map(shlex.split, script.lines):
-            if program == "echo":
-                Path(words[2]).write_text(words[0])
-            else:
-                done = CliRunner().invoke(main, words + ["--dpi", "40"] * (words[0] == "figure"))
-                assert done.exit_code == 0, (words, done.output)
-        return script, study, pd.read_csv(Path(words[1], "scores.csv"))
+def panel(stem, seed=0):
+    bed = Populations(70, 1500, (0.1, 0.1), admixed=0, seed=seed).write_plink(Path(stem))
+    return [bed, bed.with_suffix(".bim"), bed.with_suffix(".fam")]
 
 
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    bench = Bench(tmp_path_factory.mktemp("workspace"))
-    yield bench
-    bench.lab.close()
+def sheet(name, labels):
+    ids = [f"S{number}" for number in range(1, 71)]
+    pd.DataFrame({"id": ids, Path(name).stem: np.resize(labels, 70)}).to_csv(name, index=False)
+    return name
 
 
-@pytest.fixture
-def bench(running, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return running
+def sorted_day(path, day, seed):
+    Path(path).parent.mkdir(exist_ok=True)
+    spike_file(path, 900, day, seed, unit=simulate_day(day, 900, seed)[2])
+    return path
+
+
+def test_page_and_function_give_the_same_tables_whole(bench):
+    waveforms, times_s, neurons = simulate_day(1, 1500, 60)
+    clipped = waveforms.clip(np.quantile(waveforms.min(axis=1), 0.05)).round()
+    np.savez("a.npz", waveforms=clipped, times=times_s, unit=neurons, electrode=np.arange(1500) % 2)
+    for files, options, asked in (
+        (["a.npz"], {"electrode": "all"}, {}),
+        (["a.npz"], {"electrode": 1, "alignment": "refined"}, {"electrode": 1, "realign": True}),
+        ([*panel("whole", 60), sheet("site.csv", [*"ab"])], {"maf": 0.1}, {"maf": 0.1}),
+    ):
+        ours = tables(bench.shown(bench.drop(*files).but(**options)))
+        theirs = tables(dashboard.pca(files, **asked))
+        assert list(ours) == list(theirs) and len(ours) >= 5
+        for name, table in ours.items():
+            pd.testing.assert_frame_equal(table, theirs[name], atol=1e-3, obj=name)
+        assert ("artefact" in ours["scores"]) == (files == ["a.npz"])
 
 
 def test_every_option_sheet_and_named_group_is_repeated(bench):
-    bed = Populations(70, 1500, (0.1, 0.1), admixed=0).write_plink(Path("-it's $(x)"))
-    ids = [line.split()[1] for line in bed.with_suffix(".fam").read_text().splitlines()]
-    for name in ("site", "lane"):
-        pd.DataFrame({"id": ids, name: np.resize([*name], 70)}).to_csv(f"{name}.csv", index=False)
+    files = [*panel("-it's $(x)"), sheet("site.csv", [*"site"]), sheet("lane.csv", [*"lane"])]
     options = {
         **{"components": 4, "scale": "standard", "filters": "none", "chromosomes": "1-20"},
         **{"exclude": "2", "drop_sex_contigs": False, "drop_failed": True, "maf": 0.07},
         **{"variant_call_rate": 0.98, "sample_call_rate": 0.9, "prune_r2": 0.3, "kinship": 0.2},
         "outlier_sd": 5,
     }
-    assert {*options, "rows"} == {field.name for field in fields(FitOptions)}
-    view = bench.open(*Path().iterdir()).but(**options, y=3, colour=naming.NAMED, marks="names")
-    shown = naming.of_rows(bench.ready(bench.lab.shown, view))
-    naming.name_group(shown, shown.history.revision, np.arange(70) < 9, "Sámi, north")
-    view = bench.lab.refit(view, np.arange(70) >= 20)
-    _, study, scores = bench.run("explore", view.but(selection=Circle((1, 3), (0, 0), 5)))
-    shown = study.analysis.scores
-    assert scores[study.analysis.names].to_numpy() == pytest.approx(
-        study.analysis.coordinates, abs=1e-4
-    )
-    for name in ("fitted", "site", "lane", naming.NAMED):
-        assert scores[name].dropna().to_dict() == shown[name].dropna().to_dict()
+    view = bench.drop(*files).but(**options, y=3, colour=NAMED, marks="names")
+    bench.name(view, np.arange(70) < 9, "Sámi, north")
+    view = bench.lab.refit(view, np.arange(70) >= 20).but(selection=Circle((1, 3), (0, 0), 5))
+    script, shown, _ = bench.repeat(view)
+    assert {*options} <= {*OPTIONS} and "--keep-sex-contigs" in script.text
+    assert {"site", "lane", NAMED} <= {*tables_of(shown)["scores.csv"]}
+
+
+def test_the_text_runs_in_a_shell_and_selects_a_group_of_any_name(bench):
+    view = bench.drop(*panel("knock out", 1))
+    bench.name(view, np.arange(70) < 30, "-/- knockout")
+    view = bench.lab.refit(view, np.arange(70) >= 5).but(selection=Group(NAMED, "-/- knockout"))
+    script = bench.script(view)
+    program = f'eigenlens() {{ {shlex.quote(sys.executable)} -m dashboard "$@"; }}\n{script.text}'
+    inherited = os.environ | {"PYTHONPATH": str(Path(dashboard.__file__).parents[1])}
+    subprocess.run(["bash", "-c", program], check=True, env=inherited)
+    assert selected(dashboard.api.drawing.load("knock_out-pca"), view.selection).sum() == 30
+    assert Path("knock_out-pca.pdf").exists()
 
 
 def test_answers_electrode_realignment_and_hand_made_units_are_repeated(bench):
     waveforms, times_s, neurons = simulate_day(1, 1200, 5)
     np.savez("array.npz", waveforms=waveforms, times=times_s, electrode=np.resize([3, 8], 1200))
-    view = bench.open(Path("array.npz")).but(electrode=8, alignment="refined", chart="density")
+    view = bench.drop("array.npz").but(electrode=8, alignment="refined", chart="density")
     bench.lab.answer(view.dataset, "sampling_rate", 20_000)
-    shown = bench.ready(bench.lab.shown, view)
-    spot = tuple(centre(shown.coordinates, neurons[1::2] == 1))
-    editing.edit(shown, view.but(selection=Circle((1, 2), spot, 40)), "make")
-    script, study, scores = bench.run("explore", view)
+    spot = tuple(centre(bench.shown(view).coordinates, neurons[1::2] == 1))
+    bench.edit(view, "make", Circle((1, 2), spot, 40))
+    script, *reports = bench.repeat(view.but(refractory_ms=4))
     assert "--sampling-rate 20000" in script.text
-    assert scores["PC2"].to_numpy() == pytest.approx(study.analysis.coordinates[:, 1], abs=1e-4)
-    assert scores["unit"].tolist() == study.analysis.labels.tolist()
-    methods = Screen(bench.lab, "explore", view).dossier().record["methods"]
-    assert "realigned" in methods and "making a unit from a selection (1 time)" in methods
+    for methods in (report.record["methods"] for report in reports):
+        assert "realigned" in methods and "making a unit from a selection (1 time)" in methods
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        WaveformBox((0.3, 0.5), (-90, -40)),
+        TemplateMatch(Group("unit", "1"), 60),
+        TimeOutline(0, Polygon((0, 0), (0, 9, 9, 0), (0, 0, 999, 999))),
+        Units((2, 4)),
+    ],
+    ids=lambda rule: rule.rule,
+)
+def test_a_selection_that_a_folder_cannot_make_is_drawn_all_the_same(bench, rule):
+    view = bench.drop(sorted_day("chosen.npz", 1, 61))
+    if not bench.shown(view).sort.noise_units:
+        bench.edit(view, "noise", Group("unit", "3"))
+    mask = selected(bench.shown(view), rule)
+    script, _, _ = bench.repeat(view.but(selection=rule))
+    assert 50 < mask.sum() < 850 and "--select" in script.text
+    folder, pictures = shlex.split(script.lines[-1])[2], []
+    by_rows = "selection=" + json.dumps({"rule": "rows", "rows": np.flatnonzero(mask).tolist()})
+    for how in ({"select": f"{folder}-selection.txt"}, {"view": by_rows}, {}):
+        dashboard.figure(folder, "drawn.png", chart="scatter", dpi=50, **how)
+        pictures.append(Image.open("drawn.png").tobytes())
+    assert pictures[0] == pictures[1] != pictures[2]
+
+
+def test_a_folder_says_that_it_cannot_make_such_a_selection(bench):
+    dashboard.pca(sorted_day("day.npz", 1, 0), "fit")
+    query = View(selection=WaveformBox((0.3, 0.5), (-90, -40))).query()
+    with pytest.raises(dashboard.EigenlensError, match="needs the spikes' waveforms"):
+        dashboard.figure("fit", "a.pdf", chart="scatter", view=query)
+
+
+def test_colour_by_artefact_or_by_what_is_absent_is_repeated(bench):
+    waveforms = simulate_day(1, 900, 62)[0]
+    np.savez("cut.npz", waveforms=waveforms.clip(np.quantile(waveforms.min(axis=1), 0.1)).round())
+    view = bench.drop("cut.npz")
+    assert "--colour artefact" in bench.repeat(view.but(colour="artefact"))[0].text
+    assert "--colour" not in bench.repeat(view.but(colour="unit", components=2, y=5))[0].text
 
 
 def test_a_projection_on_compare_is_repeated(bench):
     teaching_file("two days.mat", 900)
-    view = bench.open(Path("two days.mat"))
+    view = bench.drop("two days.mat")
     view = view.but(recording=2, other=f"{view.dataset}:1", components=3)
-    _, study, scores = bench.run("compare", view)
-    assert scores[study.analysis.names].to_numpy() == pytest.approx(
-        study.analysis.coordinates, abs=1e-4
-    )
-    assert not scores["fitted"].any()
+    _, shown, _ = bench.repeat(view, "compare")
+    assert not tables_of(shown)["scores.csv"]["fitted"].any()
     assert Path("two_days-1-projected.pdf").exists()
 
 
-def test_saved_views_keep_any_name_within_their_folder(tmp_path):
-    names = ["../../up", "CON", "a/b", "A/B"]
-    for name in names:
-        save_view(tmp_path, name, f"explore?x={len(name)}")
-    assert {path.parent for path in tmp_path.rglob("*.json")} == {tmp_path / "views"}
-    assert all('"format": 1' in path.read_text() for path in tmp_path.rglob("*.json"))
-    remove_view(tmp_path, next(view.key for view in saved_views(tmp_path) if view.name == "CON"))
-    assert {view.name for view in saved_views(tmp_path)} == set(names) - {"CON"}
+def test_files_in_zips_and_folders_are_named_where_the_user_has_them(bench):
+    with ZipFile("inner.zip", "w") as inner:
+        for path in [*panel("deep", 63), Path(sheet("site.csv", [*"ab"]))]:
+            inner.write(path, f"study/{path}")
+            path.unlink()
+    Path("2026").mkdir()
+    with ZipFile("2026/outer.zip", "w") as outer:
+        outer.write("inner.zip")
+    Path("inner.zip").unlink()
+    script, shown, _ = bench.repeat(bench.drop("2026/outer.zip"))
+    assert "pca 2026/outer.zip/inner.zip/study/deep.bed" in script.text and not script.downloads
+    assert "site" in tables_of(shown)["scores.csv"]
+
+
+def test_a_file_opened_on_the_server_is_named_from_its_data_folder(tmp_path, monkeypatch):
+    (root := tmp_path / "data").mkdir()
+    monkeypatch.chdir(root)
+    sorted_day("rat/day.npz", 1, 64)
+    bench = Bench(tmp_path / "workspace", data_roots=(root,))
+    try:
+        (top,) = bench.lab.storage.roots.places("")
+        job = bench.lab.import_in_place([bench.lab.storage.roots.places(top.ticket)[0].ticket])
+        script, _, _ = bench.repeat(View(dataset=ready(job.result).entries[0]))
+    finally:
+        bench.lab.close()
+    assert script.lines[0].startswith("eigenlens pca rat/day.npz ")
+
+
+def test_pasted_rows_come_with_their_file(bench):
+    job = bench.lab.import_text("Individual 1: 11111\nIndividual 2: 01001\nIndividual 3: 11011")
+    script, _, _ = bench.repeat(View(dataset=ready(job.result).entries[0]))
+    assert len(script.downloads) == 1
+
+
+@pytest.mark.parametrize("section", ["axes", "pairs"])
+def test_two_days_with_one_file_name_stay_two_days(bench, section):
+    paths = [sorted_day(f"day{day}/spikes.npz", day, 65) for day in (1, 2)]
+    first, second = (bench.drop(path, named=lambda path: path.name) for path in paths)
+    view = first.but(other=f"{second.dataset}:1", section=section)
+    script, shown, _ = bench.repeat(view, "compare")
+    assert "Different files are called spikes.npz" in script.notes[0]
+    if section == "pairs":
+        assert tables_of(shown)["neurons.csv"]["neuron"].nunique() == 4
+
+
+def test_days_that_were_dropped_with_their_folders_need_nothing_from_the_page(bench):
+    first, second = (bench.drop(sorted_day(f"d{day}/own.npz", day, 66)) for day in (1, 2))
+    script = bench.script(first.but(other=f"{second.dataset}:1", section="pairs"), "compare")
+    assert "match d1/own.npz d2/own.npz" in script.text and not script.downloads
+
+
+def test_match_refuses_one_file_given_twice_but_not_a_namesake(bench):
+    paths = [sorted_day(f"day{day}/spikes.npz", day, 0) for day in (1, 2)]
+    twice = CliRunner().invoke(main, ["match", paths[0], f"day2/../{paths[0]}", "--out", "out"])
+    assert twice.exit_code == 2 and "given twice" in twice.output
+    assert dashboard.match(paths).names == tuple(paths)
+
+
+def test_a_match_repeats_edits_and_verdicts_and_refuses_other_days(bench):
+    first, second = (bench.drop(sorted_day(f"own{day}.npz", day, 67)) for day in (1, 2))
+    bench.edit(first, "merge", Units((2, 3)))
+    bench.run(auto_sorting.sort_automatically, bench.lab.request(second), False)
+    view = first.but(other=f"{second.dataset}:1", section="pairs")
+    view = view.but(revision=matching.revision(bench.lab, series.of(bench.lab, view)))
+    ready(matching.overrule, bench.lab, view, "unsure")
+    script, *reports = bench.repeat(view, "compare")
+    for report in reports:
+        assert tables_of(report)["matches.csv"]["overruled"].sum() == 1
+        assert (
+            "merging units" in report.record["methods"] and "1 verdict" in report.record["methods"]
+        )
+    (edits,) = script.downloads
+    with pytest.raises(dashboard.EigenlensError, match=r"edits are of own1\.npz"):
+        dashboard.match(["own2.npz", "own1.npz"], edits=edits)

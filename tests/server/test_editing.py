@@ -7,14 +7,16 @@ from hypothesis import strategies as st
 
 import dashboard
 from dashboard.analysis import selecting
-from dashboard.analysis.sorted_analysis import with_sort
-from dashboard.analysis.spike_rules import TemplateMatch, Units, WaveformBox
+from dashboard.analysis.edits import REDO, UNDO
+from dashboard.analysis.pipeline import edited
+from dashboard.analysis.selecting import TemplateMatch, Units, WaveformBox
 from dashboard.analysis.view import View
 from dashboard.core.selection import Circle, Group
 from dashboard.errors import EigenlensError
-from dashboard.server import editing, sorts
+from dashboard.server import editing
+from dashboard.server.logs import logs_of
 from dashboard.spikes.simulate import RATE_HZ, simulate_day
-from dashboard.store.journal import REDO, UNDO, Journal, StaleEdit
+from dashboard.store.journal import Journal, StaleEdit
 from tests.samples import centre
 
 WAVEFORMS, TIMES_S, NEURONS = simulate_day(1, 3000, seed=4)
@@ -34,14 +36,14 @@ class Sorter:
 
     @property
     def shown(self):
-        return with_sort(self.plain, Journal(self.path), 1)
+        return edited(self.plain, logs_of(Journal(self.path), 1, self.plain.dataset))
 
     @property
     def labels(self):
         return self.shown.sort.labels
 
     def view(self, rule=None):
-        return View(selection=rule, revision=self.shown.history.revision)
+        return View(selection=rule, revision=self.shown.labelling.history.revision)
 
     def around(self, neuron, radius=45):
         return Circle((1, 2), tuple(centre(self.plain.coordinates, neuron == NEURONS)), radius)
@@ -91,7 +93,7 @@ def test_noise_is_exported_in_no_unit_and_no_template_takes_it_back(sorter):
     sorter.do("noise", sorter.around(1))
     noise = sorter.labels == 1
     sorter.do("apply", TemplateMatch(EVERYTHING, 1e9))
-    labels, _ = sorts.neurons(Journal(sorter.path), 1, sorter.plain.dataset)
+    labels = sorter.shown.scores["unit"]
     assert labels.tolist() == np.where(noise, 0, 2).tolist()
 
 

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 
+from dashboard.analysis.edits import NAMED
+from dashboard.analysis.pipeline import edited
 from dashboard.analysis.view import View
 from dashboard.charts.named import genome
 from dashboard.errors import EigenlensError
-from dashboard.server import naming
-from dashboard.server.naming import NAMED
+from dashboard.server import editing
+from dashboard.server.logs import logs_of
 from dashboard.store.journal import Journal, StaleEdit
 from tests.genetics.panels import dataset, draw, fit
 
@@ -19,11 +21,11 @@ def plain():
 
 @pytest.fixture
 def shown(plain, tmp_path):
-    return lambda: naming.with_names(plain, Journal(tmp_path / "edits.sqlite"), 1)
+    return lambda: edited(plain, logs_of(Journal(tmp_path / "edits.sqlite"), 1, plain.dataset))
 
 
 def name(shown, mask, text):
-    naming.name_group(shown(), shown().history.revision, mask, text)
+    editing.name_group(shown(), shown().labelling.history.revision, mask, text)
     return shown().scores[NAMED].astype("str").fillna("").tolist()
 
 
@@ -33,12 +35,12 @@ def test_a_name_joins_renames_and_clears(shown):
     assert name(shown, ROWS < 3, "007")[:5] == ["007"] * 3 + ["north"] * 2
     assert set(name(shown, ROWS >= 3, "")) == {"007", ""}
     with pytest.raises(StaleEdit):
-        naming.name_group(shown(), 0, ROWS < 9, "late")
+        editing.name_group(shown(), 0, ROWS < 9, "late")
 
 
 def test_suggested_clusters_spare_the_names_that_users_gave(shown):
     name(shown, ROWS < 5, "Cluster 1")
-    assert naming.name_clusters(shown(), shown().history.revision) == 2
+    assert editing.name_clusters(shown(), shown().labelling.history.revision) == 2
     expected = ["Cluster 1"] * 5 + ["Cluster 2"] * 30 + ["Cluster 3"] * 25
     assert shown().scores[NAMED].tolist() == expected
 

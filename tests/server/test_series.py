@@ -5,15 +5,16 @@ import io
 import numpy as np
 import pytest
 
+from dashboard.analysis.edits import REDO, UNDO
 from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
-from dashboard.server import auto_sorting, comparing, day_sorting, matching, series, sorts
+from dashboard.server import auto_sorting, comparing, matching, series
 from dashboard.server.lab import Lab
 from dashboard.settings import Settings
 from dashboard.spikes.editing import Sort
 from dashboard.spikes.simulate import RATE_HZ, simulate_day
 from dashboard.spikes.templates import Template
-from dashboard.store.journal import REDO, UNDO, StaleEdit
+from dashboard.store.journal import StaleEdit, undo_redo
 from tests.hosting.labs import ready
 
 
@@ -52,14 +53,18 @@ def yours(lab, view):
     return {followed.pair_keys[row]: verdict for row, verdict in pairs["verdict"].items()}
 
 
-def tracks(lab, entry):
-    request = lab.request(View(dataset=entry, electrode="all"))
-    return sorts.tracks(lab.library.journal(entry), 1, lab.part(request))
+def logs(lab, entry):
+    ready(lab.contents, View(dataset=entry))
+    return list(auto_sorting.opened(lab.whole(entry, 1), lab)[1].values())
 
 
-def save(track, sort):
-    change = sorts.change_to(sort, track.history().revision, "By hand")
-    track.journal.append({track.subject: change})
+def save(log, sort):
+    log.save(sort, "By hand")
+
+
+def repeat(lab, first, second, adapt):
+    requests = (lab.whole(entry, 1) for entry in (first, second))
+    return auto_sorting.repeat_sort(lab.settings, ("first", "second"), *requests, adapt)
 
 
 def test_days_go_in_order_of_their_names_whichever_is_the_reference(lab):
@@ -87,16 +92,16 @@ def test_a_verdict_holds_in_any_series_and_is_undone_in_order(lab):
 def test_a_verdict_stays_with_its_spikes_through_a_new_sort(lab):
     view = view_of(add(lab, "kept1.npz", 1, 20), later := add(lab, "kept2.npz", 2, 20))
     overrule(lab, view, "1,1,1,2,1", "different")
-    (track,), seen = tracks(lab, later), current(lab, view)
-    save(track, Sort.of(4 - track.carried))
+    (log,), seen = logs(lab, later), current(lab, view)
+    save(log, Sort.of(4 - log.carried))
     assert yours(lab, view) == {(1, 1, 1, 2, 3): "different"}
     with pytest.raises(StaleEdit):
         matching.overrule(lab, seen, "same")
-    save(track, Sort.of(np.minimum(track.carried, 2) % 2 + (track.carried == 3)))
+    (log,) = logs(lab, later)
+    save(log, Sort.of(np.minimum(log.carried, 2) % 2 + (log.carried == 3)))
     assert yours(lab, view) == {}
     assert "Set aside" in ready(matching.matched, lab, view).notes[0]
-    history = track.history()
-    track.journal.append({track.subject: history.undo_redo(UNDO, history.revision)})
+    undo_redo(UNDO, logs(lab, later))
     assert yours(lab, view) == {(1, 1, 1, 2, 3): "different"}
 
 
@@ -109,36 +114,35 @@ def test_a_verdict_is_never_given_on_another_pair_than_the_one_named(lab):
 def test_a_fixed_repeat_keeps_the_threshold_that_was_set_by_hand(lab):
     first, second = add(lab, "set1.npz", 1, 30), add(lab, "set2.npz", 1, 31, unit=np.zeros(1500))
     (waveforms, _, units), (later, _, _) = (simulate_day(1, 1500, seed) for seed in (30, 31))
-    mean, (track,) = waveforms[units == 1].mean(axis=0), tracks(lab, first)
+    mean, (log,) = waveforms[units == 1].mean(axis=0), logs(lab, first)
     members = ((waveforms - mean) ** 2).mean(axis=1) < 45
-    save(track, Sort.of(members.astype(int), [Template(1, mean, 45.0)]))
-    days = series.of(lab, view_of(first, second)).days
-    assert day_sorting.unsorted(lab, days) == days[1:]
-    day_sorting.repeat_sort(lab.settings, *days, adapt=False)
+    save(log, Sort.of(members.astype(int), [Template(1, mean, 45.0)]))
+    assert [auto_sorting.has_units(lab.whole(e, 1), lab) for e in (first, second)] == [True, False]
+    repeat(lab, first, second, adapt=False)
     under = ((later - mean) ** 2).mean(axis=1) < 45
-    assert under.any() and ((tracks(lab, second)[0].sort().labels == 1) == under).all()
+    assert under.any() and ((logs(lab, second)[0].sort.labels == 1) == under).all()
 
 
 def test_a_repeat_follows_the_unit_and_not_a_template_that_edits_outdated(lab):
     first, second = (add(lab, f"cut{n}.npz", 1, 32, unit=np.zeros(1500)) for n in (1, 2))
-    (waveforms, _, units), (track,) = simulate_day(1, 1500, 32), tracks(lab, first)
+    (waveforms, _, units), (log,) = simulate_day(1, 1500, 32), logs(lab, first)
     too_wide = Template(1, waveforms[units == 1].mean(axis=0), 1e4)
-    save(track, Sort.of((units == 1).astype(int), [too_wide]))
-    day_sorting.repeat_sort(lab.settings, *series.of(lab, view_of(first, second)).days, False)
-    assert ((tracks(lab, second)[0].sort().labels == 1) == (units == 1)).mean() > 0.99
+    save(log, Sort.of((units == 1).astype(int), [too_wide]))
+    repeat(lab, first, second, False)
+    assert ((logs(lab, second)[0].sort.labels == 1) == (units == 1)).mean() > 0.99
 
 
 def test_a_repeat_on_an_array_is_one_step_and_spares_edits_by_hand(lab):
     electrode = np.arange(1500) % 3 + 1
     first = add(lab, "grid1.npz", 1, 40, electrode=electrode)
     second = add(lab, "grid2.npz", 2, 40, electrode=electrode, unit=np.zeros(1500))
-    edited, *others = tracks(lab, second)
+    edited = logs(lab, second)[0]
     save(edited, Sort.of(np.full(500, 8)))
-    said = day_sorting.repeat_sort(lab.settings, *series.of(lab, view_of(first, second)).days, True)
+    said = repeat(lab, first, second, True)
     assert "unit 3 of electrode 2" in said and "of electrode 1" not in said
-    assert [list(track.sort().units) for track in (edited, *others)] == [[8], *[[1, 2, 4]] * 2]
-    auto_sorting.undo_redo_together([edited, *others], UNDO)
-    assert [list(track.sort().units) for track in (edited, *others)] == [[8], [], []]
+    assert [list(log.sort.units) for log in logs(lab, second)] == [[8], *[[1, 2, 4]] * 2]
+    auto_sorting.undo_redo(lab.whole(second, 1), lab, UNDO)
+    assert [list(log.sort.units) for log in logs(lab, second)] == [[8], [], []]
 
 
 def test_own_axes_are_fitted_in_line_and_signed_like_the_reference_s(lab):

@@ -1,5 +1,4 @@
 import io
-from types import SimpleNamespace
 
 import numpy as np
 import pynwb
@@ -7,14 +6,17 @@ import pytest
 from scipy.io import loadmat
 from spikeinterface.extractors.nwbextractors import NwbSortingExtractor
 
+from dashboard.analysis.edits import How, Method
+from dashboard.analysis.units import sorted_as, with_units
 from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import waveform_dataset
+from dashboard.spikes.editing import Unit
 from dashboard.store.files import replacing
 from dashboard.store.unit_export import write_units
 
 TIMES_S = [9411.5, 9411.0001, 9412.25, 9411.25, 9413.0, np.nan]
 ELECTRODES, LABELS = [7, 2, 7, 7, 2, 2], np.array([1, 1, 0, 1, 3, 3])
-GRADES = {(7, 1): SimpleNamespace(name="Größe µ", grade="single", note="=1+1\nsecond\0 line")}
+DESCRIBED = Unit(name="Größe µ", grade="single", note="=1+1\nsecond\0 line")
 
 
 def recording(times_s=TIMES_S, electrode=ELECTRODES, rate_hz=30_000):
@@ -25,7 +27,10 @@ def recording(times_s=TIMES_S, electrode=ELECTRODES, rate_hz=30_000):
 
 def exported(dataset, file_format, labels=LABELS):
     file = io.BytesIO()
-    write_units(dataset, labels, file_format, file, GRADES)
+    edits = sorted_as(dataset, labels, How(Method.IMPORT))
+    if 7 in edits and 1 in edits[7].sort.units:
+        edits[7].sort.units[1] = DESCRIBED
+    write_units(with_units(dataset, edits), edits, file_format, file)
     return file.getvalue()
 
 
@@ -61,7 +66,7 @@ def test_mat_needs_neither_times_nor_units():
 @pytest.mark.parametrize("rate_hz", [30_000, None])
 def test_nwb_is_valid_and_loads_in_spikeinterface(tmp_path, rate_hz):
     with replacing(path := tmp_path / "units.nwb") as file:
-        write_units(recording(rate_hz=rate_hz), LABELS, "nwb", file, GRADES)
+        file.write(exported(recording(rate_hz=rate_hz), "nwb"))
     assert pynwb.validate(path=path) == []
     for use_pynwb in (False, True):
         sorting = NwbSortingExtractor(path, use_pynwb=use_pynwb)

@@ -4,26 +4,24 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
+from dashboard.analysis.comparing import Comparison
 from dashboard.analysis.following import Matches
+from dashboard.analysis.result import Ranges
 from dashboard.analysis.view import View
 from dashboard.charts import days as charts
 from dashboard.charts.colouring import Swatch
 from dashboard.charts.named import score_charts, spike_charts
-from dashboard.charts.style import Figure
+from dashboard.charts.named.spike_charts import Drawn
 from dashboard.core.wording import percent
 from dashboard.errors import EigenlensError
-from dashboard.server.comparing import Comparison
 from dashboard.spikes.matching.unit_summaries import COMPONENTS, INTERVAL_EDGES_MS
-from dashboard.spikes.summaries import MeanWaveform, mean_waveform
-
-Drawn = tuple[Figure, str]
+from dashboard.spikes.summaries import MeanWaveform
 
 
-def both_densities(comparison: Comparison, view: View, ranges: score_charts.Ranges | None) -> Drawn:
+def both_densities(comparison: Comparison, view: View, ranges: Ranges | None) -> Drawn:
     """Without `ranges`, the frame is that of the three views."""
     flat = view.but(chart="scatter")
     sides = comparison.reference, comparison.projected
@@ -34,20 +32,9 @@ def both_densities(comparison: Comparison, view: View, ranges: score_charts.Rang
 
 
 def both_waveforms(comparison: Comparison, view: View) -> Drawn:
-    sets = [spikes for spikes in _selected(comparison, view) if len(spikes.rows)]
-    if not sets:
-        raise EigenlensError("No spikes are selected.")
-    summaries = []
-    for spikes in sets:
-        summary = mean_waveform(spikes.dataset, spikes.rows)
-        lacking = np.isnan(summary.examples).all(axis=0)
-        summaries.append(
-            (spikes.swatch, replace(summary, mean=np.where(lacking, np.nan, summary.mean)))
-        )
-    assert comparison.reference.dataset.snippets
-    figure = charts.waveforms(summaries, comparison.reference.dataset.snippets)
+    figure, caption = spike_charts.waveforms(_selected(comparison, view))
     figure["layout"]["showlegend"] = True
-    return figure, f"Mean ± SD of {' and '.join(f'{len(s.rows):,}' for s in sets)} spikes."
+    return figure, caption
 
 
 def both_intervals(comparison: Comparison, view: View) -> Drawn:
@@ -55,9 +42,9 @@ def both_intervals(comparison: Comparison, view: View) -> Drawn:
 
 
 def waveforms(followed: Matches, rows: Sequence[int]) -> Drawn:
-    portraits, counts = followed.portraits, followed.units["spikes"].iloc[rows].tolist()
+    known, counts = followed.summaries, followed.units["spikes"].iloc[rows].tolist()
     summaries = [
-        (swatch, MeanWaveform(count, portraits.means[row], portraits.sds[row], portraits.means[:0]))
+        (swatch, MeanWaveform(count, known.means[row], known.sds[row], known.means[:0]))
         for swatch, row, count in zip(_swatches(followed, rows), rows, counts, strict=True)
     ]
     spikes = " and ".join(f"{count:,}" for count in counts)
@@ -66,7 +53,7 @@ def waveforms(followed: Matches, rows: Sequence[int]) -> Drawn:
 
 
 def intervals(followed: Matches, rows: Sequence[int]) -> Drawn:
-    days = zip(_swatches(followed, rows), followed.portraits.intervals[rows], strict=True)
+    days = zip(_swatches(followed, rows), followed.summaries.intervals[rows], strict=True)
     if not (timed := [(swatch, shares) for swatch, shares in days if shares.any()]):
         raise EigenlensError("There are no intervals to show, for want of spike times.")
     untimed = len(rows) - len(timed)
@@ -75,8 +62,8 @@ def intervals(followed: Matches, rows: Sequence[int]) -> Drawn:
 
 
 def places(followed: Matches, rows: Sequence[int]) -> Drawn:
-    units, portraits = followed.units.iloc[rows], followed.portraits
-    electrode, points = units["electrode"].iloc[0], portraits.points
+    units, summaries = followed.units.iloc[rows], followed.summaries
+    electrode, points = units["electrode"].iloc[0], summaries.points
     points = points[(points["electrode"] == electrode) & points["day"].isin(units["day"])]
     keys = units[["day", "unit"]].to_numpy()
     masks = [((points["day"] == day) & (points["unit"] == unit)).to_numpy() for day, unit in keys]
@@ -84,15 +71,15 @@ def places(followed: Matches, rows: Sequence[int]) -> Drawn:
     days = [(s, xy[m]) for s, m in zip(_swatches(followed, rows), masks, strict=True) if m.any()]
     if not days:
         raise EigenlensError("The spikes of this electrode do not vary, so it has no axes.")
-    axes = portraits.axes.set_index("electrode").loc[electrode]
+    axes = summaries.axes.set_index("electrode").loc[electrode]
     titles = [f"{name} ({percent(axes[name])})" for name in COMPONENTS[:2]]
     caption = f"Axes of day {axes['day']:.0f}. Grey: other spikes."
     return charts.places(days, xy[~np.any(masks, axis=0)], titles), caption
 
 
-def _selected(comparison: Comparison, view: View) -> list[spike_charts.Spikes]:
+def _selected(comparison: Comparison, view: View) -> list[spike_charts.SpikeSet]:
     sides = zip(charts.swatches(comparison.names), comparison.rows(view), strict=True)
-    return [spike_charts.Spikes(swatch, side.dataset, rows) for swatch, (side, rows) in sides]
+    return [spike_charts.SpikeSet(swatch, side.dataset, rows) for swatch, (side, rows) in sides]
 
 
 def _swatches(followed: Matches, rows: Sequence[int]) -> list[Swatch]:
@@ -103,3 +90,11 @@ def _swatches(followed: Matches, rows: Sequence[int]) -> list[Swatch]:
 def _ramp(followed: Matches, rows: Sequence[int]) -> str:
     days = followed.units["day"].iloc[rows]
     return f"Means, from blue on day {days.min()} to yellow on day {days.max()}."
+
+
+# The charts of a pair of units or of one neuron, by their name, with their titles.
+OF_UNITS = {
+    "waveforms": ("Waveforms", waveforms),
+    "intervals": ("Intervals", intervals),
+    "places": ("Place in PC space", places),
+}

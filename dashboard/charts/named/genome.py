@@ -1,27 +1,25 @@
 """Loadings along the genome, the regions that are picked from them, and Fst."""
 
-from functools import lru_cache
-
 import pandas as pd
 
-from dashboard.analysis import groups, selecting
+from dashboard.analysis import groups
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
 from dashboard.charts.loadings import Layout, along_genome, by_column
 from dashboard.charts.style import Figure
-from dashboard.core.dataset import Kind
-from dashboard.core.options import FitOptions
+from dashboard.core.caching import while_alive
+from dashboard.core.flags import Cause
 from dashboard.errors import EigenlensError
-from dashboard.genetics.contigs import in_regions, plink_human_codes
+from dashboard.genetics.contigs import in_regions
 
-_fst = lru_cache(maxsize=4)(groups.fst)
+_fst = while_alive(4)(groups.fst)
 
 
 def loadings_chart(analysis: Analysis, component: int, for_screen: bool = True) -> Figure:
     model, number = analysis.outcome.model, min(component, len(analysis.names))
     assert model.features is not None
     values, title = model.basis.components[:, number - 1], f"Loading on PC{number}"
-    if analysis.dataset.kind is not Kind.GENOTYPES:
+    if "chromosome" not in model.features:
         return by_column(model.features["name"], values, title)
     peak = peak_region(analysis, number)
     marked = in_regions(model.features, peak) if peak else None
@@ -29,7 +27,9 @@ def loadings_chart(analysis: Analysis, component: int, for_screen: bool = True) 
 
 
 def peak_region(analysis: Analysis, component: int) -> str:
-    regions = (f.subject for f in analysis.flags if (f.component, f.cause) == (component, "region"))
+    regions = (
+        f.subject for f in analysis.flags if (f.component, f.cause) == (component, Cause.REGION)
+    )
     return next(regions, "")
 
 
@@ -53,7 +53,7 @@ def without(analysis: Analysis, view: View, region: str) -> View:
 
 
 def fst_table(analysis: Analysis, view: View) -> pd.DataFrame:
-    if not (name := selecting.grouping(analysis, view)):
+    if not (name := view.grouping(analysis)):
         raise EigenlensError("Fst compares groups. Drop a sample sheet, or name some selections.")
     return _fst(analysis, name)
 
@@ -63,24 +63,7 @@ def has_positions(analysis: Analysis) -> bool:
     return variants is not None and "position" in variants and bool(variants["position"].any())
 
 
-def require_sound(options: FitOptions, analysis: Analysis) -> None:
-    """Refuse a mistyped region before a fit is started, while the user can still mend it."""
-    assert analysis.dataset.features is not None
-    for regions in filter(None, (options.chromosomes, options.exclude)):
-        in_regions(analysis.dataset.features, regions)
-
-
-@lru_cache(maxsize=8)
-def human_codes_in_fit(analysis: Analysis) -> str:
-    """Return those of contigs 23 to 26 that were fitted, if they look like human X, Y and MT."""
-    variants, fitted = analysis.dataset.features, analysis.outcome.model.features
-    if analysis.dataset.kind is not Kind.GENOTYPES or variants is None or fitted is None:
-        return ""
-    codes = plink_human_codes(variants)
-    return ",".join(codes) if fitted["chromosome"].isin(codes).any() else ""
-
-
-@lru_cache(maxsize=4)
+@while_alive(4)
 def _layout(analysis: Analysis) -> Layout:
     assert analysis.outcome.model.features is not None
     return Layout.of(analysis.outcome.model.features)

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from dashboard.analysis import notes
+from dashboard.analysis.comparing import Comparison
 from dashboard.analysis.view import View
 from dashboard.charts.named import score_charts
 from dashboard.charts.placed import MAX_BARS, over_reference
 from dashboard.charts.scatter import MAX_MARKERS
 from dashboard.charts.style import Figure
 from dashboard.core.selection import Point, columns
-from dashboard.server.comparing import Comparison
 
 SDS_95 = 1.96  # of a normal distribution, about its mean
 
@@ -45,7 +44,7 @@ def chart(comparison: Comparison, view: View) -> tuple[Figure, str]:
     figure = over_reference(clouds[0], clouds[1], reach, "new samples", chosen(comparison, view))
     caption = "Bars reach 1.96 standard errors each way."
     if len(centres) > MAX_BARS:
-        drawn = f"{MAX_MARKERS:,} samples are drawn and " * (len(centres) > MAX_MARKERS)
+        drawn = f"{MAX_MARKERS:,} samples are drawn and " if len(centres) > MAX_MARKERS else ""
         caption += f" {drawn}{MAX_BARS} have bars; any that you select gets its own."
     return figure, caption
 
@@ -68,12 +67,6 @@ def variant_counts(comparison: Comparison) -> dict[str, str]:
         return {}
     used = {f"Matched by {matches.by}": f"{len(matches.new):,} of {len(matches.fates):,}"}
     return used | {fate[0].upper() + fate[1:]: f"{n:,}" for fate, n in matches.counts.items()}
-
-
-def other_notes(comparison: Comparison) -> list[str]:
-    """Return the notes that the counts do not repeat, such as that on shrinkage."""
-    matches = comparison.projected.outcome.matches
-    return [n for n in comparison.projected.notes if not matches or n != notes.of_matches(matches)]
 
 
 def _errors(comparison: Comparison) -> np.ndarray:

@@ -1,44 +1,25 @@
 """The charts of an analysis under a view, for the page and for files alike."""
 
-from functools import lru_cache
+from functools import partial
 
 import numpy as np
-import pandas as pd
 
-from dashboard.analysis.result import Analysis
-from dashboard.analysis.view import NO_COLOUR, View
+from dashboard.analysis.result import Analysis, Ranges
+from dashboard.analysis.view import View
 from dashboard.charts import density, group_marks, pairs, scatter
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Colouring, colour_by, shape_by
+from dashboard.charts.export.points import sharpened
 from dashboard.charts.scree import scree
 from dashboard.charts.style import Figure
-from dashboard.core.dataset import Kind
-from dashboard.core.density import Range, extent
+from dashboard.core.caching import while_alive
 from dashboard.core.selection import columns, is_grouping
 from dashboard.core.wording import percent
 
-Ranges = tuple[Range, ...]
 
-
-@lru_cache(maxsize=8)
-def colourable(analysis: Analysis) -> pd.DataFrame:
-    """Return the annotations, with what a fit measured of each sample."""
-    annotations, samples = analysis.dataset.annotations, analysis.outcome.samples
-    if samples is None:
-        return annotations
-    measures = {"missingness": 1 - samples.call_rate, "heterozygosity": samples.heterozygosity}
-    return annotations.assign(**{k: v for k, v in measures.items() if k not in annotations})
-
-
-def colour_name(analysis: Analysis, view: View) -> str | None:
-    if view.colour in colourable(analysis):
-        return view.colour
-    return None if view.colour == NO_COLOUR else analysis.dataset.group
-
-
-@lru_cache(maxsize=8)
+@while_alive(8)
 def colouring(analysis: Analysis, name: str | None) -> Colouring:
-    return colour_by(colourable(analysis), name)
+    return colour_by(analysis.colourable, name)
 
 
 def shaping(analysis: Analysis, name: str | None) -> Colouring | None:
@@ -52,18 +33,13 @@ def left_out(analysis: Analysis) -> np.ndarray | None:
     return ~fitted if fitted.any() and not fitted.all() else None
 
 
-@lru_cache(maxsize=32)
-def whole_ranges(analysis: Analysis, axes: tuple[int, ...]) -> Ranges:
-    return tuple(extent(values) for values in columns(analysis.coordinates, axes))
-
-
 def default_bins(analysis: Analysis) -> int:
     return int(np.clip(round(0.3 * np.sqrt(len(analysis.dataset)), -1), 20, 150))
 
 
 def cloud(analysis: Analysis, view: View, ranges: Ranges | None = None) -> Cloud:
-    ranges = ranges or whole_ranges(analysis, view.axes)
-    looks = colour_name(analysis, view), view.shape
+    ranges = ranges or analysis.ranges(view.axes)
+    looks = view.colour_of(analysis), view.shape
     return _cloud(analysis, view.axes, *looks, ranges, view.scales == "equal")
 
 
@@ -89,10 +65,28 @@ def main_chart(
     return figure
 
 
+def cloud_chart(
+    analysis: Analysis,
+    view: View,
+    mask: np.ndarray | None = None,
+    ranges: Ranges | None = None,
+) -> Figure:
+    """Return the main chart with every point in it, where the page would send a picture."""
+    figure = main_chart(analysis, view, mask, ranges)
+    return sharpened(figure, partial(cloud_on, analysis, view, ranges), mask)
+
+
+def cloud_on(analysis: Analysis, view: View, ranges: Ranges | None, axis: str) -> Cloud:
+    """Return the points of the main chart, or of the cell of its grid that has this x axis."""
+    if view.chart == "pairs" and (pair := pairs.pair_at(axis, len(analysis.names))):
+        return cloud(analysis, view.but(x=pair[0], y=pair[1], scales="stretched"))
+    return cloud(analysis, view.but(chart="scatter"), ranges)
+
+
 def scree_chart(analysis: Analysis) -> Figure:
     projection, verdict = analysis.outcome.projection, analysis.outcome.verdict
     # Among measurements, a weak component can still be the one that parts two clusters.
-    if verdict is None or verdict.structured is None or analysis.dataset.kind is not Kind.GENOTYPES:
+    if verdict is None or verdict.structured is None or not analysis.outcome.samples:
         return scree(projection.fractions, ~projection.basis.resolved)
     return scree(projection.fractions, ~verdict.above_noise, verdict.noise_fraction)
 
@@ -104,7 +98,7 @@ def _pairs(analysis: Analysis, view: View, mask: np.ndarray | None) -> Figure:
     return pairs.pairs_grid(cell, len(analysis.names), mask)
 
 
-@lru_cache(maxsize=12)
+@while_alive(12)
 def _cloud(
     analysis: Analysis,
     axes: tuple[int, ...],

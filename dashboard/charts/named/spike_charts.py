@@ -1,70 +1,88 @@
-"""Charts of selected spikes, each with its caption."""
+"""Charts of spikes and their units, each with its caption."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dashboard.analysis import spike_rules
+from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.selecting import selected_rows
-from dashboard.analysis.sorted_analysis import SortedAnalysis
-from dashboard.analysis.spike_rules import TemplateMatch
+from dashboard.analysis.selecting import AMPLITUDE, TemplateMatch
+from dashboard.analysis.units import ELECTRODE_UNIT, unit_codes
 from dashboard.analysis.view import View
+from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Swatch, unit_swatch
+from dashboard.charts.correlograms import correlogram_grid
 from dashboard.charts.intervals import isi_histogram
-from dashboard.charts.style import ACCENT, INK, Figure
+from dashboard.charts.named.score_charts import colouring
+from dashboard.charts.style import ACCENT, GREY, INK, Figure
+from dashboard.charts.timeline import time_cloud
 from dashboard.charts.waveforms import lines, mean_waveforms, reconstruction
-from dashboard.core.dataset import Dataset
-from dashboard.core.wording import percent
+from dashboard.core.caching import while_alive
+from dashboard.core.dataset import NO_UNIT, Dataset
+from dashboard.core.wording import listed, percent
 from dashboard.errors import EigenlensError
-from dashboard.server.editing import whole_units
-from dashboard.spikes.summaries import intervals_ms, mean_waveform
+from dashboard.spikes import correlograms as counting
+from dashboard.spikes import quality
+from dashboard.spikes.grouping import rows_by_label
+from dashboard.spikes.summaries import MeanWaveform, intervals_ms, mean_waveform
 
-MAX_LEGEND = 3
+MAX_LEGEND, MAX_COUNTS_NAMED, MAX_UNITS_DRAWN = 3, 6, 24
 NOTABLE_DEAD_TIME_MS = 0.2
+Drawn = tuple[Figure, str]
+_dead_time_ms = while_alive(4)(quality.dead_time_ms)
 
 
 @dataclass(frozen=True)
-class Spikes:
+class SpikeSet:
     swatch: Swatch
     dataset: Dataset
     rows: np.ndarray
     template: np.ndarray | None = None
     dead_time_ms: float | None = None
+    stored: MeanWaveform | None = None  # where the waveforms themselves are not at hand
 
 
-def of_unit(shown: SortedAnalysis, number: int) -> Spikes:
-    unit, rows = shown.sort.units.get(number), np.flatnonzero(shown.labels == number)
+def swatch_of(analysis: Analysis, code: int) -> Swatch:
+    if ELECTRODE_UNIT in analysis.dataset.annotations and code != NO_UNIT:
+        return colouring(analysis, ELECTRODE_UNIT).swatches[code - 1]
+    if analysis.is_editable and code in analysis.sort.noise_units:
+        return Swatch(None, "noise", GREY)
+    return unit_swatch(code)
+
+
+def of_unit(analysis: Analysis, code: int, rows: np.ndarray | None = None) -> SpikeSet:
+    rows = np.flatnonzero(selecting.unit_rows(analysis, (code,))) if rows is None else rows
+    unit = analysis.sort.units.get(code) if analysis.is_editable else None
     template = unit.template.mean if unit and unit.template else None
-    return Spikes(unit_swatch(number), shown.dataset, rows, template, shown.dead_time_ms)
+    return replace(
+        _spikes(analysis, rows, code), swatch=swatch_of(analysis, code), template=template
+    )
 
 
-def selection(analysis: Analysis, view: View) -> list[Spikes]:
+def selection(analysis: Analysis, view: View) -> list[SpikeSet]:
     """Return the selected spikes; unit by unit where units are selected, or nothing is."""
-    rule, swatch, template, dead_time_ms = view.selection, Swatch(None, "mean", ACCENT), None, None
-    if isinstance(analysis, SortedAnalysis):
-        neurons = [unit for unit in analysis.sort.units if unit not in analysis.sort.noise_units]
-        if units := whole_units(rule) if rule else neurons:
-            return [of_unit(analysis, unit) for unit in units]
-        dead_time_ms = analysis.dead_time_ms
+    rule = view.selection
+    if rule is None and (units := _rows_by_unit(analysis)):
+        return [of_unit(analysis, code, rows) for code, rows in units.items()]
+    if analysis.is_editable and (ticked := selecting.whole_units(rule)):
+        return [of_unit(analysis, unit) for unit in ticked]
+    spikes = _spikes(analysis, selecting.selected_rows(analysis, rule), NO_UNIT)
     if isinstance(rule, TemplateMatch):
-        proposal = spike_rules.proposal(analysis, rule.source)
-        swatch, template = unit_swatch(proposal.unit), proposal.mean
-    return [Spikes(swatch, analysis.dataset, selected_rows(analysis, rule), template, dead_time_ms)]
+        proposal = selecting.proposal(analysis, rule.source)
+        spikes = replace(spikes, swatch=unit_swatch(proposal.unit), template=proposal.mean)
+    return [spikes]
 
 
-def waveforms(sets: Sequence[Spikes]) -> tuple[Figure, str]:
-    sets, snippets = _occupied(sets), sets[0].dataset.snippets
+def waveforms(sets: Sequence[SpikeSet]) -> Drawn:
+    (sets, which), snippets = _drawn(sets), sets[0].dataset.snippets
     assert snippets
-    summaries = [(spikes.swatch, mean_waveform(spikes.dataset, spikes.rows)) for spikes in sets]
+    summaries = [(s.swatch, s.stored or mean_waveform(s.dataset, s.rows)) for s in sets]
     figure = _tidy(mean_waveforms(summaries, snippets), sets)
+    if len(sets) > MAX_COUNTS_NAMED:
+        return figure, f"Mean ± SD of {which or 'each unit'}."
     if len(sets) > 1:
-        counts = " and ".join(f"{len(spikes.rows):,}" for spikes in sets)
-        return (
-            figure,
-            f"Mean ± SD of {f'{counts} spikes' if len(sets) == 2 else f'{len(sets)} units'}.",
-        )
+        return figure, f"Mean ± SD of {listed(f'{len(s.rows):,}' for s in sets)} spikes."
     only = summaries[0][1]
     caption = f"Mean ± SD of {only.count:,} spikes, over {len(only.examples)} of them."
     if sets[0].template is None:
@@ -75,7 +93,7 @@ def waveforms(sets: Sequence[Spikes]) -> tuple[Figure, str]:
     return figure, f"{caption} Dots: template."
 
 
-def one_spike(analysis: Analysis, row: int, count: int) -> tuple[Figure, str]:
+def one_spike(analysis: Analysis, row: int, count: int) -> Drawn:
     dataset, basis = analysis.dataset, analysis.outcome.projection.basis
     assert dataset.snippets
     count = min(count, len(basis))
@@ -88,8 +106,9 @@ def one_spike(analysis: Analysis, row: int, count: int) -> tuple[Figure, str]:
     return reconstruction(waveform, rebuilt, count, dataset.snippets), caption
 
 
-def intervals(sets: Sequence[Spikes], view: View) -> tuple[Figure, str]:
-    gaps = [(s.swatch, intervals_ms(s.dataset, s.rows)) for s in _occupied(sets)]
+def intervals(sets: Sequence[SpikeSet], view: View) -> Drawn:
+    sets, which = _drawn(sets)
+    gaps = [(s.swatch, intervals_ms(s.dataset, s.rows)) for s in sets]
     gaps = [(swatch, values) for swatch, values in gaps if len(values)]
     if not gaps:
         raise EigenlensError("One spike has no intervals. Select a cluster to see them.")
@@ -101,21 +120,70 @@ def intervals(sets: Sequence[Spikes], view: View) -> tuple[Figure, str]:
         shares = (
             " and ".join(map(percent, short)) if len(gaps) == 2 else f"Up to {percent(max(short))}"
         )
-    caption, dead_time_ms = f"{shares} are under {view.refractory_ms:g} ms.", sets[0].dead_time_ms
+    caption = f"{shares} are under {view.refractory_ms:g} ms{f' in {which}' if which else ''}."
+    dead_time_ms = sets[0].dead_time_ms
     if dead_time_ms and dead_time_ms > NOTABLE_DEAD_TIME_MS:
         caption += f" The detector's dead time, in grey, hides those under {dead_time_ms:.2g} ms."
-    return _tidy(
-        isi_histogram(gaps, view.refractory_ms, view.longest_ms, dead_time_ms), sets
-    ), caption
+    figure = isi_histogram(gaps, view.refractory_ms, view.longest_ms, dead_time_ms)
+    return _tidy(figure, sets), caption
 
 
-def _tidy(figure: Figure, sets: Sequence[Spikes]) -> Figure:
+def correlograms(analysis: Analysis, view: View, most: int) -> Drawn:
+    if ELECTRODE_UNIT in analysis.dataset.annotations:
+        raise EigenlensError("Correlograms compare the units of one electrode. Choose one.")
+    present = list(_rows_by_unit(analysis))
+    ticked = [unit for unit in selecting.whole_units(view.selection) if unit in present]
+    # One ticked unit is shown beside the others, since a merge is what correlograms decide.
+    units = ticked if len(ticked) > 1 else sorted(present, key=lambda unit: unit not in ticked)
+    if not units:
+        raise EigenlensError("Correlograms compare units. Make some first, or press Auto-sort.")
+    found = counting.correlograms(analysis.dataset, unit_codes(analysis.dataset), units[:most])
+    caption = "A gap at zero between two units suggests one neuron."
+    if len(units) > most:
+        caption = f"Drawn are {most} of the {len(units)}. {caption}"
+    return correlogram_grid(found, view.refractory_ms), caption
+
+
+@while_alive(2)
+def timeline(analysis: Analysis, measure: int) -> Cloud:
+    dataset, title = analysis.dataset, f"PC{measure}"
+    if measure == AMPLITUDE:
+        title = (
+            "Peak to peak (µV)"
+            if dataset.snippets and dataset.snippets.microvolts
+            else "Peak to peak"
+        )
+    cloud = time_cloud(dataset, unit_codes(dataset), selecting.measured(analysis, measure), title)
+    if ELECTRODE_UNIT in dataset.annotations:
+        return replace(cloud, colouring=colouring(analysis, ELECTRODE_UNIT))
+    return cloud
+
+
+@while_alive(2)
+def _rows_by_unit(analysis: Analysis) -> dict[int, np.ndarray]:
+    groups = rows_by_label(unit_codes(analysis.dataset))
+    return {code: rows for code, rows in groups.items() if code != NO_UNIT}
+
+
+def _spikes(analysis: Analysis, rows: np.ndarray, code: int) -> SpikeSet:
+    stored = analysis.stored.shapes[code] if analysis.stored else None
+    dead_time_ms = _dead_time_ms(analysis.as_read or analysis.whole.dataset)
+    return SpikeSet(
+        Swatch(None, "mean", ACCENT), analysis.dataset, rows, None, dead_time_ms, stored
+    )
+
+
+def _drawn(sets: Sequence[SpikeSet]) -> tuple[list[SpikeSet], str]:
+    """Return the sets that a chart has room for, and words for them if others are left out."""
+    if not (occupied := [spikes for spikes in sets if len(spikes.rows)]):
+        raise EigenlensError("No spikes are selected.")
+    if len(occupied) <= MAX_UNITS_DRAWN:
+        return occupied, ""
+    largest = sorted(occupied, key=lambda spikes: -len(spikes.rows))[:MAX_UNITS_DRAWN]
+    return largest, f"the {MAX_UNITS_DRAWN} largest of {len(occupied):,} units"
+
+
+def _tidy(figure: Figure, sets: Sequence[SpikeSet]) -> Figure:
     """A long legend would crowd out the chart, and the table of units has the same colours."""
     figure["layout"]["showlegend"] &= len(sets) <= MAX_LEGEND
     return figure
-
-
-def _occupied(sets: Sequence[Spikes]) -> list[Spikes]:
-    if not (occupied := [spikes for spikes in sets if len(spikes.rows)]):
-        raise EigenlensError("No spikes are selected.")
-    return occupied

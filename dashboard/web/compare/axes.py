@@ -4,18 +4,17 @@ from typing import Any
 
 from dash import Dash, Input, Output, ctx, html
 
-from dashboard.analysis import selecting
+from dashboard.analysis.comparing import SIDES, Comparison
 from dashboard.analysis.view import View
 from dashboard.charts.named import day_charts
 from dashboard.charts.style import message
 from dashboard.server import comparing
-from dashboard.server.comparing import SIDES, Comparison
 from dashboard.server.lab import Lab
-from dashboard.web import chart_tools, main_chart, widgets
+from dashboard.web import chart_tools, gestures, main_chart, widgets
 from dashboard.web.compare import cards, sorting
-from dashboard.web.explore.panels import intervals
+from dashboard.web.explore.panels import timing
 from dashboard.web.panel import chart_outputs, shown
-from dashboard.web.state import ZOOM, on_view, select
+from dashboard.web.state import ZOOM, on_press, on_view, select
 
 NAME, TITLE = comparing.AXES, "Axes"
 BOTH, WAVEFORMS, INTERVALS = "both-densities", "both-waveforms", "both-intervals"
@@ -39,9 +38,9 @@ def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
     below, actions = [cards.words("How the axes carry over", comparison.notes)], []
     if reference.dataset.snippets:
         below = [
-            cards.words("How the axes carry over", [*sorting.last(lab, view), *comparison.notes]),
+            cards.words("How the axes carry over", [*sorting.last(comparison), *comparison.notes]),
             cards.chart(WAVEFORMS, "Waveforms"),
-            cards.chart(INTERVALS, "Intervals", *intervals.controls(reference, view)),
+            cards.chart(INTERVALS, "Intervals", *timing.interval_controls(reference, view)),
         ]
         actions = sorting.controls(lab, view, comparison)
     status = cards.status_bar(
@@ -69,20 +68,20 @@ def register(app: Dash, lab: Lab) -> None:
         both = _both(comparison, view, zoom, sides[0][-1]["frame"] if view.flat else None)
         return [value for values in (*sides, both) for value in values]
 
-    @on_view(app, [], (), list(map(main_chart.gesture, (*SIDES, BOTH))), prevent_initial_call=True)
-    def take_gesture(view: View, *_gestures: Any) -> None:
+    @on_press(app, *map(main_chart.gesture, (*SIDES, BOTH)))
+    def take_gesture(view: View) -> None:
         touched, gesture = ctx.triggered_id["of"], ctx.triggered[0]["value"]
-        if not gesture:
-            return
         comparison = comparing.compare(lab, view)
         # On the overlay, a click where the reference has nothing is meant for the other day.
         for side in SIDES[:2] if touched == BOTH else [touched]:
             analysis = comparison.side(side)
-            if rule := selecting.rule_of(gesture, analysis, view) if analysis else None:
+            if rule := gestures.rule_of(gesture, analysis, view) if analysis else None:
                 break
         select(view, rule, side)
 
-    @on_view(app, chart_outputs(WAVEFORMS) + chart_outputs(INTERVALS), ("base", *intervals.FIELDS))
+    @on_view(
+        app, chart_outputs(WAVEFORMS) + chart_outputs(INTERVALS), ("base", *timing.INTERVALS.fields)
+    )
     def draw_spikes(view: View) -> list[Any]:
         comparison = comparing.compare(lab, view)
         waveforms = shown(lambda: day_charts.both_waveforms(comparison, view))

@@ -7,23 +7,17 @@ from typing import Any
 from dash import Output, html
 
 from dashboard.analysis.following import Matches
-from dashboard.charts.named import day_charts
+from dashboard.charts.named.day_charts import OF_UNITS
 from dashboard.errors import EigenlensError
 from dashboard.server.matching import Matched
 from dashboard.web import widgets
 from dashboard.web.panel import chart_outputs, shown
 from dashboard.web.widgets import export_menu
 
-_OF_UNITS = {
-    "waveforms": ("Waveforms", day_charts.waveforms),
-    "intervals": ("Intervals", day_charts.intervals),
-    "places": ("Place in PC space", day_charts.places),
-}
-
 
 def chart(name: str, title: str, *controls: Any, zoomable: bool = False) -> html.Div:
     head = [html.H2(title, title=title), *controls, export_menu(name)]
-    return widgets.card(head, widgets.chart_body(name, zoomable), "cloud" * zoomable)
+    return widgets.card(head, widgets.chart_body(name, zoomable), "cloud" if zoomable else "")
 
 
 def words(title: str, notes: Iterable[str], *before: Any) -> html.Div:
@@ -45,17 +39,17 @@ def status_bar(status: Any, *controls: Any) -> html.Div:
 
 def of_units(prefix: str) -> list[html.Div]:
     """Return cards for the charts of a pair of units, or of one neuron's days."""
-    wide, *narrow = (chart(f"{prefix}-{name}", title) for name, (title, _) in _OF_UNITS.items())
+    wide, *narrow = (chart(f"{prefix}-{name}", title) for name, (title, _) in OF_UNITS.items())
     return [wide, html.Div(narrow, className="below")]
 
 
 def unit_outputs(prefix: str) -> list[Output]:
-    return [output for name in _OF_UNITS for output in chart_outputs(f"{prefix}-{name}")]
+    return [output for name in OF_UNITS for output in chart_outputs(f"{prefix}-{name}")]
 
 
 def unit_values(followed: Matches, rows: Sequence[int]) -> list[Any]:
     """Return values for `unit_outputs`."""
-    draws = [partial(draw, followed, rows) if rows else _nothing for _, draw in _OF_UNITS.values()]
+    draws = [partial(draw, followed, rows) if rows else _nothing for _, draw in OF_UNITS.values()]
     wide, *narrow = map(shown, draws)
     for figure, *_ in narrow:
         # The legend above serves all three.

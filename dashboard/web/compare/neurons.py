@@ -7,7 +7,7 @@ from dash import Dash, Input, Output, html, no_update
 from dashboard.analysis.following import Matches
 from dashboard.analysis.view import View
 from dashboard.charts.presence import presence
-from dashboard.server import day_sorting, matching, series
+from dashboard.server import matching, series
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.compare import cards, sorting
@@ -20,7 +20,7 @@ PRESENCE, NEURON = "presence", "neuron"
 
 def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
     days = series.of(lab, view).days
-    if len(days) - len(unsorted := day_sorting.unsorted(lab, days)) < 2:
+    if len(days) - len(unsorted := sorting.unsorted_among(lab, days)) < 2:
         return [], [sorting.invitation(unsorted)]
     matched = matching.matched(lab, view)
     left = [
@@ -28,7 +28,13 @@ def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
         cards.about_series(matched),
     ]
     options = _options(matched.followed)
-    picker = widgets.choice(NEURON, options, matched.neuron(view), label="Neuron", limit=200)
+    picker = widgets.choice(
+        NEURON,
+        options,
+        matched.followed.neuron_or_steadiest(view.neuron),
+        label="Neuron",
+        limit=200,
+    )
     right = [widgets.row(picker, class_name="card toolbar"), *cards.of_units(NEURON)]
     status = cards.status_bar(
         html.Span(matched.followed.summary, role="status"),
@@ -42,8 +48,8 @@ def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
 def register(app: Dash, lab: Lab) -> None:
     @on_view(app, chart_outputs(PRESENCE) + cards.unit_outputs(NEURON), ("base", NEURON))
     def show_neuron(view: View) -> list[Any]:
-        matched = matching.matched(lab, view)
-        followed, neuron = matched.followed, matched.neuron(view)
+        followed = matching.matched(lab, view).followed
+        neuron = followed.neuron_or_steadiest(view.neuron)
         figure = presence(followed.neurons, len(followed.names), neuron)
         figure["layout"] |= {"uirevision": PRESENCE, "dragmode": "pan"}
         caption = "Click a neuron; scroll to zoom. A dotted line crosses days that it missed."

@@ -11,14 +11,13 @@ from dashboard.server import matching, series
 from dashboard.server.jobs import Waiting
 from dashboard.server.lab import Lab
 from dashboard.web import dataset_controls, waiting, widgets
-from dashboard.web.compare import axes, choosing, neurons, pairs, samples, sorting, tables
+from dashboard.web.compare import axes, choosing, neurons, pairs, samples, sorting
 from dashboard.web.state import BASE, go, on_view
 
 # Each has a NAME, a TITLE, `layout` and `register`. The first is shown unless another is chosen.
 SECTIONS: dict[str, tuple[Any, ...]] = {
     Kind.WAVEFORMS: (axes, pairs, neurons),
     Kind.GENOTYPES: (samples, axes),
-    Kind.TABLE: (axes,),
 }
 
 
@@ -26,7 +25,7 @@ def layout(lab: Lab, view: View) -> Any:
     if not view.dataset:
         return dataset_controls.empty_state("compare it with another")
     days = series.of(lab, view)
-    offered = {one.NAME: one for one in SECTIONS[days.reference.entry.kind]}
+    offered = {one.NAME: one for one in SECTIONS.get(days.reference.entry.kind, (axes,))}
     section = offered.get(view.section, next(iter(offered.values())))
     view = view.but(
         section=section.NAME,
@@ -35,7 +34,7 @@ def layout(lab: Lab, view: View) -> Any:
         revision=matching.revision(lab, days),
     )
     titles = {name: one.TITLE for name, one in offered.items()}
-    head = [widgets.segments("section", titles, section.NAME, "Section")] * (len(titles) > 1)
+    head = [widgets.segments("section", titles, section.NAME, "Section")] if len(titles) > 1 else []
     head += choosing.controls(lab, days, view, pairwise=section in (axes, samples))
     try:
         view = waiting.after_job(lab, view)
@@ -47,7 +46,7 @@ def layout(lab: Lab, view: View) -> Any:
 
 
 def register(app: Dash, lab: Lab) -> None:
-    for module in (axes, choosing, neurons, pairs, samples, sorting, tables):
+    for module in (axes, choosing, neurons, pairs, samples, sorting):
         module.register(app, lab)
 
     @on_view(app, [], ("section",), [State(BASE, "data")], prevent_initial_call=True)

@@ -7,18 +7,19 @@ import pandas as pd
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 
 from dashboard.analysis.view import View
-from dashboard.server import day_sorting, matching, series, verdict_log
+from dashboard.server import matching, series
 from dashboard.server.lab import Lab
 from dashboard.server.matching import LISTS, Matched
 from dashboard.spikes.matching import EVIDENCE, PAIR_KEY, VERDICTS
 from dashboard.spikes.matching.verdicts import EXPLANATION
-from dashboard.store.journal import StaleEdit
+from dashboard.store.journal import StaleEdit, next_to
 from dashboard.web import widgets
 from dashboard.web.compare import cards, sorting, tables
-from dashboard.web.state import REVISION, control, go, notify, on_view, part
+from dashboard.web.explore import undoing
+from dashboard.web.state import REVISION, control, go, notify, on_press, on_view, part
 
 NAME, TITLE = "pairs", "Same neuron?"
-GRID, STATUS, HEADING, VERDICT, TRAVEL = "pairs", "pairs-status", "pair", "verdict", "pair-travel"
+GRID, STATUS, HEADING, VERDICT, UNDOING = "pairs", "pairs-status", "pair", "verdict", "pair-undo"
 # No evidence warrants a bare 0% or 100%.
 _PROBABILITY = (
     "params.value > 0.999 ? '>99.9%' : params.value < 0.001 ? '<0.1%' "
@@ -50,12 +51,10 @@ _COLUMNS = [
 
 def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
     days = series.of(lab, view).days
-    if len(days) - len(unsorted := day_sorting.unsorted(lab, days)) < 2:
+    if len(days) - len(unsorted := sorting.unsorted_among(lab, days)) < 2:
         return [], [sorting.invitation(unsorted)]
-    matched, which = (
-        matching.matched(lab, view),
-        view.verdicts if view.verdicts in LISTS else "best",
-    )
+    matched = matching.matched(lab, view)
+    which = view.verdicts if view.verdicts in LISTS else "best"
     head = [html.H2("Pairs of units"), widgets.segments("verdicts", LISTS, which, "Pairs listed")]
     grid = tables.grid(GRID, _COLUMNS, "No pair has this verdict.")
     hint = html.Div(
@@ -75,7 +74,7 @@ def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
     ]
     status = cards.status_bar(
         html.Span(id=STATUS, role="status"),
-        *(widgets.button(a.capitalize(), part(TRAVEL, a), key=k) for a, k in sorting.KEYS.items()),
+        *(undoing.button(action, part(UNDOING, action)) for action in undoing.DONE),
         widgets.download("Matches as CSV", "matches.csv"),
     )
     body = html.Div([html.Div(left), html.Div(right)], className="following")
@@ -85,14 +84,14 @@ def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
 def register(app: Dash, lab: Lab) -> None:
     listing = [Output(GRID, name) for name in ("rowData", "selectedRows", "scrollTo")]
     listing += [Output(STATUS, "children")]
-    listing += [Output(part(TRAVEL, action), "disabled") for action in sorting.KEYS]
+    listing += [Output(part(UNDOING, action), "disabled") for action in undoing.DONE]
 
     @on_view(app, listing, ("base", "revision", "verdicts"))
     def list_pairs(view: View) -> list[Any]:
         matched = matching.matched(lab, view)
         rows, wanted = _rows(matched.listed(view.verdicts)), view.pair
         chosen = [row for row in rows if row[tables.KEY] == wanted] or rows[:1]
-        idle = [verdict_log.next_to(action, matched.books) is None for action in sorting.KEYS]
+        idle = [not next_to(action, matched.logs) for action in undoing.DONE]
         place = {"rowId": chosen[0][tables.KEY], "rowPosition": "middle"} if rows else no_update
         # The user may have stepped on while a verdict was being saved.
         selected = [no_update] * 2 if ctx.triggered_id == REVISION else [chosen, place]
@@ -118,12 +117,8 @@ def register(app: Dash, lab: Lab) -> None:
             *("filled" if one == verdict else "default" for one in VERDICTS),
         ]
 
-    pressed = [Input(part(name, ALL), "n_clicks") for name in (VERDICT, TRAVEL)]
-
-    @on_view(app, [], (), [State(GRID, "selectedRows"), *pressed], prevent_initial_call=True)
-    def rule(view: View, rows: list[dict[str, Any]] | None, *_clicks: Any) -> None:
-        if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"]:
-            return
+    @on_press(app, part(VERDICT, ALL), part(UNDOING, ALL), states=[State(GRID, "selectedRows")])
+    def rule(view: View, rows: list[dict[str, Any]] | None) -> None:
         # The view learns of a new row a moment later than the table.
         view = view.but(pair=rows[0][tables.KEY]) if rows else view
         try:
@@ -156,4 +151,4 @@ def _rows(pairs: pd.DataFrame) -> list[Any]:
         "verdict": pairs["verdict"] + whose,
     }
     numbers = pairs[["electrode", "probability", *(evidence.key for evidence in EVIDENCE)]]
-    return tables.records(numbers.round(6).assign(**shown))
+    return widgets.records(numbers.round(6).assign(**shown))

@@ -5,11 +5,13 @@ from typing import Any
 from dash import Dash, Input, Output, ctx, html
 from dash.exceptions import PreventUpdate
 
+from dashboard.analysis.comparing import Comparison
+from dashboard.analysis.notes import Topic
 from dashboard.analysis.view import NO_COLOUR, View
-from dashboard.charts.named import placements, score_charts
+from dashboard.charts.named import placements
 from dashboard.core.selection import Point
+from dashboard.core.wording import counted
 from dashboard.server import comparing
-from dashboard.server.comparing import Comparison
 from dashboard.server.lab import Lab
 from dashboard.web import main_chart, widgets
 from dashboard.web.compare import cards, tables
@@ -26,13 +28,15 @@ def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
     reference, (first, second) = comparison.reference, comparison.names
     names = {number: f"PC{number}" for number in range(1, max(len(reference.names), 2) + 1)}
     tools = [widgets.inline(a, widgets.choice(a, names, getattr(view, a), w=74)) for a in "xy"]
-    colours = {name: name for name in (NO_COLOUR, *score_charts.colourable(reference))}
-    colour = score_charts.colour_name(reference, view) or NO_COLOUR
+    colours = {name: name for name in (NO_COLOUR, *reference.colourable)}
+    colour = view.colour_of(reference) or NO_COLOUR
     tools.append(widgets.choice("colour", colours, colour, label="Colour by", w=200))
     counts = widgets.facts_list(placements.variant_counts(comparison))
     grid = tables.grid(GRID, [], "There are no samples.")
     right = [
-        cards.words("The reference's variants", placements.other_notes(comparison), counts),
+        cards.words(
+            "The reference's variants", comparison.projected.notes_on(Topic.METHOD), counts
+        ),
         widgets.card([html.H2("Each sample's uncertainty")], [grid], "main"),
     ]
     left = [cards.chart(CHART, f"{second} on the axes of {first}", zoomable=True)]
@@ -62,7 +66,7 @@ def register(app: Dash, lab: Lab) -> None:
     def list_samples(view: View) -> list[Any]:
         table = placements.table(comparing.compare(lab, view), [f"PC{view.x}", f"PC{view.y}"])
         table = table.assign(**{tables.KEY: table.index.astype("str")})
-        return [[_column(name) for name in table if name != tables.KEY], tables.records(table)]
+        return [[_column(name) for name in table if name != tables.KEY], widgets.records(table)]
 
     picks = [main_chart.gesture(CHART), Input(GRID, "selectedRows")]
 
@@ -100,6 +104,6 @@ def _status(comparison: Comparison, view: View) -> str:
     if (row := placements.chosen(comparison, view)) is not None:
         return f"Selected: sample {new.ids.iloc[row]}"
     return (
-        f"{len(new):,} new sample{'s' * (len(new) != 1)} over "
+        f"{counted(len(new), 'new sample')} over "
         f"{len(comparison.reference.dataset):,} of the reference. Click one, here or in the table."
     )

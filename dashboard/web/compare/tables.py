@@ -1,20 +1,10 @@
-"""The Compare page's tables: on the screen, where they may be long, and as files."""
+"""The Compare page's tables, which may be long."""
 
-import io
 from collections.abc import Sequence
 from typing import Any
 
 import dash_ag_grid as dag
-import pandas as pd
-from dash import Dash, html
-from flask import request, send_file
-
-from dashboard.analysis.view import View
-from dashboard.charts.named import placements
-from dashboard.server import comparing, matching
-from dashboard.server.lab import Lab
-from dashboard.store import match_folders
-from dashboard.store.csv_export import write_csv
+from dash import html
 
 KEY = "key"  # the field that names a row
 MIN_WIDTH_PX, LETTER_PX = 54, 6
@@ -58,22 +48,6 @@ def grid(grid_id: str, columns: Sequence[dict[str, Any]], empty: str, **more: An
         **more,
     )
     return html.Div(table, className="grid")
-
-
-def records(table: pd.DataFrame) -> list[Any]:
-    return table.astype(object).where(table.notna(), None).to_dict("records")
-
-
-def register(app: Dash, lab: Lab) -> None:
-    @app.server.get("/download/<any(matches, neurons, uncertainty):name>.csv")
-    def download_comparison(name: str) -> Any:
-        view, file = View.from_query(request.query_string.decode()), io.BytesIO()
-        if name == "uncertainty":
-            write_csv(placements.table(comparing.compare(lab, view)), file)
-        else:
-            write_csv(match_folders.tables(matching.matched(lab, view).followed)[name], file)
-        file.seek(0)
-        return send_file(file, as_attachment=True, download_name=f"{name}.csv")
 
 
 def _js(expression: str) -> dict[str, str]:

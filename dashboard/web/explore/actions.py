@@ -3,15 +3,14 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, Output, ctx, html
+from dash import ALL, Dash, Output, ctx, html
 
-from dashboard.analysis.sorted_analysis import one_electrode
 from dashboard.analysis.view import View
 from dashboard.server import auto_sorting, editing
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.explore.redraw import EDITING
-from dashboard.web.state import follow, on_view, saving, select
+from dashboard.web.state import follow, on_press, on_view, saving, select
 from dashboard.web.widgets import menu
 
 _EDITS = {
@@ -53,32 +52,23 @@ def edit_buttons() -> list[Any]:
 
 
 def register(app: Dash, lab: Lab) -> None:
-    @on_view(
-        app,
-        Output(EDITING, "title"),
-        (),
-        [Input({"edit": ALL, "argument": ALL}, "n_clicks")],
-        prevent_initial_call=True,
-    )
-    def edit(view: View, _clicks: Any) -> None:
-        if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"]:
-            return
-        action, shown = ctx.triggered_id["edit"], one_electrode(lab.shown(view))
+    @on_press(app, {"edit": ALL, "argument": ALL}, outputs=Output(EDITING, "title"))
+    def edit(view: View) -> None:
+        action, shown = ctx.triggered_id["edit"], lab.shown(view)
         if action == "template":
             select(view, editing.start_template(shown, view))
             return
         with saving(lab, view):
             select(view, editing.edit(shown, view, action, ctx.triggered_id["argument"]))
 
-    @on_view(app, [], (), [Input("auto-sort", "n_clicks")], prevent_initial_call=True)
-    def sort_automatically(view: View, clicks: int | None) -> None:
-        if clicks:
-            job = lab.start("Sorting", auto_sorting.sort_automatically, lab.request(view), False)
-            follow(job, "explore", view.but(selection=None, subset=None, earlier=None))
+    @on_press(app, "auto-sort")
+    def sort_automatically(view: View) -> None:
+        job = lab.start("Sorting", auto_sorting.sort_automatically, lab.request(view), False)
+        follow(job, "explore", view.unrefitted())
 
     @on_view(app, Output("add-targets", "children"), ("base", "revision"))
     def offer_targets(view: View) -> Any:
-        shown = one_electrode(lab.shown(view))
+        shown = lab.shown(view)
         targets = [
             dmc.MenuItem(
                 f"Unit {number} {unit.name}",
@@ -86,5 +76,6 @@ def register(app: Dash, lab: Lab) -> None:
                 **widgets.data(key=str(number)),
             )
             for number, unit in shown.sort.units.items()
+            if number in shown.sort.neurons
         ]
         return targets or dmc.MenuLabel("There are no units yet")

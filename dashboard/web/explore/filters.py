@@ -3,40 +3,26 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-import pandas as pd
-from dash import ALL, Dash, Input, Output, State, html, no_update
+from dash import ALL, Dash, Output, State, html
 
 from dashboard.analysis import tables
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
 from dashboard.charts.filters import filter_histogram
-from dashboard.charts.named.genome import require_sound
 from dashboard.charts.style import message
 from dashboard.core.ledger import FEATURES, ROWS, Ledger, Step
 from dashboard.core.options import OPTIONS
 from dashboard.errors import EigenlensError
+from dashboard.genetics.contigs import in_regions
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.state import go, on_view
+from dashboard.web.state import go, on_press
 from dashboard.web.widgets import export_menu
 
-# What each threshold means, and whether it keeps the values above it.
-_THRESHOLDS = {
-    "variant_call_rate": ("At least", "0 is off", True),
-    "maf": ("At least", "0 is off", True),
-    "prune_r2": ("r² at most", "1 is off", False),
-    "sample_call_rate": ("At least", "0 is off", True),
-    "kinship": ("Kinship at most", "0.5 is off", False),
-    "outlier_sd": ("SDs at most", "0 is off", False),
-}
-_PLACES = {
-    "chromosomes": ("Only these chromosomes", "All; or such as 1-22"),
-    "exclude": ("Leave out regions", "Such as 6:25000000-35000000"),
-}
-_SWITCHES = {
-    "drop_failed": "Leave out variants that fail the file's FILTER",
-    "drop_sex_contigs": "Leave out sex and organelle contigs known by name",
-}
+_THRESHOLDS, _PLACES, _SWITCHES = (
+    [one for one in OPTIONS.values() if one.is_filter and one.value_type in types]
+    for types in ((float, int), (str,), (bool,))
+)
 _LISTS = {
     "left_out_samples": "Samples left out",
     "left_out_variants": "Variants left out",
@@ -57,24 +43,15 @@ def opener() -> html.Div:
 def register(app: Dash, lab: Lab) -> None:
     outputs = [Output("filters", "opened"), Output("filters", "children")]
 
-    @on_view(app, outputs, (), [Input("open-filters", "n_clicks")], prevent_initial_call=True)
-    def open_filters(view: View, clicks: int | None) -> list[Any]:
-        return [True, _sheet(lab.shown(view), view)] if clicks else [no_update] * 2
+    @on_press(app, "open-filters", outputs=outputs)
+    def open_filters(view: View) -> list[Any]:
+        return [True, _sheet(lab.shown(view), view)]
 
     fields = [State({"filter": ALL}, "id"), State({"filter": ALL}, "value")]
     fields += [State({"switch": ALL}, "id"), State({"switch": ALL}, "checked")]
 
-    @on_view(
-        app,
-        Output("filter-problem", "children"),
-        (),
-        [Input("apply-filters", "n_clicks"), *fields],
-        prevent_initial_call=True,
-    )
-    def apply(view: View, clicks: int | None, *given: Any) -> Any:
-        if not clicks:
-            return no_update
-        ids, values, switch_ids, ticks = given
+    @on_press(app, "apply-filters", outputs=Output("filter-problem", "children"), states=fields)
+    def apply(view: View, ids: Any, values: Any, switch_ids: Any, ticks: Any) -> str:
         typed = {name["filter"]: value for name, value in zip(ids, values, strict=True)}
         ticked = {name["switch"]: tick for name, tick in zip(switch_ids, ticks, strict=True)}
         try:
@@ -95,7 +72,10 @@ def _changes(
     changes = {name: value for name, value in changes.items() if value != getattr(view, name)}
     if not changes:
         raise EigenlensError("Nothing was changed.")
-    require_sound(View.strictly(dict(view) | changes).fit_options, analysis)
+    # A mistyped region is refused now, while the user can still mend it.
+    options = view.but(**changes).fit_options
+    for regions in filter(None, (options.chromosomes, options.exclude)):
+        in_regions(analysis.dataset.features, regions)
     return changes
 
 
@@ -107,21 +87,26 @@ def _ledger(analysis: Analysis) -> Ledger:
 def _sheet(analysis: Analysis, view: View) -> html.Div:
     ledger, kind = _ledger(analysis), analysis.dataset.kind
     nouns = {FEATURES: kind.features, ROWS: kind.observations}
-    steps = map(ledger.step, _THRESHOLDS)
+    steps = (ledger.step(option.name) for option in _THRESHOLDS)
     cards = [_card(step, nouns[step.axis], getattr(view, step.name)) for step in steps]
     places = [
         dmc.TextInput(
-            id={"filter": name},
-            value=getattr(view, name) or "",
-            label=label,
-            placeholder=example,
+            id={"filter": option.name},
+            value=getattr(view, option.name) or "",
+            label=option.label,
+            placeholder=f"Such as {option.example}",
             size="xs",
         )
-        for name, (label, example) in _PLACES.items()
+        for option in _PLACES
     ]
     switches = [
-        dmc.Checkbox(id={"switch": name}, checked=not ledger.step(name).off, label=label, size="xs")
-        for name, label in _SWITCHES.items()
+        dmc.Checkbox(
+            id={"switch": one.name},
+            checked=not ledger.step(one.name).off,
+            label=one.label,
+            size="xs",
+        )
+        for one in _SWITCHES
     ]
     apply = widgets.button("Apply and refit", "apply-filters", "filled")
     problem = html.P(id="filter-problem", role="alert", className="concern")
@@ -130,12 +115,17 @@ def _sheet(analysis: Analysis, view: View) -> html.Div:
 
 
 def _card(step: Step, noun: str, given: float | None) -> html.Div:
-    words, off, keeps_high = _THRESHOLDS[step.name]
+    option = OPTIONS[step.name]
+    low, high = option.limits or (None, None)
     fate = "left out" if step.axis == FEATURES else "projected"
     caption = "Off." if step.off else f"{step.left_out:,} {noun} {fate}."
     if step.histogram and step.histogram.counts.any():
         counted = "pairs" if step.name == "kinship" else noun
-        filled = filter_histogram(step.histogram, step.threshold, keeps_high, counted), "", caption
+        filled = (
+            filter_histogram(step.histogram, step.threshold, option.keeps_high, counted),
+            "",
+            caption,
+        )
     else:
         absent = "Off. Type a threshold to measure this." if step.off else "Nothing was measured."
         filled = message(absent), absent, ""
@@ -144,38 +134,34 @@ def _card(step: Step, noun: str, given: float | None) -> html.Div:
     field = widgets.number(
         {"filter": step.name},
         given,
-        min=(OPTIONS[step.name].limits or (0, 1))[0],
-        max=(OPTIONS[step.name].limits or (0, 1))[1],
+        min=low,
+        max=high,
         placeholder="off" if step.threshold is None else f"{step.threshold:g}",
         debounce=False,
         w=72,
-        **widgets.named(f"{step.title}: {words}"),
+        **widgets.named(f"{step.title}: {option.label}"),
     )
-    setting = widgets.row(widgets.inline(words, field), html.Span(off, className="muted"))
+    setting = widgets.row(
+        widgets.inline(option.label, field), html.Span(f"{option.off:g} is off", className="muted")
+    )
     name = step.name.replace("_", "-")
     body = [html.Div(setting, className="caption"), *widgets.chart_body(name, filled=filled)]
     return widgets.card([html.H2(step.title), export_menu(name)], body)
 
 
 def _account(analysis: Analysis) -> list[Any]:
-    found = tables.tables(analysis)
-    lines: pd.DataFrame = found["ledger"]
+    found, ledger, kind = tables.accounts(analysis), _ledger(analysis), analysis.dataset.kind
     head = html.Tr(
         [html.Th("Step"), *(html.Th(h, className="number") for h in ("Left out", "Remain"))]
     )
-    rows = [
-        html.Tr(
-            [
-                html.Td(html.Strong(f"{line.of.capitalize()} as read") if first else line.step),
-                html.Td(
-                    "" if first else line.note.split(",")[0] or f"{line.left_out:,}",
-                    className="number",
-                ),
-                html.Td(f"{line.remaining:,}", className="number"),
-            ]
+    rows = []
+    for axis, noun in ((FEATURES, kind.features), (ROWS, kind.observations)):
+        rows.append(
+            _line(html.Strong(f"{noun.capitalize()} as read"), "", len(getattr(ledger, axis)))
         )
-        for line, first in zip(lines.itertuples(), ~lines["of"].duplicated(), strict=True)
-    ]
+        for step, remaining in ledger.running(axis):
+            state = "off" if step.off else "skipped" if step.skipped else f"{step.left_out:,}"
+            rows.append(_line(step.title, state, remaining))
     links = [
         widgets.download(label, f"ledger/{name}.csv")
         for name, label in _LISTS.items()
@@ -183,3 +169,8 @@ def _account(analysis: Analysis) -> list[Any]:
     ]
     table = html.Table([html.Thead(head), html.Tbody(rows)], id="ledger")
     return [html.Div(table, className="table-frame"), widgets.row(*links, class_name="wrapping")]
+
+
+def _line(title: Any, left_out: str, remaining: int) -> html.Tr:
+    numbers = (html.Td(text, className="number") for text in (left_out, f"{remaining:,}"))
+    return html.Tr([html.Td(title), *numbers])

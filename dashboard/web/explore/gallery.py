@@ -3,16 +3,18 @@
 from functools import partial
 from typing import Any
 
-from dash import Dash, Input, Output, html, no_update
+from dash import Dash, Output, html
 
-from dashboard.analysis.sorted_analysis import SortedAnalysis, one_electrode
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.selecting import unit_name
 from dashboard.analysis.view import View
 from dashboard.charts.named import spike_charts
 from dashboard.core.wording import three_figures
 from dashboard.server.lab import Lab
+from dashboard.spikes.editing import NOISE
 from dashboard.web import widgets
 from dashboard.web.panel import shown
-from dashboard.web.state import on_view
+from dashboard.web.state import on_press
 from dashboard.web.widgets import export_menu
 
 
@@ -32,19 +34,21 @@ def opener() -> html.Div:
 def register(app: Dash, lab: Lab) -> None:
     outputs = [Output("gallery", "opened"), Output("gallery", "children")]
 
-    @on_view(app, outputs, (), [Input("open-gallery", "n_clicks")], prevent_initial_call=True)
-    def open_gallery(view: View, clicks: int | None) -> list[Any]:
-        if not clicks:
-            return [no_update, no_update]
-        analysis = one_electrode(lab.shown(view))
+    @on_press(app, "open-gallery", outputs=outputs)
+    def open_gallery(view: View) -> list[Any]:
+        analysis = lab.shown(view)
         columns = [_column(analysis, view, unit) for unit in analysis.sort.units]
         return [True, html.Div(columns or "There are no units yet.", className="gallery")]
 
 
-def _column(analysis: SortedAnalysis, view: View, number: int) -> html.Div:
+def _column(analysis: Analysis, view: View, number: int) -> html.Div:
     spikes, unit = [spike_charts.of_unit(analysis, number)], analysis.sort.units[number]
     template = f"template, under {three_figures(unit.template.threshold)}" if unit.template else ""
-    title = " · ".join(filter(None, [f"Unit {number}", unit.name, unit.grade, template]))
+    name, grade = (
+        unit_name(analysis, number).capitalize(),
+        "" if unit.grade == NOISE else unit.grade,
+    )
+    title = " · ".join(filter(None, [name, unit.name, grade, template]))
     charts = {
         "waveforms": partial(spike_charts.waveforms, spikes),
         "intervals": partial(spike_charts.intervals, spikes, view),

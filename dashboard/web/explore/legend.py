@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from dash import ALL, Dash, Input, Output, ctx, html, set_props
+from dash import ALL, Dash, Output, ctx, html, set_props
 
 from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
+from dashboard.analysis.units import ELECTRODE_UNIT
 from dashboard.analysis.view import NO_COLOUR, View
 from dashboard.charts.colouring import SYMBOLS, Swatch
 from dashboard.charts.named import score_charts
@@ -16,15 +17,17 @@ from dashboard.core.selection import Group, is_grouping
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.explore.redraw import Follower
-from dashboard.web.state import on_view, select
+from dashboard.web.state import on_press, on_view, select
 
 MAX_LINES = 300
 _MARKS = {"none": "No", "names": "Names", "ellipses": "Ellipses", "both": "Both"}
 
 
 def colour_section(analysis: Analysis, view: View) -> html.Section:
-    names = {NO_COLOUR: "Nothing"} | {name: name for name in score_charts.colourable(analysis)}
-    current = score_charts.colour_name(analysis, view) or NO_COLOUR
+    names = {NO_COLOUR: "Nothing"} | {
+        name: name for name in analysis.colourable if name != ELECTRODE_UNIT
+    }
+    current = view.colour_of(analysis) or NO_COLOUR
     if analysis.dataset.snippets:
         # Chosen even before there are units, so that the first one shows when it is made.
         names[UNIT], current = UNIT, view.colour if view.colour and view.colour in names else UNIT
@@ -47,16 +50,16 @@ def register(app: Dash, lab: Lab) -> None:
             _line(replace(swatch, label=None), count, count) for swatch, count in groups if count
         ]
 
-    @on_view(app, [], (), [Input({"group": ALL}, "n_clicks")], prevent_initial_call=True)
-    def select_group(view: View, clicks: list[int | None]) -> None:
-        if any(clicks) and (name := score_charts.colour_name(lab.shown(view), view)):
+    @on_press(app, {"group": ALL})
+    def select_group(view: View) -> None:
+        if name := view.colour_of(lab.shown(view)):
             rule = Group(name, bytes.fromhex(ctx.triggered_id["group"]).decode())
             select(view, None if rule == view.selection else rule)
 
 
 def _list_groups(analysis: Analysis, view: View, before: View | None) -> None:
     colouring, lines = (
-        score_charts.colouring(analysis, score_charts.colour_name(analysis, view)),
+        score_charts.colouring(analysis, view.colour_of(analysis)),
         [],
     )
     if colouring.grouped:

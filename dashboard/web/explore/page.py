@@ -6,18 +6,16 @@ import dash_mantine_components as dmc
 from dash import Dash, dcc, html
 
 from dashboard.analysis import description
-from dashboard.analysis.artefacts import artefact_facts
-from dashboard.analysis.parts import choose, electrodes
+from dashboard.analysis.notes import Topic
+from dashboard.analysis.parts import choose
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.sorted_analysis import SortedAnalysis
 from dashboard.analysis.view import View
-from dashboard.core.dataset import Kind
+from dashboard.core.options import OPTIONS
 from dashboard.errors import EigenlensError
 from dashboard.readers.contract import Contents
-from dashboard.server import read_versions
 from dashboard.server.jobs import Waiting
 from dashboard.server.lab import Lab
-from dashboard.store.library import Entry
+from dashboard.server.library_source import LibrarySource
 from dashboard.web import chart_tools, dataset_controls, questions, waiting, widgets
 from dashboard.web.explore import (
     actions,
@@ -37,7 +35,7 @@ from dashboard.web.explore.redraw import MAIN
 from dashboard.web.state import control
 from dashboard.web.widgets import export_menu
 
-_OPTIONS = {"components", "scale", "filters", "alignment"}
+_OTHER_READING = "Edits made on another reading of this file are kept, and return with it: {}."
 
 
 def layout(lab: Lab, view: View) -> Any:
@@ -46,26 +44,23 @@ def layout(lab: Lab, view: View) -> Any:
     if view.selected_in != "reference":
         # Compare's selection is among the rows of the other dataset.
         view = view.but(selection=None, selected_in=None)
-    entry = lab.library.entry(view.dataset)
     try:
-        contents = lab.contents(entry)
+        contents = lab.contents(view)
     except EigenlensError as reason:
-        return waiting.obstacle(lab, reason, *questions.ways_out(entry))
+        return waiting.obstacle(lab, reason, *questions.ways_out(lab.library.entry(view.dataset)))
+    source, analysis = lab.source(view.dataset), None
     try:
         view = waiting.after_job(lab, view)
-        view = view.but(revision=lab.revision(lab.request(view)))
+        view = view.but(revision=lab.revision(view))
         analysis = lab.shown(view)
     except (Waiting, EigenlensError) as reason:
         ways = [*_way_back(view), widgets.row(*status_bar.neighbours(lab, view))]
         middle: list[Any] = [html.Div(waiting.obstacle(lab, reason, *ways), className="card wide")]
-        sidebar = _sidebar(lab, entry, contents, view, None)
     else:
-        table = _units_card() if isinstance(analysis, SortedAnalysis) else None
+        table = _units_card() if analysis.dataset.snippets and analysis.is_editable else None
         centre = html.Div([_main(analysis, view), table], className="centre")
-        rows_name = lab.library.entry(view.dataset).rows_name
-        seen = dcc.Input(
-            id=control("reading"), value=rows_name, type="hidden", style={"display": "none"}
-        )
+        hidden: Any = {"type": "hidden", "style": {"display": "none"}}
+        seen = dcc.Input(id=control("reading"), value=source.entry.rows_name, **hidden)
         middle = [
             seen,
             centre,
@@ -73,7 +68,7 @@ def layout(lab: Lab, view: View) -> Any:
             status_bar.layout(lab, view),
             *redraw.stores(),
         ]
-        sidebar = _sidebar(lab, entry, contents, view, analysis)
+    sidebar = _sidebar(lab, source, contents, view, analysis)
     return html.Div([sidebar, *middle, *dataset_controls.stores(view)], className="workbench")
 
 
@@ -96,23 +91,16 @@ def _way_back(view: View) -> list[Any]:
     return [widgets.link("Back to the fit before", address)] if view.earlier else []
 
 
-def _to_the_array(contents: Contents, view: View) -> Any:
-    count = len(electrodes(choose(contents, view.recording)))
-    address = f"array{view.query()}"
+def _to_the_array(lab: Lab, view: View) -> Any:
+    count, address = len(lab.electrodes(view)), f"array{view.query()}"
     return widgets.link(f"See and sort all {count} electrodes", address) if count > 1 else None
-
-
-def _work_on_other_readings(lab: Lab, entry: Entry) -> list[Any]:
-    words = "Edits made on another reading of this file are kept, and return with it: {}."
-    others = read_versions.edited_otherwise(lab.library, lab.library.entry(entry.id))
-    return [html.P(words.format(answers), className="finding warning") for answers in others]
 
 
 def _of_samples(analysis: Analysis | None) -> list[Any]:
     if analysis is None or analysis.dataset.snippets:
         return []
-    genotypes = analysis.dataset.kind is Kind.GENOTYPES
-    buttons = [filters.opener() if genotypes else None, groups.suggest_button()]
+    filtered = OPTIONS["filters"].applies_to(analysis.dataset.kind)
+    buttons = [filters.opener() if filtered else None, groups.suggest_button()]
     return [widgets.row(*buttons, class_name="wrapping"), pc_flags.section()]
 
 
@@ -124,36 +112,36 @@ def _main(analysis: Analysis, view: View) -> html.Div:
 
 
 def _sidebar(
-    lab: Lab, entry: Entry, contents: Contents, view: View, analysis: Analysis | None
+    lab: Lab, source: LibrarySource, contents: Contents, view: View, analysis: Analysis | None
 ) -> html.Aside:
-    dataset = analysis.dataset if analysis else choose(contents, view.recording)
+    entry = source.entry
+    dataset = analysis.whole.dataset if analysis else choose(contents, view.recording)
+    controls = dataset_controls.fit_controls(dataset, view)
+    offered = {"alignment", *dataset_controls.SIDEBAR_OPTIONS}
+    if not OPTIONS["filters"].applies_to(dataset.kind):
+        offered.add("exclude")
+    changed = bool(view.model_dump(include=offered, exclude_defaults=True))
     badge = dmc.Badge("Simulated", variant="light", size="sm") if entry.simulated else None
     scales = widgets.segments(
         "scales", {"equal": "Equal scales", "stretched": "Fill the frame"}, view.scales, "Axes"
     )
     sections: list[Any] = [
         html.Div([html.H2(entry.name, className="title"), badge]),
-        *dataset_controls.part_controls(lab, contents, view),
-        _to_the_array(contents, view),
-        *_work_on_other_readings(lab, entry),
+        *dataset_controls.recording_control(contents, view),
+        *dataset_controls.electrode_control(lab, view),
+        _to_the_array(lab, view),
+        *(
+            html.P(_OTHER_READING.format(a), className="finding warning")
+            for a in source.edited_otherwise()
+        ),
         analysis and legend.colour_section(analysis, view),
         *_of_samples(analysis),
         widgets.section(
             "What was read",
-            widgets.facts_list(description.facts(contents, dataset) | artefact_facts(dataset)),
-            # A note that names a command's option has a button here in its stead.
-            widgets.notes_list(
-                n for n in (analysis.notes if analysis else ()) if "--exclude" not in n
-            ),
+            widgets.facts_list(description.facts(contents, dataset)),
+            widgets.notes_list(analysis.notes_on(Topic.SUMMARY, Topic.METHOD) if analysis else ()),
         ),
-        widgets.fold(
-            "PCA options",
-            *dataset_controls.fit_controls(dataset, view),
-            scales,
-            is_open=analysis is None
-            or bool(view.model_dump(include=_OPTIONS, exclude_defaults=True))
-            or bool(view.exclude and dataset.kind is Kind.TABLE),
-        ),
+        widgets.fold("PCA options", *controls, scales, is_open=analysis is None or changed),
     ]
     if fields := questions.corrections(contents.choices, bool(entry.answers)):
         sections.append(widgets.fold("Correct the reading", *fields))

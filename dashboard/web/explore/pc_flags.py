@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from dash import ALL, Dash, Input, Output, ctx, html, set_props
+from dash import ALL, Dash, Output, ctx, html, set_props
 
+from dashboard.analysis.notes import Topic
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
 from dashboard.charts.named import genome
-from dashboard.core.flags import Flag
+from dashboard.core.flags import Cause, Flag
 from dashboard.core.selection import Rows
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.state import control, go, on_view, select
+from dashboard.web.state import control, go, on_press, on_view, select
 
 MAX_SHOWN = 12
 _HUMAN_CODES = -1
@@ -30,18 +31,16 @@ def register(app: Dash, lab: Lab) -> None:
             for warning in (True, False)
         )
         findings = (warnings + others)[:MAX_SHOWN]
-        title = "Why is this PC here?" + f" ({len(warnings)})" * bool(warnings)
+        title = f"Why is this PC here? ({len(warnings)})" if warnings else "Why is this PC here?"
         fold = [widgets.fold(title, *findings, is_open=bool(warnings))] if findings else []
         return [*_offer(analysis), *fold]
 
-    @on_view(app, [], (), [Input({"cause": ALL}, "n_clicks")], prevent_initial_call=True)
-    def follow_up(view: View, clicks: list[int | None]) -> None:
-        if not any(clicks):
-            return
+    @on_press(app, {"cause": ALL})
+    def follow_up(view: View) -> None:
         analysis, number = lab.shown(view), ctx.triggered_id["cause"]
         if number == _HUMAN_CODES:
-            _refit_without(analysis, view, genome.human_codes_in_fit(analysis))
-        elif (flag := analysis.flags[number]).cause == "region":
+            _refit_without(analysis, view, _human_codes(analysis))
+        elif (flag := analysis.flags[number]).cause is Cause.REGION:
             _refit_without(analysis, view, flag.subject)
         else:
             if flag.component not in view.axes:
@@ -56,18 +55,22 @@ def _refit_without(analysis: Analysis, view: View, region: str) -> None:
     go(f"explore{genome.without(analysis, view, region).query()}")
 
 
+def _human_codes(analysis: Analysis) -> str:
+    return next((n.subject for n in analysis.outcome.notes if n.topic is Topic.HUMAN_CODES), "")
+
+
 def _offer(analysis: Analysis) -> list[Any]:
-    if not (codes := genome.human_codes_in_fit(analysis)):
+    if not (codes := _human_codes(analysis)):
         return []
     words = f"Chromosomes {codes.replace(',', ', ')} look like PLINK's human X, Y, XY and MT."
     return [_line(words, "Leave them out", _HUMAN_CODES, warning=True)]
 
 
 def _finding(number: int, flag: Flag) -> html.P:
-    action = {"region": "Leave it out", "samples": "Select them"}.get(flag.cause, "Show")
+    action = {Cause.REGION: "Leave it out", Cause.SAMPLES: "Select them"}.get(flag.cause, "Show")
     return _line(flag.text, action, number, flag.warning)
 
 
 def _line(words: str, action: str, number: int, warning: bool) -> html.P:
     button = html.Button(action, id={"cause": number}, className="as-link")
-    return html.P([words, " ", button], className="finding" + " warning" * warning)
+    return html.P([words, " ", button], className="finding warning" if warning else "finding")

@@ -15,11 +15,11 @@ from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
 from dashboard.server.lab import Lab
-from dashboard.web import main_chart
+from dashboard.web import gestures, main_chart
 from dashboard.web.state import BASE, ZOOM, on_view, part, select
 
 MAIN, PAINTED, BUSY = "scores", "painted", "painting"
-EDITING, TRAVELLING = "editing", "travelling"
+EDITING, UNDOING = "editing", "undoing"
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def stores() -> list[Any]:
     # Dash marks each while its callback runs. The charts then fade, and keys wait their turn.
     return [
         dcc.Store(PAINTED),
-        *(html.Div(id=name, className="busy", hidden=True) for name in (BUSY, EDITING, TRAVELLING)),
+        *(html.Div(id=name, className="busy", hidden=True) for name in (BUSY, EDITING, UNDOING)),
     ]
 
 
@@ -58,10 +58,10 @@ def register(app: Dash, lab: Lab, followers: Sequence[Follower]) -> None:
         last = last if last and last["base"] == base else {}
         analysis, charts = lab.shown(view), [name["of"] for name in ids]
         if gesture and gesture != last.get("gesture"):
-            view = view.but(selection=selecting.rule_of(gesture, analysis, view))
+            view = view.but(selection=gestures.rule_of(gesture, analysis, view))
             select(view, view.selection)
         now = {"base": base, "zoom": zoom, "gesture": gesture, "charts": charts}
-        now["view"] = view.but(revision=0).query(), view.revision
+        now["view"] = view.query(), view.revision
         before = (
             View.from_query(last["view"][0]).but(revision=last["view"][1], reading=view.reading)
             if last
@@ -86,5 +86,5 @@ def register(app: Dash, lab: Lab, followers: Sequence[Follower]) -> None:
 
 def _differs(view: View, before: View | None, fields: Sequence[str]) -> bool:
     """What is selected can change with any edit, so `selection` stands for the revision too."""
-    names = {*fields, *["revision"] * ("selection" in fields)} - {"base"}
+    names = ({*fields, "revision"} if "selection" in fields else {*fields}) - {"base"}
     return before is None or any(getattr(view, name) != getattr(before, name) for name in names)

@@ -10,48 +10,36 @@ from dashboard.analysis.view import View
 from dashboard.core.dataset import Kind
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.explore.panels import (
-    axes,
-    differences,
-    history,
-    intervals,
-    loadings,
-    makeup,
-    samples,
-    scree,
-    timing,
-    waveform,
-)
+from dashboard.web.explore.panels import components, differences, history, samples, timing, waveform
 from dashboard.web.explore.redraw import Follower, send
 from dashboard.web.panel import Panel, chart_outputs
 from dashboard.web.state import on_view, part
 
-_OF_ROWS = {
-    "upper": (scree.PANEL, history.PANEL),
-    "middle": (makeup.PANEL,),
-    "lower": (samples.PANEL, loadings.PANEL),
+_OF_ROWS: dict[str, tuple[Any, ...]] = {
+    "upper": (components.SCREE, history.PANEL),
+    "middle": (samples.MAKEUP,),
+    "lower": (samples.TABLE, components.LOADINGS),
 }
 SLOTS: dict[Kind, dict[str, tuple[Any, ...]]] = {
     Kind.WAVEFORMS: {
         "upper": (
-            scree.PANEL,
+            components.SCREE,
             timing.TIMELINE,
             timing.RATES,
-            axes.SHAPES,
-            axes.COVARIANCE,
+            components.SHAPES,
+            components.COVARIANCE,
             history.PANEL,
         ),
         "middle": (waveform.PANEL, waveform.DENSITY),
-        "lower": (intervals.PANEL, timing.CORRELOGRAMS),
+        "lower": (timing.INTERVALS, timing.CORRELOGRAMS),
     },
-    Kind.GENOTYPES: _OF_ROWS | {"middle": (makeup.PANEL, differences.FST, differences.CONTRAST)},
-    Kind.TABLE: _OF_ROWS,
+    Kind.GENOTYPES: _OF_ROWS | {"middle": (samples.MAKEUP, differences.FST, differences.CONTRAST)},
 }
 
 
 def layout(lab: Lab, view: View) -> html.Div:
     cards = []
-    for slot, panels in SLOTS[lab.shown(view).dataset.kind].items():
+    for slot, panels in _slots(lab, view).items():
         panel, titles = _chosen(lab, view, slot), {panel.name: panel.title for panel in panels}
         title: Any = html.H2(panel.title)
         if len(panels) > 1:
@@ -90,8 +78,12 @@ def _every_panel() -> list[Any]:
     return list(by_name.values())
 
 
+def _slots(lab: Lab, view: View) -> dict[str, tuple[Any, ...]]:
+    return SLOTS.get(lab.shown(view).dataset.kind, _OF_ROWS)
+
+
 def _chosen(lab: Lab, view: View, slot: str) -> Any:
-    panels = SLOTS[lab.shown(view).dataset.kind][slot]
+    panels = _slots(lab, view)[slot]
     return next((panel for panel in panels if panel.name == getattr(view, slot)), panels[0])
 
 

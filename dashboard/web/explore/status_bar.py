@@ -4,12 +4,11 @@ from typing import Any
 
 import dash_mantine_components as dmc
 import numpy as np
-from dash import Dash, Input, Output, ctx, html, set_props
+from dash import Dash, ctx, html, set_props
 
 from dashboard.analysis import selecting
-from dashboard.analysis.parts import choose, electrodes
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.sorted_analysis import SortedAnalysis
+from dashboard.analysis.row_sets import decode_rows
 from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
@@ -17,7 +16,7 @@ from dashboard.store.unit_export import FORMATS
 from dashboard.web import widgets
 from dashboard.web.explore import actions, groups, undoing
 from dashboard.web.explore.redraw import Follower
-from dashboard.web.state import go, on_view
+from dashboard.web.state import go, on_press, opens
 from dashboard.web.widgets import menu
 
 _KEYS = {
@@ -31,7 +30,7 @@ _KEYS = {
 
 def layout(lab: Lab, view: View) -> html.Div:
     analysis = lab.shown(view)
-    sorting = isinstance(analysis, SortedAnalysis)
+    sorting = analysis.dataset.snippets and analysis.is_editable
     with_selection = [
         widgets.button("Clear", "clear", key="Escape"),
         None if analysis.dataset.snippets else groups.name_box(),
@@ -43,14 +42,13 @@ def layout(lab: Lab, view: View) -> html.Div:
         ),
         widgets.download("Selection as CSV", "selection.csv"),
     ]
-    editable = sorting or not analysis.dataset.snippets
     keys = _KEYS | undoing.KEYS | (actions.KEYS if sorting else {"/": "Find a sample by its id"})
     return widgets.row(
         html.Span(id="status", role="status"),
         widgets.row(*with_selection, id="with-selection", hidden=True),
         html.Span(className="spacer"),
         *_ways_back(view),
-        *(undoing.buttons() if editable else []),
+        *(undoing.buttons() if analysis.is_editable else []),
         *(neighbours(lab, view) if sorting else []),
         unit_downloads() if analysis.dataset.snippets else None,
         widgets.download("Scores as CSV", "scores.csv"),
@@ -69,31 +67,19 @@ def unit_downloads() -> dmc.Menu:
 
 
 def register(app: Dash, lab: Lab) -> None:
-    @on_view(
-        app,
-        [],
-        (),
-        [Input("refit-on", "n_clicks"), Input("refit-without", "n_clicks")],
-        prevent_initial_call=True,
-    )
-    def refit(view: View, *clicks: int | None) -> None:
+    opens(app, "open-keys", "keys")
+
+    @on_press(app, "refit-on", "refit-without")
+    def refit(view: View) -> None:
         analysis = lab.shown(view)
-        if not any(clicks) or (mask := selecting.selected(analysis, view.selection)) is None:
+        if (mask := selecting.selected(analysis, view.selection)) is None:
             return
-        rows = mask if ctx.triggered_id == "refit-on" else ~mask
-        if isinstance(analysis, SortedAnalysis):
-            rows = analysis.on_electrode(rows)
-        elif ctx.triggered_id == "refit-without":
-            rows &= lab.rows_of_fit(view)
+        rows = analysis.in_whole(mask if ctx.triggered_id == "refit-on" else ~mask)
+        if ctx.triggered_id == "refit-without" and (before := lab.request(view).options.rows):
+            rows &= decode_rows(before, len(rows))
         if np.count_nonzero(rows) < 2:
             raise EigenlensError("A refit needs at least two rows.")
         go(f"explore{lab.refit(view, rows).query()}")
-
-    @app.callback(
-        Output("keys", "opened"), Input("open-keys", "n_clicks"), prevent_initial_call=True
-    )
-    def show_keys(clicks: int | None) -> bool:
-        return bool(clicks)
 
 
 def _show_status(analysis: Analysis, view: View, before: View | None) -> None:
@@ -112,7 +98,7 @@ def _ways_back(view: View) -> list[Any]:
 
 def neighbours(lab: Lab, view: View) -> list[Any]:
     """Link to the electrodes before and after, in the Array page's order if it led here."""
-    present = electrodes(choose(lab.contents(lab.library.entry(view.dataset)), view.recording))
+    present = lab.electrodes(view)
     current = next(iter(present), None) if view.electrode is None else view.electrode
     queue = [int(number) for number in view.queue.split(",")] if view.queue else []
     order = list(dict.fromkeys([number for number in queue if number in present] + present))
@@ -121,9 +107,7 @@ def neighbours(lab: Lab, view: View) -> list[Any]:
     place = order.index(current)
 
     def link(label: str, step: int, key: str) -> Any:
-        other = view.but(
-            electrode=order[(place + step) % len(order)], selection=None, subset=None, earlier=None
-        )
+        other = view.unrefitted(electrode=order[(place + step) % len(order)])
         return widgets.link(
             label,
             f"explore{other.query()}",

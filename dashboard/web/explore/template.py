@@ -6,9 +6,9 @@ import dash_mantine_components as dmc
 import numpy as np
 from dash import Dash, Input, html, set_props
 
-from dashboard.analysis import spike_rules
+from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.spike_rules import TemplateMatch
+from dashboard.analysis.selecting import TemplateMatch
 from dashboard.analysis.view import View
 from dashboard.charts.colouring import unit_swatch
 from dashboard.charts.template_errors import error_histogram
@@ -17,7 +17,7 @@ from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.explore.actions import edit_id
 from dashboard.web.explore.redraw import Follower
-from dashboard.web.state import on_view, part, select
+from dashboard.web.state import on_press, on_view, part, select
 from dashboard.web.widgets import export_menu
 
 NAME, SLIDER, STEPS = "errors", "threshold", 400
@@ -59,9 +59,9 @@ def register(app: Dash, lab: Lab) -> None:
         ):
             select(view, replace(rule, threshold=10**position))
 
-    @on_view(app, [], (), [Input("cancel-template", "n_clicks")], prevent_initial_call=True)
-    def cancel(view: View, clicks: int | None) -> None:
-        if clicks and isinstance(view.selection, TemplateMatch):
+    @on_press(app, "cancel-template")
+    def cancel(view: View) -> None:
+        if isinstance(view.selection, TemplateMatch):
             select(view, view.selection.source)
 
 
@@ -71,7 +71,7 @@ def _show_errors(analysis: Analysis, view: View, before: View | None) -> None:
         set_props("template", {"hidden": not isinstance(rule, TemplateMatch)})
     if not isinstance(rule, TemplateMatch):
         return
-    proposal, snippets = spike_rules.proposal(analysis, rule.source), analysis.dataset.snippets
+    proposal, snippets = selecting.proposal(analysis, rule.source), analysis.dataset.snippets
     colour, microvolts = unit_swatch(proposal.unit).colour, bool(snippets and snippets.microvolts)
     figure = error_histogram(proposal.errors, rule.threshold, colour, microvolts)
     figure["layout"]["margin"] = MARGIN

@@ -5,50 +5,58 @@ from typing import Any
 
 from dash import Dash, Input, Output, ctx, dcc, html
 
-from dashboard.analysis.sorted_analysis import SortedAnalysis
+from dashboard.analysis.edits import REDO, UNDO
+from dashboard.analysis.request import Request
 from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
-from dashboard.server import editing, naming
+from dashboard.server import auto_sorting, editing
 from dashboard.server.lab import Lab
-from dashboard.server.naming import NamedAnalysis
-from dashboard.store.journal import REDO, UNDO
 from dashboard.web import widgets
-from dashboard.web.explore.redraw import TRAVELLING
-from dashboard.web.state import on_view, saving, select, show_revision
+from dashboard.web.explore.redraw import UNDOING
+from dashboard.web.state import on_press, on_view, part, saving, select, show_revision
 
 LOOK_FOR_EDITS_MS = 3000
 KEYS = {"Ctrl+z": "Undo", "Ctrl+Shift+z": "Redo"}
 
 
+DONE = {UNDO: "Undid", REDO: "Redid"}
+_PRESSED_BY = {UNDO: "Ctrl+z", REDO: "Ctrl+Z"}
+
+
+def button(action: str, button_id: Any, **more: Any) -> Any:
+    return widgets.button(action.capitalize(), button_id, key=_PRESSED_BY[action], **more)
+
+
+def of_sorts(lab: Lab, request: Request, name: str) -> list[Any]:
+    """Return the buttons that undo and redo the last sort of a whole recording."""
+    return [
+        button(
+            action,
+            part(name, action),
+            hint=f"{action.capitalize()} the last sort of {request.source.name}",
+            disabled=not auto_sorting.can_undo_redo(request, lab, action),
+        )
+        for action in DONE
+    ]
+
+
 def buttons() -> list[Any]:
     return [
-        widgets.button("Undo", UNDO, key="Ctrl+z", disabled=True),
-        widgets.button("Redo", REDO, key="Ctrl+Z", disabled=True),
+        *(button(action, action, disabled=True) for action in DONE),
         html.Span(id="saved", className="muted"),
         dcc.Interval("look-for-edits", LOOK_FOR_EDITS_MS),
     ]
 
 
 def register(app: Dash, lab: Lab) -> None:
-    def editable(view: View) -> SortedAnalysis | NamedAnalysis:
-        shown = lab.shown(view)
-        return shown if isinstance(shown, SortedAnalysis) else naming.of_rows(shown)
+    @on_press(app, UNDO, REDO, outputs=Output(UNDOING, "title"))
+    def undo_redo(view: View) -> None:
+        with saving(lab, view):
+            editing.undo_redo(lab.shown(view), view, ctx.triggered_id)
+            select(view, None)
 
-    @on_view(
-        app,
-        Output(TRAVELLING, "title"),
-        (),
-        [Input(UNDO, "n_clicks"), Input(REDO, "n_clicks")],
-        prevent_initial_call=True,
-    )
-    def undo_redo(view: View, *clicks: int | None) -> None:
-        if any(clicks):
-            with saving(lab, view):
-                editing.undo_redo(editable(view), view, ctx.triggered_id)
-                select(view, None)
-
-    @on_view(app, [], (), [Input("look-for-edits", "n_intervals")], prevent_initial_call=True)
-    def look_for_edits(view: View, _ticks: int) -> None:
+    @on_press(app, Input("look-for-edits", "n_intervals"))
+    def look_for_edits(view: View) -> None:
         with suppress(EigenlensError):
             show_revision(lab, view)
 
@@ -56,5 +64,5 @@ def register(app: Dash, lab: Lab) -> None:
 
     @on_view(app, outputs, ("base", "revision"))
     def offer(view: View) -> list[Any]:
-        history = editable(view).history
+        history = lab.shown(view).labelling.history
         return [not history.done, not history.undone, "Saved" if history.steps else ""]

@@ -21,12 +21,11 @@ from dashboard.charts.export.paper import (
 )
 from dashboard.charts.raster import PNG_PREFIX
 from dashboard.errors import EigenlensError
+from dashboard.server.exporting import Screen
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.downloads import file_name
-from dashboard.web.exporting.parts import Asked, screen_of
 from dashboard.web.state import notify, part
-from dashboard.web.widgets import SAVE_FIGURE, SHAPE_FIGURE
+from dashboard.web.widgets import SAVE_FIGURE, SHAPE_FIGURE, Asked
 
 BUSY, FILE = "drawing", "figure-file"
 PREVIEW_PIXELS = 1300
@@ -70,18 +69,17 @@ def dialog() -> dmc.Modal:
 def register(app: Dash, lab: Lab) -> None:
     busy = [(Output(BUSY, "hidden"), False, True)]
 
-    def plate_of(asked: Asked) -> PanelFigure:
-        screen = screen_of(lab, asked)
+    def figure_of(asked: Asked) -> PanelFigure:
+        screen = Screen.asked(lab, asked)
         return screen.chart(asked["of"], asked["figure"]) if "of" in asked else screen.standard()
 
     def saved(asked: Asked, file_format: str, paper: Paper) -> Any:
-        plate = plate_of(asked)
-        image = render(plate, file_format, **vars(paper))
-        if file_format != "svg" and (problem := _shortfall(plate)):
+        drawn = figure_of(asked)
+        image = render(drawn, file_format, **vars(paper))
+        if file_format != "svg" and (problem := _shortfall(drawn)):
             notify(problem, problem=True)
-        name = file_name(
-            lab, screen_of(lab, asked).view, f"{asked.get('of', 'figure')}.{file_format}"
-        )
+        chart = asked.get("of", "figure")
+        name = Screen.asked(lab, asked).file_name(f"{chart}.{file_format}", chart)
         return dcc.send_bytes(image, name)
 
     @app.callback(
@@ -127,7 +125,7 @@ def register(app: Dash, lab: Lab) -> None:
     )
     def preview(asked: Asked, *sizes: Any) -> list[Any]:
         try:
-            return _preview(plate_of(asked), _paper(sizes))
+            return _preview(figure_of(asked), _paper(sizes))
         except EigenlensError as error:
             return [html.P(str(error), role="alert"), ""]
 
@@ -139,17 +137,17 @@ def _paper(sizes: Any) -> Paper:
     return Paper(**typed)
 
 
-def _preview(plate: PanelFigure, paper: Paper) -> list[Any]:
+def _preview(drawn: PanelFigure, paper: Paper) -> list[Any]:
     dpi = min(paper.dpi, round(PREVIEW_PIXELS * MM_PER_INCH / paper.width_mm))
-    png = render(plate, "png", **vars(replace(paper, dpi=dpi)))
+    png = render(drawn, "png", **vars(replace(paper, dpi=dpi)))
     width, height = Image.open(io.BytesIO(png)).size
     height_mm = paper.height_mm or paper.width_mm * height / width
     words = f"{paper.width_mm:g} × {height_mm:.0f} mm, with text of {paper.font_pt:g} pt. "
     source = PNG_PREFIX + base64.b64encode(png).decode()
-    return [html.Img(src=source, alt="Preview of the figure"), words + _shortfall(plate)]
+    return [html.Img(src=source, alt="Preview of the figure"), words + _shortfall(drawn)]
 
 
-def _shortfall(plate: PanelFigure) -> str:
+def _shortfall(drawn: PanelFigure) -> str:
     from dashboard.charts.export.fonts import shortfall
 
-    return shortfall(plate)
+    return shortfall(drawn)

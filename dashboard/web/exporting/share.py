@@ -7,11 +7,12 @@ import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 
 from dashboard.errors import EigenlensError
+from dashboard.server.exporting import Screen
 from dashboard.server.lab import Lab
 from dashboard.store.saved_views import MAX_NAME, SavedView, remove_view, save_view, saved_views
 from dashboard.web import widgets
-from dashboard.web.exporting.parts import Asked, copy_button, screen_of
 from dashboard.web.state import part
+from dashboard.web.widgets import Asked
 
 ASK = "share-view"
 
@@ -34,7 +35,7 @@ def dialog() -> dmc.Modal:
         html.Ul(id="saved-views"),
     )
     body = [
-        widgets.row(link, copy_button("Copy link", "share-link"), class_name="field"),
+        widgets.row(link, widgets.copy_button("Copy link", "share-link"), class_name="field"),
         html.P(hint, className="muted"),
         html.Div(saving, id="view-saving"),
     ]
@@ -43,11 +44,11 @@ def dialog() -> dmc.Modal:
 
 def register(app: Dash, lab: Lab) -> None:
     def folder(asked: Asked) -> Path:
-        return lab.library.folder(lab.library.entry(screen_of(lab, asked).view.dataset).id)
+        return lab.library.folder(lab.library.entry(Screen.asked(lab, asked).view.dataset).id)
 
     def address(asked: Asked) -> str:
         """Rebuilt from the view, so that nothing else that the address had is passed on."""
-        return asked["page"] + screen_of(lab, asked).view.but(job=None).query()
+        return asked["page"] + Screen.asked(lab, asked).view.but(job=None).query()
 
     @app.callback(
         Output("share-dialog", "opened"),
@@ -57,7 +58,9 @@ def register(app: Dash, lab: Lab) -> None:
         prevent_initial_call=True,
     )
     def open_dialog(asked: Asked) -> list[Any]:
-        known = screen_of(lab, asked).view.dataset in {entry.id for entry in lab.library.entries()}
+        known = Screen.asked(lab, asked).view.dataset in {
+            entry.id for entry in lab.library.entries()
+        }
         return [True, asked["root"] + address(asked), not known]
 
     @app.callback(
@@ -74,7 +77,7 @@ def register(app: Dash, lab: Lab) -> None:
     def keep_views(
         asked: Asked, _clicks: Any, _enters: Any, removals: list[Any], name: str | None
     ) -> list[Any]:
-        if not asked or not screen_of(lab, asked).view.dataset:
+        if not asked or not Screen.asked(lab, asked).view.dataset:
             return [no_update] * 3
         try:
             if ctx.triggered_id in ("save-view", "view-name"):

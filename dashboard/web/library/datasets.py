@@ -13,7 +13,7 @@ from dashboard.store.entries import Entry
 from dashboard.store.library import MAX_NAME
 from dashboard.web import dataset_controls, widgets
 from dashboard.web.library.rows import action_id, entry_row, unreadable_row
-from dashboard.web.state import ROUTE, notify
+from dashboard.web.state import ROUTE, notify, on_press
 
 # Stores: the dataset that a dialog is about, and one that is set whenever the list has changed.
 CHOSEN, CHANGED = "library-chosen", "library-changed"
@@ -62,34 +62,27 @@ def register(app: Dash, lab: Lab) -> None:
         )
         return [*_listing(lab, words or "", shelf), menu]
 
-    @app.callback(Input(action_id(ALL, ALL), "n_clicks"), prevent_initial_call=True)
-    def act(_clicks: Any) -> None:
-        if len(ctx.triggered) == 1 and ctx.triggered[0]["value"]:
-            _act(lab, ctx.triggered_id["shelve"], ctx.triggered_id["entry"])
+    @on_press(app, action_id(ALL, ALL), with_view=False)
+    def act() -> None:
+        _act(lab, ctx.triggered_id["shelve"], ctx.triggered_id["entry"])
 
-    @app.callback(
-        Input("rename", "n_clicks"),
-        Input("new-name", "n_submit"),
-        State("new-name", "value"),
-        State(CHOSEN, "data"),
-        prevent_initial_call=True,
-    )
-    def rename(clicks: int | None, enters: int | None, name: str, entry_id: str) -> None:
-        if clicks or enters:
-            try:
-                lab.library.rename(entry_id, name)
-            except EigenlensError as error:
-                set_props("new-name", {"error": str(error)})
-            else:
-                set_props("rename-dialog", {"opened": False})
-                show_changes()
+    typed = [State("new-name", "value"), State(CHOSEN, "data")]
 
-    @app.callback(Input("delete", "n_clicks"), State(CHOSEN, "data"), prevent_initial_call=True)
-    def delete(clicks: int | None, entry_id: str) -> None:
-        if clicks:
-            set_props("delete-dialog", {"opened": False})
+    @on_press(app, "rename", Input("new-name", "n_submit"), states=typed, with_view=False)
+    def rename(name: str, entry_id: str) -> None:
+        try:
+            lab.library.rename(entry_id, name)
+        except EigenlensError as error:
+            set_props("new-name", {"error": str(error)})
+        else:
+            set_props("rename-dialog", {"opened": False})
             show_changes()
-            lab.library.delete(entry_id)
+
+    @on_press(app, "delete", states=[State(CHOSEN, "data")], with_view=False)
+    def delete(entry_id: str) -> None:
+        set_props("delete-dialog", {"opened": False})
+        show_changes()
+        lab.library.delete(entry_id)
 
 
 def show_changes() -> None:

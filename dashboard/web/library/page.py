@@ -3,7 +3,7 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, State, ctx, html
+from dash import ALL, Dash, State, ctx, html
 
 from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
@@ -12,7 +12,7 @@ from dashboard.server.jobs import Waiting
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.library import datasets, running, server_files
-from dashboard.web.state import follow, go, notify, part
+from dashboard.web.state import follow, go, notify, on_press, part
 
 _FORMATS = {
     "Genotypes": "VCF, BCF, PLINK, EIGENSTRAT, FASTA, tables of 0/1/2, with a sample sheet",
@@ -36,17 +36,13 @@ def register(app: Dash, lab: Lab) -> None:
     for module in (datasets, running, server_files):
         module.register(app, lab)
 
-    @app.callback(Input(part("demo", ALL), "n_clicks"), prevent_initial_call=True)
-    def open_demo(clicks: list[int | None]) -> None:
-        if any(clicks):
-            follow(lab.import_demo(ctx.triggered_id["of"]), "library", View())
+    @on_press(app, part("demo", ALL), with_view=False)
+    def open_demo() -> None:
+        follow(lab.import_demo(ctx.triggered_id["of"]), "library", View())
 
-    @app.callback(
-        Input("open-pasted", "n_clicks"), State("pasted", "value"), prevent_initial_call=True
-    )
-    def open_pasted(clicks: int | None, text: str | None) -> None:
-        if clicks:
-            follow(lab.import_text(text or ""), "library", View())
+    @on_press(app, "open-pasted", states=[State("pasted", "value")], with_view=False)
+    def open_pasted(text: str | None) -> None:
+        follow(lab.import_text(text or ""), "library", View())
 
 
 def _import_outcome(lab: Lab, view: View) -> Any:

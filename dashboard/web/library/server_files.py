@@ -11,7 +11,7 @@ from dashboard.analysis.view import View
 from dashboard.server.lab import Lab
 from dashboard.store.data_roots import DataRoots, Place
 from dashboard.web import widgets
-from dashboard.web.state import follow, part
+from dashboard.web.state import follow, on_press, part
 
 FOLDER, TOP = "server-folder", ""
 MAX_ROWS = 300
@@ -43,14 +43,8 @@ def picker() -> list[Any]:
 def register(app: Dash, lab: Lab) -> None:
     roots = lab.storage.roots
 
-    @app.callback(
-        Input("browse-server", "n_clicks"),
-        Input(part("enter", ALL), "n_clicks"),
-        prevent_initial_call=True,
-    )
-    def enter(_browse: Any, _entered: Any) -> None:
-        if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"]:
-            return
+    @on_press(app, "browse-server", part("enter", ALL), with_view=False)
+    def enter() -> None:
         if ctx.triggered_id == "browse-server":
             top = roots.places(TOP)
             ticket = top[0].ticket if len(top) == 1 else TOP
@@ -73,18 +67,13 @@ def register(app: Dash, lab: Lab) -> None:
             return [[], []]
         return [_way(roots, folder["ticket"]), _rows(roots.places(folder["ticket"], words or ""))]
 
-    @app.callback(
-        Input("open-in-place", "n_clicks"),
-        State("server-ticked", "value"),
-        prevent_initial_call=True,
-    )
-    def open_ticked(clicks: int | None, tickets: list[str]) -> None:
-        if clicks:
-            follow(lab.import_in_place(tickets), "library", View())
+    @on_press(app, "open-in-place", states=[State("server-ticked", "value")], with_view=False)
+    def open_ticked(tickets: list[str]) -> None:
+        follow(lab.import_in_place(tickets), "library", View())
 
 
 def _way(roots: DataRoots, ticket: str) -> list[Any]:
-    top = [Place(TOP, "Server", None)] * (len(roots.roots) > 1 or not ticket)
+    top = [Place(TOP, "Server", None)] if len(roots.roots) > 1 or not ticket else []
     *above, here = top + (roots.way_to(ticket) if ticket else [])
     return [*map(_entrance, above), html.Strong(here.name)]
 

@@ -9,7 +9,7 @@ from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import waveform_dataset
 from dashboard.spikes.matching import EVIDENCE, PAIR_KEY, identities, match_days, overruled
 from dashboard.spikes.simulate import simulate_day
-from dashboard.store.cache import Cache
+from dashboard.store.cache import DiskCache
 from tests.spikes.matching.arrays import DAILY, claims, random_neurons, record, two_days, without
 
 COLUMNS = [*PAIR_KEY, "probability", "verdict", *(evidence.key for evidence in EVIDENCE)]
@@ -135,7 +135,7 @@ def test_days_must_be_several_and_in_line():
 
 def test_a_matching_survives_the_cache(tmp_path):
     matching = match_days(two_days(10, n_electrodes=3)[0])
-    cache = Cache(tmp_path, 10**8)
+    cache = DiskCache(tmp_path, 10**8)
     cache.put("key", matching)
     stored = cache.get("key")
     cache.close()

@@ -21,7 +21,7 @@ _REST = "(rest)"
 
 def _matrix(analysis: Analysis, view: View) -> Drawn:
     table = widgets.download("Values as CSV", "fst.csv")
-    words = f"Hudson's Fst by {selecting.grouping(analysis, view)}. "
+    words = f"Hudson's Fst by {view.grouping(analysis)}. "
     return fst_matrix(genome.fst_table(analysis, view)), [words, table]
 
 
@@ -42,7 +42,7 @@ class Contrast:
         @on_view(app, outputs, ("colour", "revision"), prevent_initial_call=True)
         def offer_rivals(view: View) -> list[Any]:
             options = _rivals(lab.shown(view), view)
-            return [widgets.listed(options), no_update if view.against in options else _REST]
+            return [widgets.select_data(options), no_update if view.against in options else _REST]
 
         @on_view(app, Output("contrast", "children"), ("base", "selection", "against", "colour"))
         def list_variants(view: View) -> Any:
@@ -53,7 +53,7 @@ class Contrast:
 
 
 def _rivals(analysis: Analysis, view: View) -> dict[str, str]:
-    name = selecting.grouping(analysis, view)
+    name = view.grouping(analysis)
     labels = analysis.dataset.annotations[name].cat.categories[: groups.MAX_GROUPS] if name else []
     return {_REST: "all others"} | {str(label): str(label) for label in labels}
 
@@ -61,7 +61,7 @@ def _rivals(analysis: Analysis, view: View) -> dict[str, str]:
 def _contrast(analysis: Analysis, view: View) -> list[Any]:
     if (chosen := selecting.selected(analysis, view.selection)) is None:
         raise EigenlensError("Select a cluster to see its Fst and the variants that set it apart.")
-    others, name = ~chosen, selecting.grouping(analysis, view)
+    others, name = ~chosen, view.grouping(analysis)
     if name and view.against not in (None, _REST):
         others = (
             others & (analysis.dataset.annotations[name].astype("str") == view.against).to_numpy()

@@ -5,12 +5,10 @@ from typing import Any
 
 from dash import Dash, Output, html
 
+from dashboard.analysis.edits import Edit, History
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.sorted_analysis import SortedAnalysis
 from dashboard.analysis.view import View
 from dashboard.server.lab import Lab
-from dashboard.server.naming import NamedAnalysis
-from dashboard.store.journal import Edit, History
 from dashboard.web.state import on_view
 
 MAX_LINES = 500
@@ -29,9 +27,9 @@ class HistoryPanel:
         @on_view(app, Output("history", "children"), ("base", "revision"))
         def list_steps(view: View) -> list[Any]:
             shown = lab.shown(view)
-            if not isinstance(shown, SortedAnalysis | NamedAnalysis) or not shown.history.steps:
+            if not shown.is_editable or not (history := shown.labelling.history).steps:
                 return [html.Li("Your edits will be listed here.", className="muted")]
-            return [_line(step, shown.history) for step in shown.history.steps[::-1][:MAX_LINES]]
+            return [_line(step, history) for step in history.steps[::-1][:MAX_LINES]]
 
 
 def _line(step: Edit, history: History) -> html.Li:

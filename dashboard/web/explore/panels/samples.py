@@ -1,4 +1,4 @@
-"""The table of the selected samples."""
+"""Who is selected: by group, and one by one."""
 
 from typing import Any
 
@@ -6,16 +6,33 @@ import dash_ag_grid as dag
 import pandas as pd
 from dash import Dash, Output, html
 
+from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.selecting import selected_rows
 from dashboard.analysis.view import View
+from dashboard.charts.makeup import makeup
+from dashboard.charts.named import score_charts
+from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
+from dashboard.web import widgets
+from dashboard.web.panel import Drawn, Panel
 from dashboard.web.state import on_view, part
 
 MAX_ROWS, COMPONENTS_SHOWN = 2000, 4
 
 
-class Samples:
+def _makeup(analysis: Analysis, view: View) -> Drawn:
+    name, noun = view.grouping(analysis), analysis.dataset.kind.observations
+    mask = selecting.selected(analysis, view.selection)
+    if name is None:
+        raise EigenlensError("There are no groups yet. Drop a sample sheet here; it joins by id.")
+    if mask is not None and not mask.any():
+        raise EigenlensError(f"No {noun} are selected.")
+    whose = "All" if mask is None else "The selected"
+    return makeup(score_charts.colouring(analysis, name), mask, noun), f"{whose} {noun} by {name}."
+
+
+class _Table:
     name, title = "samples", "Samples"
 
     def head(self, analysis: Analysis, view: View) -> list[Any]:
@@ -60,11 +77,11 @@ class Samples:
             analysis = lab.shown(view)
             rows = selected_rows(analysis, view.selection)
             table = _table(analysis, rows[:MAX_ROWS])
-            table = table.set_axis(map(str, range(table.shape[1])), axis=1).astype(object)
+            table = table.set_axis(map(str, range(table.shape[1])), axis=1)
             caption = f"{analysis.dataset.kind.counted(len(rows))}."
             if len(rows) > MAX_ROWS:
                 caption += f" The first {MAX_ROWS:,} are listed; the CSV has all."
-            return [table.where(table.notna(), None).to_dict("records"), caption]
+            return [widgets.records(table), caption]
 
 
 def _table(analysis: Analysis, rows: Any) -> pd.DataFrame:
@@ -76,4 +93,5 @@ def _table(analysis: Analysis, rows: Any) -> pd.DataFrame:
     return pd.concat([dataset.ids.iloc[rows].rename("id"), annotations, rounded], axis=1)
 
 
-PANEL = Samples()
+MAKEUP = Panel("makeup", "Make-up", _makeup, ("selection", "colour"), quick=True)
+TABLE = _Table()

@@ -3,20 +3,20 @@
 from typing import Any
 
 from dashboard.analysis import selecting
+from dashboard.analysis.parts import open_choices
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.sorted_analysis import one_electrode
-from dashboard.analysis.spike_rules import AMPLITUDE, Rule, TimeOutline, timeline
+from dashboard.analysis.selecting import AMPLITUDE, Rule, TimeOutline
+from dashboard.analysis.units import labels_of
 from dashboard.analysis.view import View
-from dashboard.charts.correlograms import correlogram_grid
+from dashboard.charts.named import spike_charts
 from dashboard.charts.scatter import scatter
 from dashboard.charts.timeline import firing_rates
 from dashboard.core.selection import Polygon
 from dashboard.errors import EigenlensError
-from dashboard.server import sorts
-from dashboard.server.editing import whole_units
-from dashboard.spikes.correlograms import correlograms
-from dashboard.web import widgets
+from dashboard.server.lab import Lab
+from dashboard.web import gestures, questions, widgets
 from dashboard.web.panel import Drawn, Panel
+from dashboard.web.state import control
 
 # As many as stay readable in a panel.
 MAX_CORRELATED = 5
@@ -28,32 +28,44 @@ def _measures(analysis: Analysis, view: View) -> list[Any]:
 
 
 def _timeline(analysis: Analysis, view: View) -> Drawn:
-    figure = scatter(timeline(analysis, view.measure), selecting.selected(analysis, view.selection))
+    figure = scatter(
+        spike_charts.timeline(analysis, view.measure), selecting.selected(analysis, view.selection)
+    )
     return figure, "Drift shows as a slope. Drag to select."
 
 
 def _outlined(gesture: dict[str, Any], view: View) -> Rule | None:
-    outline = selecting.outline_of(gesture, (0, 0))
+    outline = gestures.outline_of(gesture, (0, 0))
     return TimeOutline(view.measure, outline) if isinstance(outline, Polygon) else None
 
 
 def _rates(analysis: Analysis, view: View) -> Drawn:
-    return firing_rates(analysis.dataset, one_electrode(analysis).labels), "Spikes per second."
+    if not analysis.is_editable:
+        raise EigenlensError("Units belong to one electrode. Choose one in the sidebar.")
+    return firing_rates(analysis.dataset, labels_of(analysis.dataset)), "Spikes per second."
 
 
 def _correlograms(analysis: Analysis, view: View) -> Drawn:
-    shown = one_electrode(analysis)
-    present = [unit for unit in shown.sort.units if unit not in shown.sort.noise_units]
-    ticked = [unit for unit in whole_units(view.selection) if unit in shown.sort.units]
-    # One ticked unit is shown beside the others, since a merge is what correlograms decide.
-    units = ticked if len(ticked) > 1 else sorted(present, key=lambda unit: unit not in ticked)
-    if not units:
-        raise EigenlensError("Correlograms compare units. Make some first, or press Auto-sort.")
-    found = correlograms(shown.dataset, sorts.labels_of(shown.dataset), units[:MAX_CORRELATED])
-    caption = "A gap at zero between two units suggests one neuron."
-    if len(units) > MAX_CORRELATED:
-        caption = f"{MAX_CORRELATED} of {len(units)} units. Tick units in the table to choose."
-    return correlogram_grid(found, view.refractory_ms), caption
+    return spike_charts.correlograms(analysis, view, MAX_CORRELATED)
+
+
+def interval_controls(analysis: Analysis, view: View) -> list[Any]:
+    refractory = widgets.number(control("refractory_ms"), view.refractory_ms, min=0, step=0.1, w=42)
+    longest = widgets.number(control("longest_ms"), view.longest_ms, min=1, w=42)
+    return [widgets.inline("Refractory", refractory), widgets.inline("to", longest, "ms")]
+
+
+def _intervals(analysis: Analysis, view: View) -> Drawn:
+    return spike_charts.intervals(spike_charts.selection(analysis, view), view)
+
+
+class _Intervals(Panel):
+    def body(self, lab: Lab, view: View) -> list[Any]:
+        """An open question about the times holds up this panel alone, so it is asked here."""
+        waiting = open_choices(lab.contents(view))
+        if waiting and lab.shown(view).dataset.times_s is None:
+            return [questions.ask(waiting[0])]
+        return super().body(lab, view)
 
 
 TIMELINE = Panel(
@@ -67,3 +79,13 @@ TIMELINE = Panel(
 )
 RATES = Panel("rates", "Firing rate", _rates, ("revision",))
 CORRELOGRAMS = Panel("correlograms", "Correlograms", _correlograms, ("selection",))
+
+
+INTERVALS = _Intervals(
+    "intervals",
+    "Intervals",
+    _intervals,
+    ("selection", "refractory_ms", "longest_ms"),
+    interval_controls,
+    quick=True,
+)

@@ -2,16 +2,14 @@
 
 from typing import Any
 
-from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.selecting import selected_rows
-from dashboard.analysis.spike_rules import Rule, WaveformBox
+from dashboard.analysis.selecting import Rule, WaveformBox, selected_rows
+from dashboard.analysis.units import unit_codes
 from dashboard.analysis.view import View
 from dashboard.charts.named import spike_charts
 from dashboard.charts.waveform_density import waveform_density
 from dashboard.core.dataset import UNIT
-from dashboard.server import sorts
-from dashboard.web import widgets
+from dashboard.web import gestures, widgets
 from dashboard.web.panel import Drawn, Panel
 from dashboard.web.state import control
 
@@ -52,12 +50,12 @@ def _draw(analysis: Analysis, view: View) -> Drawn:
 
 def _density(analysis: Analysis, view: View) -> Drawn:
     dataset, rows = analysis.dataset, selected_rows(analysis, view.selection)
-    labels = sorts.labels_of(dataset) if UNIT in dataset.annotations else None
+    labels = unit_codes(dataset) if UNIT in dataset.annotations else None
     return waveform_density(dataset, rows, labels), "Drag a box to select the traces that cross it."
 
 
 def _boxed(gesture: dict[str, Any], view: View) -> Rule | None:
-    box = selecting.box_of(gesture)
+    box = gestures.box_of(gesture)
     return WaveformBox(*box, view.selection) if box else None
 
 

@@ -1,0 +1,117 @@
+"""Two recordings side by side: one on its axes, and the other on those and on its own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from dashboard.analysis import selecting
+from dashboard.analysis.notes import Topic
+from dashboard.analysis.result import Analysis, Ranges
+from dashboard.analysis.view import View
+from dashboard.core import selection
+from dashboard.core.selection import Circle, Point, Polygon
+from dashboard.core.subspaces import CarryOver, carry_over
+from dashboard.core.wording import joined, percent
+
+SIDES = ("reference", "projected", "own")
+# By the variance that borrowed axes hold, as a share of what a day's own hold.
+CARRYING = ((0.9, "well"), (0.7, "in part"), (0, "poorly"))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    names: tuple[str, str]
+    reference: Analysis
+    projected: Analysis
+    own: Analysis | None  # a single sample has no axes of its own
+
+    def side(self, name: str) -> Analysis | None:
+        return getattr(self, name)
+
+    def ranges(self, view: View) -> Ranges:
+        """Return one frame that holds all sides, so that they are drawn to the same scale."""
+        spans = np.array([a.ranges(view.axes) for a in map(self.side, SIDES) if a])
+        return tuple(
+            zip(spans[..., 0].min(axis=0).tolist(), spans[..., 1].max(axis=0).tolist(), strict=True)
+        )
+
+    def masks(self, view: View) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """Return the selected rows of both recordings.
+
+        The one that was not touched gets what lies at the same place on the shared axes.
+        """
+        mask = selecting.selected(self.side(view.selected_in) or self.projected, view.selection)
+        if mask is None:
+            return None, None
+        if view.selected_in == "reference":
+            return mask, _counterpart(self.reference, mask, self.projected, view)
+        return _counterpart(self.projected, mask, self.reference, view), mask
+
+    def rows(self, view: View) -> list[tuple[Analysis, np.ndarray]]:
+        """Return each recording with its selected rows; all of them where nothing is selected."""
+        return [
+            (side, np.arange(len(side.dataset)) if mask is None else np.flatnonzero(mask))
+            for side, mask in zip((self.reference, self.projected), self.masks(view), strict=True)
+        ]
+
+    def describe(self, view: View) -> str:
+        if view.selection is None:
+            return "Click a cluster in any view, or drag around it."
+        counts = [
+            f"{len(rows):,} of {len(side.dataset):,} in {name}"
+            for name, (side, rows) in zip(self.names, self.rows(view), strict=True)
+        ]
+        touched, other = counts if view.selected_in == "reference" else counts[::-1]
+        return f"{touched} selected; {other} lie at the same place on the shared axes."
+
+    @property
+    def notes(self) -> list[str]:
+        """What was done to the other recording, and how well the axes carry over."""
+        first, second = self.names
+        done = joined(*self.projected.notes_on(Topic.METHOD, Topic.MATCHING))
+        changes = [f"{second}: {done}"] if done else []
+        centring = f"{second} is centred on the mean of {first}, so a shift between them shows."
+        return [*changes, *self._carry_over(), centring]
+
+    def _carry_over(self) -> Iterator[str]:
+        # Scores of genotypes are corrected for shrinkage, so their variance is no share of any.
+        if self.own is None or self.own.outcome.model.shrinkage is not None:
+            return
+        (first, second), mine, theirs = self.names, self.own.dataset, self.reference.dataset
+        two, three = (
+            carry_over(self.projected.outcome.projection, self.own.outcome.projection, count)
+            for count in (2, 3)
+        )
+        how = next(words for least, words in CARRYING if two.ratio >= least)
+        yield (
+            f"The axes carry over {how}: the first {two.count} of {first} hold {percent(two.held)} "
+            f"of the variance of {second}, against {percent(two.own)} on its own."
+        )
+        if mine.features is None or mine.features.equals(theirs.features):
+            yield (
+                f"The angles between the two planes are {_degrees(two)}; between the spaces of "
+                f"{three.count} axes, {_degrees(three)}. 0° is a direction that both hold."
+            )
+
+
+def _degrees(found: CarryOver) -> str:
+    return ", ".join(f"{angle:.0f}°" for angle in found.angles_deg)
+
+
+def _counterpart(
+    source: Analysis, mask: np.ndarray, target: Analysis, view: View
+) -> np.ndarray | None:
+    rule = view.selection
+    if isinstance(rule, Circle | Polygon) and view.selected_in != "own":
+        return selecting.selected(target, rule)
+    if not mask.any() or isinstance(rule, Point):
+        rule = None
+    else:
+        axes = getattr(rule, "axes", view.axes)
+        centre = tuple(
+            float(np.median(v[mask])) for v in selection.columns(source.coordinates, axes)
+        )
+        name = view.grouping(target)
+        rule = selection.cluster_at(target.dataset, target.coordinates, axes, centre, name)
+    return selecting.selected(target, rule) if rule else np.zeros(len(target.dataset), bool)

@@ -1,0 +1,135 @@
+"""From a request to an analysis. The API runs this in its own process, and the server in jobs."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+
+from dashboard.analysis import fitting, notes
+from dashboard.analysis.edits import Edits
+from dashboard.analysis.kinds import KINDS
+from dashboard.analysis.parts import choose, with_sheets
+from dashboard.analysis.request import Cache, Request, Source
+from dashboard.analysis.result import Analysis, Outcome
+from dashboard.core import progress
+from dashboard.core.dataset import Dataset
+from dashboard.core.matrix import Matrix
+from dashboard.core.wording import joined
+from dashboard.errors import EigenlensError
+from dashboard.readers.contract import Contents
+from dashboard.spikes.alignment import realign
+
+
+def run(request: Request, cache: Cache | None = None) -> Analysis:
+    """Return the analysis of every row, with the sort or the named groups as they stand now."""
+    cache, source = cache or Cache(), request.source
+    key = request.key, _identity(source)
+    plain = cache.remembered(key, lambda: _unedited(request, cache))
+    reference = shown(request.onto, cache) if isinstance(request.onto, Request) else None
+
+    def load() -> Analysis:
+        return edited(
+            replace(plain, reference=reference), source.edits(request.recording, plain.dataset)
+        )
+
+    version = plain, reference, source.revision(request.recording, request.electrode)
+    return cache.remembered((key, "edited"), load, version)
+
+
+def shown(request: Request, cache: Cache) -> Analysis:
+    """Return the rows of an analysis that its charts show."""
+    whole = run(request, cache)
+    if not _hides_rows(whole):
+        return whole
+    key = request.key, _identity(request.source), "shown"
+    return cache.remembered(key, lambda: as_shown(whole), whole)
+
+
+def as_shown(analysis: Analysis) -> Analysis:
+    if not _hides_rows(analysis):
+        return analysis
+    projection = analysis.outcome.projection
+    fitted = projection.fitted
+    rows = np.flatnonzero(fitted)
+    scores = np.asfortranarray(projection.scores[rows])
+    outcome = replace(
+        analysis.outcome, projection=replace(projection, scores=scores, fitted=fitted[rows])
+    )
+    return replace(analysis, dataset=analysis.dataset.take(rows), outcome=outcome, part_of=analysis)
+
+
+def edited(analysis: Analysis, edits: Edits) -> Analysis:
+    dataset = KINDS[analysis.dataset.kind].annotate(analysis.dataset, edits)
+    return replace(analysis, dataset=dataset, edits=edits)
+
+
+def screened(contents: Contents) -> Contents:
+    """What every source does to what its reader gave."""
+    recordings = (KINDS[dataset.kind].screen(dataset) for dataset in contents.recordings)
+    return replace(contents, recordings=tuple(recordings))
+
+
+def contents_of(source: Source, cache: Cache) -> Contents:
+    return cache.remembered(
+        _identity(source), lambda: with_sheets(source.read(cache), source.sheets)
+    )
+
+
+def part(request: Request, cache: Cache) -> Dataset:
+    """Return the rows that a request is about, without edits."""
+    dataset = choose(contents_of(request.source, cache), request.recording, request.electrode)
+    if not request.realigned:
+        return dataset
+    if not dataset.snippets:
+        raise EigenlensError(f"--realign needs spikes, and this was read as {dataset.kind}.")
+    matrix = cache.computed(request.part_key, "Realigning", _realigned, request)
+    return replace(dataset, matrix=matrix)
+
+
+def edited_part(request: Request, cache: Cache) -> tuple[Dataset, Edits]:
+    dataset = part(request, cache)
+    edits = request.source.edits(request.recording, dataset)
+    return KINDS[dataset.kind].annotate(dataset, edits), edits
+
+
+def outcome_of(request: Request, cache: Cache) -> Outcome:
+    title = f"{'Projecting' if request.onto else 'PCA of'} {request.source.name}"
+    return cache.computed(request.key, title, _projected if request.onto else _fitted, request)
+
+
+def _hides_rows(analysis: Analysis) -> bool:
+    fitted = analysis.outcome.projection.fitted
+    return not KINDS[analysis.dataset.kind].shows_left_out and 0 < int(fitted.sum()) < len(fitted)
+
+
+def _identity(source: Source) -> Hashable:
+    return source.key, source.name, *source.files, *source.sheets
+
+
+def _unedited(request: Request, cache: Cache) -> Analysis:
+    outcome, dataset = outcome_of(request, cache), part(request, cache)
+    hints = notes.of_choices(contents_of(request.source, cache), dataset)
+    outcome = replace(outcome, notes=(*hints, *outcome.notes))
+    lined = KINDS[dataset.kind].in_line(dataset, outcome.model) if request.onto else dataset
+    name = joined(request.source.name, dataset.name)
+    return Analysis(lined, outcome, name, request.electrode, request, dataset)
+
+
+def _realigned(cache: Cache, request: Request) -> Matrix:
+    progress.report("Realigning")
+    return realign(part(replace(request, realigned=False), cache)).matrix
+
+
+def _fitted(cache: Cache, request: Request) -> Outcome:
+    outcome = fitting.fit(part(request, cache), request.options)
+    if not (request.options.rows and request.keeps_signs):
+        return outcome
+    on_all_rows = replace(request, options=replace(request.options, rows=None))
+    return fitting.signed_like(outcome, outcome_of(on_all_rows, cache))
+
+
+def _projected(cache: Cache, request: Request) -> Outcome:
+    assert request.onto
+    onto = request.onto
+    model = outcome_of(onto, cache).model if isinstance(onto, Request) else onto
+    return fitting.project(part(request, cache), model, request.correct_shrinkage)

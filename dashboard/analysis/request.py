@@ -1,0 +1,91 @@
+"""What is asked for. The page and the API both put it this way."""
+
+import hashlib
+import json
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from dashboard import __version__
+from dashboard.analysis.edits import Edits
+from dashboard.core.caching import MemoryCache, Value
+from dashboard.core.dataset import Dataset
+from dashboard.core.model import Model
+from dashboard.core.options import FitOptions
+from dashboard.readers.contract import Contents
+
+# Raise this when a change to a reader or an algorithm alters what it computes.
+ALGORITHM_VERSION = 2
+
+
+def cache_key(*parts: object) -> str:
+    text = json.dumps([__version__, ALGORITHM_VERSION, *parts], default=vars, sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+class Cache:
+    """Where the pipeline's steps run, and their results wait. This one has them in memory."""
+
+    def __init__(self, max_bytes: float = float("inf")) -> None:
+        self._memory = MemoryCache(max_bytes)
+
+    def computed(self, key: str, title: str, step: Callable[..., Value], *arguments: Any) -> Value:
+        """Return the result of a heavy step, `step(cache, *arguments)`."""
+        return self.remembered(key, lambda: step(self, *arguments))
+
+    def remembered(
+        self, key: Hashable, load: Callable[[], Value], version: Hashable = None
+    ) -> Value:
+        """Return the result of a light step. A new version takes the place of the old."""
+        return self._memory.get(key, load, version)
+
+
+class Source(Protocol):
+    """Data with all that users have added to it: a library's dataset, or what a call was given."""
+
+    @property
+    def key(self) -> str: ...  # changes with what `read` returns
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def files(self) -> Sequence[Path]: ...
+
+    @property
+    def sheets(self) -> Sequence[Path]: ...
+
+    def read(self, cache: Cache) -> Contents: ...
+
+    def edits(self, recording: int, dataset: Dataset) -> Edits:
+        """Return those of the electrodes that are in this part of a recording."""
+
+    def revision(self, recording: int, electrode: int | None) -> int:
+        """Return a number that changes with the edits."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """One analysis: a part of a source, fitted or put on other axes."""
+
+    source: Source
+    recording: int = 1
+    electrode: int | None = None  # all of them
+    realigned: bool = False
+    options: FitOptions = field(default_factory=FitOptions)
+    # The axes of a refit run the way of those of all rows, so that the picture does not flip.
+    keeps_signs: bool = True
+    onto: "Request | Model | None" = None
+    correct_shrinkage: bool = True
+
+    @property
+    def part_key(self) -> str:
+        return cache_key("part", self.source.key, self.recording, self.electrode, self.realigned)
+
+    @property
+    def key(self) -> str:
+        if self.onto is None:
+            return cache_key("fit", self.part_key, self.options, self.keeps_signs)
+        axes = self.onto.key if isinstance(self.onto, Request) else id(self.onto)
+        return cache_key("projection", self.part_key, axes, self.correct_shrinkage)

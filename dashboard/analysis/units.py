@@ -1,0 +1,115 @@
+"""Which unit each spike of a dataset is in. Noise is in none, and each electrode has its own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from dashboard.analysis.edits import Edit, Edits, FixedLabelling, History, How
+from dashboard.core.dataset import ELECTRODE, NO_UNIT, TIME, UNIT, Dataset
+from dashboard.core.parallel import single_threaded_blas, thread_map
+from dashboard.spikes import quality
+from dashboard.spikes.editing import Sort
+from dashboard.spikes.grouping import electrode_numbers, rows_by_label
+from dashboard.spikes.summaries import REFRACTORY_MS
+
+# Tells units of several electrodes apart, as their numbers start afresh on each.
+ELECTRODE_UNIT = "electrode_unit"
+
+
+def labels_of(dataset: Dataset) -> np.ndarray:
+    if UNIT in dataset.annotations:
+        return dataset.annotations[UNIT].to_numpy(np.int32)
+    return np.zeros(len(dataset), np.int32)
+
+
+def unit_codes(dataset: Dataset) -> np.ndarray:
+    """Return labels that no two units share: their own numbers where there is one electrode."""
+    if ELECTRODE_UNIT in dataset.annotations:
+        return dataset.annotations[ELECTRODE_UNIT].cat.codes.to_numpy(np.int32) + 1
+    return labels_of(dataset)
+
+
+def rows_by_electrode(dataset: Dataset) -> dict[int, np.ndarray]:
+    return rows_by_label(electrode_numbers(dataset))
+
+
+def paired_electrodes(own: Sequence[int], other: Sequence[int]) -> dict[int, int]:
+    """Return each electrode's number on another day. Lone electrodes need not share theirs."""
+    return dict(zip(own, other if len(own) == len(other) == 1 else own, strict=True))
+
+
+def sorted_as(dataset: Dataset, labels: np.ndarray, how: How) -> Edits:
+    """Return the edits that give a dataset these labels."""
+    return {
+        electrode: FixedLabelling(Sort.of(labels[rows]), History.of(Edit(how)))
+        for electrode, rows in rows_by_electrode(dataset).items()
+    }
+
+
+def with_units(dataset: Dataset, edits: Edits) -> Dataset:
+    """Before any edit, an electrode's units are the file's own."""
+    if any(one.history.done for one in edits.values()):
+        labels = labels_of(dataset).copy()
+        for electrode, rows in rows_by_electrode(dataset).items():
+            if electrode in edits:
+                labels[rows] = edits[electrode].sort.neural_labels
+        annotations = dataset.annotations.assign(**{UNIT: pd.Categorical(labels.astype(np.int64))})
+        dataset = replace(dataset, annotations=annotations, group=UNIT)
+        if not (labels.any() or any(one.sort.units for one in edits.values())):
+            return replace(dataset, annotations=annotations.drop(columns=UNIT), group=None)
+    return _told_apart(dataset) if {UNIT, ELECTRODE} <= {*dataset.annotations} else dataset
+
+
+def _told_apart(dataset: Dataset) -> Dataset:
+    if len(electrodes := rows_by_electrode(dataset)) < 2:
+        return dataset
+    labels, codes = labels_of(dataset), np.full(len(dataset), -1)
+    names: list[str] = []
+    for electrode, rows in electrodes.items():
+        for unit, places in rows_by_label(labels[rows]).items():
+            if unit != NO_UNIT:
+                codes[rows[places]] = len(names)
+                names.append(f"electrode {electrode} unit {unit}")
+    column = {ELECTRODE_UNIT: pd.Categorical.from_codes(codes, names)}
+    group = ELECTRODE_UNIT if dataset.group == UNIT else dataset.group
+    return replace(dataset, annotations=dataset.annotations.assign(**column), group=group)
+
+
+def spike_table(dataset: Dataset) -> pd.DataFrame:
+    """`electrode`, `time_s` and `unit`, a row per spike in file order; 0 is in no unit."""
+    times_s = np.full(len(dataset), np.nan) if dataset.times_s is None else dataset.times_s
+    columns = {
+        ELECTRODE: electrode_numbers(dataset),
+        TIME: np.where(np.isfinite(times_s), times_s, np.nan),
+        UNIT: labels_of(dataset).astype(np.int64),
+    }
+    return pd.DataFrame(columns)
+
+
+def unit_quality(
+    dataset: Dataset, refractory_ms: float = REFRACTORY_MS, scores: np.ndarray | None = None
+) -> pd.DataFrame:
+    """Return a row per electrode and unit. The `scores` of a lone electrode save a fit."""
+    labels, electrodes = labels_of(dataset), rows_by_electrode(dataset)
+
+    def measure(rows: np.ndarray) -> pd.DataFrame:
+        if len(electrodes) == 1:
+            return quality.unit_table(dataset, labels, refractory_ms, scores)
+        return quality.unit_table(dataset.take(rows), labels[rows], refractory_ms)
+
+    with single_threaded_blas():
+        tables = list(thread_map(measure, electrodes.values()))
+    return pd.concat(tables, keys=list(electrodes), names=[ELECTRODE]).reset_index()
+
+
+def described(units: pd.DataFrame, edits: Edits) -> pd.DataFrame:
+    """Put each unit's `name`, `grade` and `note` after its `electrode` and `unit`."""
+    keys = units[[ELECTRODE, UNIT]]
+    found = [edits[e].sort.units[unit] if e in edits else None for e, unit in keys.to_numpy()]
+    texts = {
+        field: pd.Series([getattr(one, field, "") for one in found], units.index, "str")
+        for field in ("name", "grade", "note")
+    }
+    return keys.assign(**texts).join(units.drop(columns=keys.columns))

@@ -1,0 +1,88 @@
+"""The commands that read, fit, project, sort and match."""
+
+import json
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+import dashboard
+from dashboard.cli import options, output
+
+
+def _call(name: str, *arguments: Any, **given: Any) -> Any:
+    """Run the API's function. An option that was not given takes the function's default."""
+    with output.working():
+        function = getattr(dashboard, name)
+        return function(*arguments, **{k: v for k, v in given.items() if v is not None})
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@options.labels
+@options.reading
+def info(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
+    """Say what FILES hold."""
+    record = _call("info", files, **given)
+    if as_json:
+        click.echo(json.dumps(record, indent=1))
+    else:
+        output.print_facts(record)
+
+
+@click.command()
+@options.out
+@options.fitting
+@options.spikes
+@options.labels
+@options.reading
+def pca(files: tuple[str, ...], out: str, **given: Any) -> None:
+    """Fit principal components to FILES."""
+    output.print_analysis(_call("pca", files, out, **given), out)
+
+
+@click.command()
+@click.option("--onto", required=True, metavar="DIR", help="A result folder of `eigenlens pca`.")
+@options.out
+@options.projecting
+@options.spikes
+@options.labels
+@options.reading
+def project(files: tuple[str, ...], onto: str, out: str, **given: Any) -> None:
+    """Put FILES on the axes of an earlier fit."""
+    output.print_analysis(_call("project", files, onto, out, **given), out)
+
+
+@click.command()
+@options.out
+@click.option("--like", metavar="DIR", help="Repeat the sort in this folder, with its templates.")
+@click.option("--adapt/--fixed", default=True, help="Let those templates adapt.  [default: adapt]")
+@options.realign
+@options.seed
+@click.option(
+    "--export", type=click.Choice(["mat", "nwb"]), multiple=True, help="Also write this format."
+)
+@options.reading
+def sort(files: tuple[str, ...], out: str, **given: Any) -> None:
+    """Sort the spikes of FILES into units."""
+    output.print_sort(_call("sort", files, out, **given), out)
+
+
+@click.command()
+@options.out
+@click.option("--reference", default=1, metavar="N", help="The day whose axes the charts use.")
+@options.seed
+@options.edits
+@options.reading
+def match(files: tuple[str, ...], out: str, **given: Any) -> None:
+    """Say which units of FILES are the same neuron.
+
+    Give the days in order. Every recording in a file is a day, unless --recording picks one.
+    A day keeps the units that its file carries, and is sorted if it has none.
+    """
+    if click.get_current_context().get_parameter_source("recording") is ParameterSource.DEFAULT:
+        del given["recording"]
+    output.print_match(_call("match", files, out, **given), out)
+
+
+COMMANDS = (info, pca, project, sort, match)

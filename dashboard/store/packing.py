@@ -1,0 +1,103 @@
+"""An analysis as arrays, with all that its figure needs and none of the data."""
+
+import io
+import json
+from dataclasses import fields, replace
+
+import numpy as np
+import pandas as pd
+
+from dashboard.analysis.result import Analysis, Outcome, Stored
+from dashboard.analysis.verdicts import Verdict
+from dashboard.core.basis import Basis, Projection
+from dashboard.core.dataset import Dataset
+from dashboard.core.flags import Cause, Flag
+from dashboard.core.matrix import DenseMatrix, Scaling
+from dashboard.core.model import Model
+from dashboard.genetics.samples import SampleMeasures
+from dashboard.spikes.summaries import MeanWaveform
+from dashboard.store.folders import Arrays
+
+_OF_BASIS = ("components", "variances", "total_variance", "resolved")
+_OF_PROJECTION = ("fitted", "variances", "fractions")
+
+
+def packed_basis(basis: Basis) -> Arrays:
+    return {name: getattr(basis, name) for name in _OF_BASIS} | vars(basis.scaling)
+
+
+def unpacked_basis(arrays: Arrays) -> Basis:
+    components, variances, total_variance, resolved = (arrays[name] for name in _OF_BASIS)
+    scaling = Scaling(arrays["columns"], arrays["centre"], arrays["scale"])
+    return Basis(scaling, components, variances, float(total_variance), resolved)
+
+
+def packed_extras(shown: Analysis) -> Arrays:
+    """Return what charts draw besides the scores: noise, peaks, measures and mean waveforms."""
+    outcome, shapes = shown.outcome, list(shown.shapes.values())
+    verdict = outcome.verdict and vars(outcome.verdict)
+    peaks = [vars(flag) for flag in outcome.flags if flag.cause is Cause.REGION]
+    said = json.dumps({"verdict": verdict, "flags": peaks}, default=lambda value: value.tolist())
+    arrays = {"findings": np.array(said), **(vars(outcome.samples) if outcome.samples else {})}
+    if not shapes:
+        return arrays
+    return arrays | {
+        "units": np.array(list(shown.shapes)),
+        "counts": np.array([shape.count for shape in shapes]),
+        "means": np.array([shape.mean for shape in shapes]),
+        "sds": np.array([shape.sd for shape in shapes]),
+        # These are only drawn beneath a single mean.
+        "examples": shapes[0].examples[: None if len(shapes) == 1 else 0].astype(np.float32),
+    }
+
+
+def packed(shown: Analysis) -> Arrays:
+    """Return all of an analysis but its model. Single precision is ample for drawing."""
+    dataset, projection = shown.dataset, shown.outcome.projection
+    rows = io.BytesIO()
+    annotations = dataset.annotations.rename(columns={"id": "id_annotation"})
+    annotations.assign(id=dataset.ids).to_feather(rows)
+    return packed_extras(shown) | {
+        "rows": np.frombuffer(rows.getbuffer(), np.uint8),
+        "words": np.array([shown.name, dataset.group or ""]),
+        "scores": projection.scores.astype(np.float32),
+        **{name: getattr(projection, name) for name in _OF_PROJECTION},
+    }
+
+
+def unpacked(arrays: Arrays, model: Model) -> Analysis:
+    name, group = arrays["words"].tolist()
+    rows, scores = pd.read_feather(io.BytesIO(arrays["rows"].data)), arrays["scores"]
+    spread = (arrays[name] for name in _OF_PROJECTION)
+    projection = Projection(model.basis, np.asfortranarray(scores, float), *spread)
+    return replace(without_data(model, projection, rows, group or None, arrays), name=name)
+
+
+def without_data(
+    model: Model, projection: Projection, rows: pd.DataFrame, group: str | None, extras: Arrays
+) -> Analysis:
+    """Return an analysis of these ids and annotations, whose dataset has no features."""
+    nothing = DenseMatrix(np.empty((len(rows), 0)))
+    about = {"ids": rows["id"], "group": group, "snippets": model.snippets}
+    dataset = Dataset(model.kind, nothing, rows.drop(columns="id"), **about)
+    columns = (extras.get(name, ()) for name in ("units", "counts", "means", "sds"))
+    shapes = {
+        int(unit): MeanWaveform(int(count), mean, sd, extras["examples"])
+        for unit, count, mean, sd in zip(*columns, strict=True)
+    }
+    return Analysis(dataset, _with_findings(model, projection, extras), stored=Stored(shapes))
+
+
+def _with_findings(model: Model, projection: Projection, extras: Arrays) -> Outcome:
+    said = json.loads(extras["findings"].item())
+    kept, measures = said["verdict"], [field.name for field in fields(SampleMeasures)]
+    return Outcome(
+        model,
+        projection,
+        (),
+        verdict=kept and Verdict(**kept | {"above_noise": np.array(kept["above_noise"], bool)}),
+        flags=tuple(Flag(**flag | {"cause": Cause.REGION, "rows": ()}) for flag in said["flags"]),
+        samples=SampleMeasures(*(extras[name] for name in measures))
+        if measures[0] in extras
+        else None,
+    )

@@ -1,0 +1,80 @@
+"""What the components hold, and what they are made of."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import Dash, Input, Output, State, ctx, html, no_update
+
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.selecting import selected_rows
+from dashboard.analysis.view import View
+from dashboard.charts.covariance import covariance_matrix
+from dashboard.charts.named import genome
+from dashboard.charts.named.score_charts import scree_chart
+from dashboard.charts.waveforms import pc_shapes
+from dashboard.server.lab import Lab
+from dashboard.web import gestures, widgets
+from dashboard.web.panel import Drawn, Panel
+from dashboard.web.state import go, on_press, on_view, part
+
+
+def _scree(analysis: Analysis, view: View) -> Drawn:
+    return scree_chart(analysis), analysis.verdict
+
+
+def _shapes(analysis: Analysis, view: View) -> Drawn:
+    assert analysis.dataset.snippets
+    figure = pc_shapes(analysis.outcome.projection.basis, analysis.dataset.snippets)
+    return figure, "A spike is the mean plus its scores times these."
+
+
+def _covariance(analysis: Analysis, view: View) -> Drawn:
+    rows = selected_rows(analysis, view.selection)
+    whose = "the selected" if view.selection else "all"
+    return covariance_matrix(analysis.dataset, rows), f"Between the samples of {whose} spikes."
+
+
+def _component(analysis: Analysis, view: View) -> list[Any]:
+    names, chosen = dict(enumerate(analysis.names, 1)), min(view.component, len(analysis.names))
+    return [widgets.choice("component", names, chosen, w=78, **widgets.named("Loadings of"))]
+
+
+def _loadings(analysis: Analysis, view: View) -> Drawn:
+    return genome.loadings_chart(analysis, view.component), ""
+
+
+class _Loadings(Panel):
+    def body(self, lab: Lab, view: View) -> list[Any]:
+        if not genome.has_positions(lab.shown(view)):
+            return super().body(lab, view)
+        region = dmc.TextInput(
+            id="region",
+            placeholder="Drag across a peak, or type a region",
+            size="xs",
+            flex=1,
+            **widgets.named("Region"),
+        )
+        leave_out = widgets.row(region, widgets.button("Leave out", "leave-out", hint="And refit"))
+        return [*super().body(lab, view), html.Div(leave_out, className="caption")]
+
+    def register(self, app: Dash, lab: Lab) -> None:
+        super().register(app, lab)
+        gesture = part("gesture", self.name)
+
+        @on_view(app, Output("region", "value"), ("component",), [Input(gesture, "data")])
+        def offer_region(view: View, dragged: dict[str, Any] | None) -> Any:
+            if ctx.triggered_id != gesture:
+                return genome.peak_region(lab.shown(view), view.component)
+            if not (box := gestures.box_of(dragged or {})):
+                return no_update
+            return genome.region_between(lab.shown(view), box[0])
+
+        @on_press(app, "leave-out", Input("region", "n_submit"), states=[State("region", "value")])
+        def leave_out(view: View, region: str | None) -> None:
+            go(f"explore{genome.without(lab.shown(view), view, region or '').query()}")
+
+
+SCREE = Panel("scree", "Scree plot", _scree, quick=True)
+SHAPES = Panel("shapes", "PC shapes", _shapes)
+COVARIANCE = Panel("covariance", "Covariance", _covariance, ("selection",))
+LOADINGS = _Loadings("loadings", "Loadings", _loadings, ("component",), _component, "select")

@@ -1,0 +1,62 @@
+"""Turns what is clicked or drawn on a chart into a selection rule."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.selecting import Rule
+from dashboard.analysis.view import View
+from dashboard.charts import pairs
+from dashboard.core import selection
+from dashboard.core.density import Range
+from dashboard.core.selection import Circle, Polygon
+
+# Keeps the address of the page short; a hand-drawn lasso loses nothing visible.
+MAX_CORNERS, DIGITS = 200, 5
+
+
+def rule_of(gesture: Mapping[str, Any], analysis: Analysis, view: View) -> Rule | None:
+    """Return the rule that a gesture means; None for a click on nothing."""
+    axes = view.axes
+    if view.chart == "pairs":
+        cell = gesture.get("drawn", gesture).get("xref")
+        if not (pair := pairs.pair_at(cell, len(analysis.names))):
+            return None
+        axes = pair
+    match gesture:
+        case {"click": at} if view.click == "point":
+            return selection.point_at(analysis.coordinates, axes, tuple(at[: len(axes)]))
+        case {"click": at}:
+            point, name = tuple(at[: len(axes)]), view.grouping(analysis)
+            return selection.cluster_at(analysis.dataset, analysis.coordinates, axes, point, name)
+    return outline_of(gesture, (axes[0], axes[1]))
+
+
+def outline_of(gesture: Mapping[str, Any], axes: tuple[int, int]) -> Polygon | Circle | None:
+    match gesture:
+        case {"drawn": {"type": "path", "path": path}}:
+            x, y = np.array([corner.split(",") for corner in path.strip("MZ").split("L")], float).T
+            step = -(-len(x) // MAX_CORNERS)
+            return Polygon(axes, _rounded(x)[::step], _rounded(y)[::step])
+        case {"drawn": {"type": "rect", "x0": x0, "x1": x1, "y0": y0, "y1": y1}}:
+            return Polygon(axes, _rounded([x0, x1, x1, x0]), _rounded([y0, y0, y1, y1]))
+        case {"drawn": {"type": "circle", "x0": x0, "x1": x1, "y0": y0, "y1": y1}}:
+            # Plotly centres its ellipse on the press, and this circle passes through the release.
+            radius = np.hypot(x1 - x0, y1 - y0) / np.sqrt(8)
+            x, y, radius = (float(f"{v:.4g}") for v in ((x0 + x1) / 2, (y0 + y1) / 2, radius))
+            return Circle(axes, (x, y), radius)
+    return None
+
+
+def box_of(gesture: Mapping[str, Any]) -> tuple[Range, Range] | None:
+    """Plotly reports a box without width as a path, so this takes the bounds of either."""
+    if not isinstance(outline := outline_of(gesture, (0, 0)), Polygon):
+        return None
+    return (min(outline.x), max(outline.x)), (min(outline.y), max(outline.y))
+
+
+def _rounded(values: Sequence[float]) -> tuple[float, ...]:
+    decimals = DIGITS - int(np.ceil(np.log10(np.ptp(values) or 1)))
+    return tuple(round(float(value), decimals) for value in values)
