@@ -1,4 +1,4 @@
-"""Counts of points on a grid."""
+"""Counts of points on a grid, and the hill of that density on which a point stands."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,16 @@ Range = tuple[float, float]
 OUTLIER_SHARE = 5e-4
 ALL_SHOWN_BELOW = 5000
 MARGIN = 0.06
+
+BINS = {2: 128, 3: 56}
+# Scott's rule suits one Gaussian and would blur neighbouring clusters together.
+SHARE_OF_SCOTT = 0.45
+# Two peaks are separate where the lower stands this many standard errors above their pass,
+SEPARATION_Z = 2.5
+# and the pass is below this share of its height.
+PASS_HEIGHT = 0.85
+# A region ends at this share of its peak, which keeps 99% of a two-dimensional Gaussian.
+FOOT_HEIGHT = {2: 0.01, 3: 0.004}
 
 
 def extent(values: np.ndarray) -> Range:
@@ -53,3 +63,88 @@ class Grid:
     def centres(self, axis: int) -> np.ndarray:
         edges = np.linspace(*self.ranges[axis], self.shape[axis] + 1)
         return (edges[:-1] + edges[1:]) / 2
+
+
+def dense_region(coordinates: list[np.ndarray], point: tuple[float, ...]) -> np.ndarray:
+    """Return which rows share a hill with `point`; none where it lies in empty space."""
+    ranges = tuple(extent(values) for values in coordinates)
+    grid = Grid(ranges, (BINS[len(ranges)],) * len(ranges))
+    cells = grid.cells(*coordinates)
+    height, noise = _smoothed(grid.count(cells), _bandwidths(coordinates, grid))
+    height = height.ravel()
+    start = grid.cells(*np.array(point)[:, None])[0]
+    if start == grid.size or not height[start]:
+        return np.zeros(len(cells), bool)
+    lower, upper = _neighbours(height, grid.shape)
+    peaks = _merge_ripples(_climb(height, lower, upper), height, lower, upper, noise)
+    foot = FOOT_HEIGHT[len(ranges)] * height[peaks[start]]
+    return np.append((peaks == peaks[start]) & (height >= foot), False)[cells]
+
+
+def _bandwidths(coordinates: list[np.ndarray], grid: Grid) -> list[float]:
+    """Return the smoothing per axis, in cells."""
+    factor = SHARE_OF_SCOTT * len(coordinates[0]) ** (-1 / (len(coordinates) + 4))
+    return [
+        float(np.clip(factor * values.std() * bins / (high - low), 0.8, bins / 8))
+        for values, (low, high), bins in zip(coordinates, grid.ranges, grid.shape, strict=True)
+    ]
+
+
+def _smoothed(counts: np.ndarray, bandwidths: list[float]) -> tuple[np.ndarray, float]:
+    """Return the smoothed counts, and the Poisson standard error of their square root."""
+    from scipy.ndimage import gaussian_filter
+
+    kernel_squares = np.prod([1 / (2 * np.sqrt(np.pi) * width) for width in bandwidths])
+    smooth = gaussian_filter(counts.astype(float), bandwidths, mode="constant")
+    return smooth, 0.5 * float(np.sqrt(kernel_squares))
+
+
+def _neighbours(height: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the lower and the higher cell of all occupied pairs that share a face."""
+    index = np.arange(len(height)).reshape(shape)
+    along = [np.moveaxis(index, axis, 0) for axis in range(len(shape))]
+    first = np.concatenate([cells[:-1].ravel() for cells in along])
+    second = np.concatenate([cells[1:].ravel() for cells in along])
+    occupied = (height[first] > 0) & (height[second] > 0)
+    first, second = first[occupied], second[occupied]
+    rising = height[first] <= height[second]
+    return np.where(rising, first, second), np.where(rising, second, first)
+
+
+def _climb(height: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """Return the peak that each cell reaches by steepest ascent."""
+    best = height.copy()
+    np.maximum.at(best, lower, height[upper])
+    steepest = height[upper] == best[lower]
+    uphill = np.arange(len(height))
+    uphill[lower[steepest]] = upper[steepest]
+    return _roots(uphill)
+
+
+def _merge_ripples(
+    peaks: np.ndarray, height: np.ndarray, lower: np.ndarray, upper: np.ndarray, noise: float
+) -> np.ndarray:
+    """Join each peak that chance could have raised to the one beyond its highest pass."""
+    crossing = np.flatnonzero(peaks[lower] != peaks[upper])
+    crossing = crossing[np.argsort(-height[lower[crossing]], kind="stable")]
+    pairs = np.sort([peaks[lower[crossing]], peaks[upper[crossing]]], axis=0)
+    highest = np.sort(np.unique(pairs[0] * len(height) + pairs[1], return_index=True)[1])
+    parent = np.arange(len(height))
+
+    def root(peak: int) -> int:
+        while parent[peak] != peak:
+            peak = parent[peak]
+        return peak
+
+    for pair, level in zip(pairs.T[highest], height[lower[crossing[highest]]], strict=True):
+        small, large = sorted(map(root, pair), key=height.__getitem__)
+        rise = np.sqrt(height[small]) - np.sqrt(level)
+        if rise < SEPARATION_Z * noise or level > PASS_HEIGHT * height[small]:
+            parent[small] = large
+    return _roots(parent)[peaks]
+
+
+def _roots(parent: np.ndarray) -> np.ndarray:
+    while not np.array_equal(grandparent := parent[parent], parent):
+        parent = grandparent
+    return parent

@@ -6,20 +6,21 @@ from contextvars import ContextVar
 
 from dashboard.core.matrix import GramProduct, Matrix, Scaling
 
-Spreader = Callable[[Matrix, Scaling], GramProduct]
+Distributor = Callable[[Matrix, Scaling], GramProduct]
 
-_spreader: ContextVar[Spreader | None] = ContextVar("spreader", default=None)
+_distributor: ContextVar[Distributor | None] = ContextVar("distributor", default=None)
 
 
 def gram_product(matrix: Matrix, scaling: Scaling) -> GramProduct:
-    spreader = _spreader.get()
-    return spreader(matrix, scaling) if spreader else matrix.gram_product(scaling)
+    distribute = _distributor.get()
+    return distribute(matrix, scaling) if distribute else matrix.gram_product(scaling)
 
 
 @contextmanager
-def spreading(spreader: Spreader) -> Iterator[None]:
-    token = _spreader.set(spreader)
+def spreading(distribute: Distributor) -> Iterator[None]:
+    """Within this context, `distribute` makes the products, as on the workers of a cluster."""
+    token = _distributor.set(distribute)
     try:
         yield
     finally:
-        _spreader.reset(token)
+        _distributor.reset(token)

@@ -1,14 +1,13 @@
 """The small interface behind which a matrix is dense or packed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 
 import numpy as np
 
 from dashboard.core.parallel import single_threaded_blas, spans, thread_map
-from dashboard.core.sums import added, column_sums, gaps_zeroed, pooled
 
 Index = slice | np.ndarray
 ALL = slice(None)
@@ -33,9 +32,6 @@ class Moments:
     count: np.ndarray
     mean: np.ndarray
     squares: np.ndarray  # sum of squared deviations from the mean; exactly 0 if constant
-
-    def part(self, index: Index) -> "Moments":
-        return Moments(self.count[index], self.mean[index], self.squares[index])
 
 
 @dataclass(frozen=True)
@@ -82,7 +78,7 @@ class Matrix(ABC):
         values -= scaling.centre
         if (scaling.scale != 1).any():
             values /= scaling.scale
-        return gaps_zeroed(values) if self.may_have_gaps else values
+        return _gaps_zeroed(values) if self.may_have_gaps else values
 
     def centred_features(self, columns: np.ndarray, centre: np.ndarray) -> np.ndarray:
         """Return float32 (features, observations), with 0 where a value is missing."""
@@ -96,7 +92,7 @@ class Matrix(ABC):
             values = self.block(columns=as_slice(scaling.columns[part]))
             values -= scaling.centre[part]
             values /= scaling.scale[part]
-            return [gaps_zeroed(np.asarray(apply(values), float)) @ w[part] for apply, w in terms]
+            return [_gaps_zeroed(np.asarray(apply(values), float)) @ w[part] for apply, w in terms]
 
         parts = spans(len(scaling.columns), max(16, NEAR_CELLS // self.shape[0]))
         with single_threaded_blas():
@@ -168,17 +164,17 @@ class DenseMatrix(Matrix):
     def moments(self) -> Moments:
         if self._by_feature and self.shape[0] <= BLOCK_CELLS:
             parts = spans(self.shape[1], NEAR_CELLS // max(self.shape[0], 1))
-            found = thread_map(lambda part: column_sums(self.values[:, part]), parts)
+            found = thread_map(lambda part: _column_sums(self.values[:, part]), parts)
             return Moments(*np.hstack([np.empty((3, 0)), *found]))
         parts = spans(self.shape[0], max(16, BLOCK_CELLS // max(self.shape[1], 1)))
-        found = thread_map(lambda rows: column_sums(self.values[rows]), parts)
-        return Moments(*reduce(pooled, found, np.zeros((3, self.shape[1]))))
+        found = thread_map(lambda rows: _column_sums(self.values[rows]), parts)
+        return Moments(*reduce(_pooled, found, np.zeros((3, self.shape[1]))))
 
     def centred_features(self, columns: np.ndarray, centre: np.ndarray) -> np.ndarray:
         if not np.can_cast(self.values.dtype, np.float32):
             return super().centred_features(columns, centre)
         held = self.values.T[as_slice(columns)]
-        return gaps_zeroed(held - centre.astype(np.float32)[:, None])
+        return _gaps_zeroed(held - centre.astype(np.float32)[:, None])
 
     def gram_product(self, scaling: Scaling) -> GramProduct:
         """Values that fit float32 are multiplied in it, unless it would blur their centres."""
@@ -200,3 +196,44 @@ def as_slice(columns: np.ndarray) -> Index:
     if len(columns) and (np.diff(columns) == 1).all():
         return slice(int(columns[0]), int(columns[-1]) + 1)
     return columns
+
+
+def _column_sums(held: np.ndarray) -> np.ndarray:
+    """Return the count, mean and squared deviations of each column.
+
+    Summing about a value that occurs avoids cancellation, and keeps constants exact.
+    """
+    values = held.astype(np.float64)
+    count = np.full(held.shape[1], len(held))
+    origin = np.zeros(held.shape[1])
+    if held.dtype.kind == "f" and np.isnan(held).any():
+        count -= np.count_nonzero(np.isnan(held), axis=0)
+        origin = np.nan_to_num(np.fmax.reduce(values, axis=0))
+        _gaps_zeroed(np.subtract(values, origin, out=values))
+    elif not np.can_cast(held.dtype, np.int16):  # sums of such small integers are exact anyway
+        origin = values[:1].sum(axis=0)
+        values -= origin
+    total, squares = np.einsum("ij->j", values), np.einsum("ij,ij->j", values, values)
+    offset = total / np.maximum(count, 1)
+    return np.array([count, origin + offset, np.maximum(squares - offset * total, 0)])
+
+
+def _pooled(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Join the `_column_sums` of two sets of rows (Chan, Golub and LeVeque)."""
+    count, gap = one[0] + other[0], other[1] - one[1]
+    share = other[0] / np.maximum(count, 1)
+    return np.array([count, one[1] + gap * share, one[2] + other[2] + gap**2 * one[0] * share])
+
+
+def _gaps_zeroed(values: np.ndarray) -> np.ndarray:
+    """Put 0 for NaN, in place. Masked assignment is several times slower where gaps are common."""
+    if (present := values == values).all():
+        return values
+    bits = values.view(f"i{values.itemsize}")
+    bits *= present
+    return values
+
+
+def added(shares: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
+    """Add up one or more lists of arrays, place by place."""
+    return reduce(lambda totals, share: list(map(np.add, totals, share)), shares)

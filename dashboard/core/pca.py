@@ -1,7 +1,5 @@
 """Principal component analysis of any Matrix."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from dashboard.core import distributed_product, progress
@@ -20,7 +18,6 @@ FLOAT32_PRODUCT_TOLERANCE, FLOAT32_GRAM_TOLERANCE = 1e-9, 1e-6
 
 # Components, scores, the scores' weighted sums of squares, and which directions are resolved.
 Axes = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
-Solver = Callable[[Matrix, Scaling, int, np.ndarray, float], tuple[Axes, Spectrum]]
 
 
 def fit(
@@ -39,8 +36,9 @@ def fit(
     count = min(count, n_rows - 1, n_features)
     squares = total_squares(matrix, scaling, moments, weights)
     weights = np.broadcast_to(1.0, (n_rows, 1)) if weights is None else weights[:, None]
+    exact = _by_covariance if n_features <= n_rows else _by_gram
+    solve = _by_iteration if is_iterative(matrix, n_features) else exact
     with single_threaded_blas():
-        solve = _solver(matrix, n_features)
         axes, spectrum = solve(matrix, scaling, count, weights, squares)
     components, scores, sums, resolved = axes
     _orient(components, scores)
@@ -63,12 +61,6 @@ def total_squares(
 
 def is_iterative(matrix: Matrix, n_features: int) -> bool:
     return min(matrix.shape[0], n_features) > (FAST_EXACT_SIDE if matrix.is_fast else EXACT_SIDE)
-
-
-def _solver(matrix: Matrix, n_features: int) -> Solver:
-    if is_iterative(matrix, n_features):
-        return _by_iteration
-    return _by_covariance if n_features <= matrix.shape[0] else _by_gram
 
 
 def _by_covariance(
@@ -119,7 +111,8 @@ def _by_gram(
 def _by_iteration(
     matrix: Matrix, scaling: Scaling, count: int, weights: np.ndarray, trace: float
 ) -> tuple[Axes, Spectrum]:
-    product, size = distributed_product.gram_product(matrix, scaling), matrix.shape[0] - 1
+    product = distributed_product.gram_product(matrix, scaling)
+    size = matrix.shape[0] - 1
     # Centring leaves one direction with eigenvalue 0. Where features far outnumber rows, the
     # noise is so narrow that this one outlier would spoil the estimate of its width. A mirror
     # turns that direction into the last row, which the solver never sees.

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dashboard.core.dataset import NO_UNIT, UNIT, Dataset
-from dashboard.core.density import extent
-from dashboard.core.modes import dense_region
+from dashboard.core.density import dense_region, extent
 
 # A click farther than this share of the picture from every point is a click on nothing.
 CLICK_REACH = 0.05

@@ -14,9 +14,9 @@ from dashboard.core.matrix import (
     Moments,
     Scaling,
     Term,
+    added,
 )
 from dashboard.core.parallel import spans, thread_map
-from dashboard.core.sums import added
 
 # A matrix of up to this many calls is solved sooner than the kernels compile.
 COMPILED_CELLS = 3e7

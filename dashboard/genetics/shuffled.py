@@ -14,8 +14,8 @@ from dashboard.core.matrix import (
     Moments,
     Scaling,
     Term,
+    added,
 )
-from dashboard.core.sums import added
 
 
 @dataclass(frozen=True)

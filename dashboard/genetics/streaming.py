@@ -6,10 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from dashboard.core.matrix import ALL, GramProduct, Index, Matrix, Moments, Scaling, Term
+from dashboard.core.matrix import ALL, GramProduct, Index, Matrix, Moments, Scaling, Term, added
 from dashboard.core.memory import read_rows
 from dashboard.core.parallel import spans, thread_map
-from dashboard.core.sums import added
 from dashboard.genetics.packed import PackedGenotypes
 
 BLOCK_BYTES = 8 << 20
