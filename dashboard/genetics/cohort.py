@@ -1,4 +1,7 @@
-"""The samples and variants that are still in the running, while they are being prepared."""
+"""The samples and variants that are still in the running, and how their calls are scaled.
+
+At any ploidy, a call is held as twice the counted allele's share of it.
+"""
 
 from dataclasses import replace
 
@@ -8,10 +11,10 @@ import pandas as pd
 from dashboard.core import progress
 from dashboard.core.dataset import Dataset
 from dashboard.core.ledger import FEATURES, ROWS, Bookkeeper, Step
+from dashboard.core.matrix import Moments, Scaling
 from dashboard.core.options import FitOptions
 from dashboard.core.wording import flag_of
 from dashboard.errors import EigenlensError
-from dashboard.genetics.scaling import sample_weights
 
 MIN_SAMPLES = 2
 
@@ -67,3 +70,24 @@ class Cohort:
         if len(self.rows) < len(self.dataset):
             self.matrix = self.matrix.take(self.rows)
         self.moments = self.matrix.moments()
+
+
+def binomial_scaling(moments: Moments, columns: np.ndarray, ploidy: np.ndarray) -> Scaling:
+    """z = (g − kp) / √(kp(1 − p)) for g copies in a sample of the usual ploidy k."""
+    frequency = moments.mean[columns] / 2
+    scale = 2 * np.sqrt(frequency * (1 - frequency) / _usual_ploidy(ploidy))
+    return Scaling(columns, moments.mean[columns], scale)
+
+
+def copies_scaling(moments: Moments, columns: np.ndarray, ploidy: np.ndarray) -> Scaling:
+    """z = g − kp: centred copies of the allele."""
+    return Scaling(columns, moments.mean[columns], np.full(len(columns), 2 / _usual_ploidy(ploidy)))
+
+
+def _usual_ploidy(ploidy: np.ndarray) -> int:
+    return int(np.bincount(ploidy).argmax())
+
+
+def sample_weights(ploidy: np.ndarray) -> np.ndarray | None:
+    """Even out sampling noise, or each haploid among diploids would become a component."""
+    return None if (ploidy == ploidy[0]).all() else np.sqrt(ploidy / _usual_ploidy(ploidy))

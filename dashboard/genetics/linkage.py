@@ -10,9 +10,8 @@ from dashboard.core.ledger import FEATURES, Histogram, Step
 from dashboard.core.matrix import Scaling
 from dashboard.core.parallel import single_threaded_blas, spans, thread_map
 from dashboard.core.sampling import evenly
-from dashboard.genetics.cohort import Cohort
+from dashboard.genetics.cohort import Cohort, binomial_scaling, sample_weights
 from dashboard.genetics.peaks import Genome
-from dashboard.genetics.scaling import binomial, sample_weights
 from dashboard.genetics.significance import BEYOND_DOUBT, survey
 
 STEP = Step("prune_r2", "Linkage pruning", FEATURES, "linked to a kept variant")
@@ -63,7 +62,7 @@ class _Residuals:
     def __init__(self, cohort: Cohort, genome: Genome) -> None:
         self.matrix, self.columns = cohort.matrix, cohort.columns[genome.order]
         self.moments, ploidy = cohort.moments, cohort.ploidy[cohort.rows]
-        scale = binomial(cohort.moments, self.columns, ploidy).scale
+        scale = binomial_scaling(cohort.moments, self.columns, ploidy).scale
         if len(ploidy) > WORTH_SAMPLING * MAX_SAMPLES:
             rows = evenly(np.arange(len(ploidy)), MAX_SAMPLES)
             self.matrix, ploidy = self.matrix.take(rows, self.columns), ploidy[rows]

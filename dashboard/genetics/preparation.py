@@ -11,8 +11,8 @@ from dashboard.core.ledger import ROWS, Bookkeeper, Histogram, Step
 from dashboard.core.options import FitOptions
 from dashboard.core.sampling import evenly
 from dashboard.core.scaling import standardised
-from dashboard.genetics import filters, linkage, scaling
-from dashboard.genetics.cohort import Cohort
+from dashboard.genetics import filters, linkage
+from dashboard.genetics.cohort import Cohort, binomial_scaling, copies_scaling
 from dashboard.genetics.peaks import Genome
 from dashboard.genetics.relatives import Relatives, drop_relatives
 from dashboard.genetics.samples import SampleMeasures, measure_samples
@@ -60,7 +60,7 @@ def _fit(cohort: Cohort) -> Projection:
         scaled = standardised(cohort.moments, cohort.columns)
     else:
         # The file's ploidy sets the units, as in other tools; the one in use weighs the samples.
-        method = scaling.binomial if cohort.options.scale == "binomial" else scaling.copies
+        method = binomial_scaling if cohort.options.scale == "binomial" else copies_scaling
         scaled = method(cohort.moments, cohort.columns, cohort.dataset.ploidy[cohort.rows])
     return pca.fit(cohort.matrix, scaled, cohort.moments, cohort.options.components, cohort.weights)
 

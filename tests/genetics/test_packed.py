@@ -5,7 +5,7 @@ import pytest
 import dashboard
 from dashboard.core import pca
 from dashboard.core.matrix import DenseMatrix, Scaling
-from dashboard.genetics.shuffled import Shuffled
+from dashboard.genetics.significance import Shuffled
 from tests.genetics.panels import (
     COMPILED_CELLS,
     HGDP,

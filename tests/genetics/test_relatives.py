@@ -3,7 +3,7 @@ import pytest
 
 import dashboard
 from dashboard.genetics import relatives
-from dashboard.genetics.kinship import all_pairs, pair_kinship
+from dashboard.genetics.relatives import all_pairs, pair_kinship
 from tests.genetics import panels
 from tests.genetics.panels import child, dataset, draw, fit, masked, plink2, read
 
@@ -68,7 +68,7 @@ def test_a_single_family_stays_in_the_fit():
     assert "most samples are related" in analysis.outcome.ledger.step("kinship").skipped
 
 
-def test_the_screen_of_a_huge_panel_waits_to_be_asked_for(monkeypatch):
+def test_the_screen_of_a_huge_cohort_waits_to_be_asked_for(monkeypatch):
     monkeypatch.setattr(relatives, "UNASKED_SAMPLES", 50)
     counts = draw([60], 4000)
     counts[[1, 3]] = counts[[0, 2]]
