@@ -13,9 +13,10 @@ from benchmarks.support.processes import Cost
 from dashboard.analysis import fitting
 from dashboard.analysis.row_sets import encode_rows
 from dashboard.core.options import FitOptions
-from dashboard.genetics.simulate import Panmictic, Populations
+from dashboard.genetics.simulate import Populations
 from dashboard.spikes.simulate import simulate_day
 from dashboard.store.cache import DiskCache
+from tests.genetics.panels import Panmictic
 
 # Samples, variants and how many such populations; the last shape is solved by iteration.
 PANMICTIC = ((40, 5000, 100), (200, 10_000, 100), (1600, 20_000, 20))

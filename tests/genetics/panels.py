@@ -1,6 +1,8 @@
 """Simulated genotypes with known truth, and the public sets."""
 
 import subprocess
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from dashboard.core.matrix import DenseMatrix
 from dashboard.core.options import FitOptions
 from dashboard.genetics.dataset import genotype_dataset
 from dashboard.genetics.packed import CODE_OF_COUNT, MISSING, PackedGenotypes, pack
+from dashboard.genetics.simulate import write_plink
 from dashboard.readers.contract import ReadOptions
 
 COMPILED_CELLS = "dashboard.genetics.packed.COMPILED_CELLS"
@@ -83,3 +86,32 @@ def dataset(counts, table=None, prefix="S", dense=False, **given):
 def plink2(program, bed, out, *arguments):
     command = [program("plink2"), "--bfile", bed.with_suffix(""), "--out", out, "--threads", "1"]
     subprocess.run([*command, *arguments], check=True, capture_output=True)
+
+
+@dataclass(frozen=True)
+class Panmictic:
+    """One randomly mating population, with mostly rare variants in uneven linkage blocks."""
+
+    samples: int = 200
+    variants: int = 10_000
+    seed: int = 1
+    mean_block: int = 10
+    founders: int = 400  # haplotypes in each block
+
+    def counts(self) -> np.ndarray:
+        """Return the copies of the counted allele, (samples, variants)."""
+        rng, blocks, n_done = np.random.default_rng(self.seed), [], 0
+        while n_done < self.variants:
+            size = min(rng.geometric(1 / self.mean_block), self.variants - n_done)
+            # Each mutation marks a run of founders, like a branch of their tree; runs of length
+            # k are about 1 / k as common, as in a neutral frequency spectrum.
+            lengths = (self.founders ** rng.random(size)).astype(int)
+            starts = rng.integers(self.founders // lengths) * lengths
+            haplotypes = rng.integers(self.founders, size=(2, self.samples, 1))
+            blocks.append(((haplotypes >= starts) & (haplotypes < starts + lengths)).sum(axis=0))
+            n_done += size
+        return np.hstack(blocks)
+
+    def write_plink(self, prefix: Path) -> Path:
+        codes = CODE_OF_COUNT[self.counts().T]
+        return write_plink(prefix, [codes], ["0"] * self.samples, self.variants)

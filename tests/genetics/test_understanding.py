@@ -5,9 +5,8 @@ import pytest
 import dashboard
 from dashboard.analysis import groups
 from dashboard.core.clusters import suggest
-from dashboard.genetics.simulate import Panmictic
 from tests.genetics import panels
-from tests.genetics.panels import dataset, draw, fit, plink2
+from tests.genetics.panels import Panmictic, dataset, draw, fit, plink2
 
 
 def causes(analysis, component):
