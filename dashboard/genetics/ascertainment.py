@@ -19,8 +19,8 @@ def check_sites(moments: Moments, scaling: Scaling) -> list[str]:
         return []
     finding = "The file lists only sites at which a sample has the alternative allele"
     remedy = "Call the samples at all of the reference's sites, with their 0/0 calls."
-    if expected / called.sum() >= REFUSED_FROM:
+    if (share := expected / called.sum()) >= REFUSED_FROM:
         raise EigenlensError(f"{finding}, which would misplace its samples. {remedy}")
-    return [f"{finding}, which shifts its samples a little. {remedy}"] * bool(
-        expected / called.sum() >= NOTED_FROM
+    return (
+        [f"{finding}, which shifts its samples a little. {remedy}"] if share >= NOTED_FROM else []
     )

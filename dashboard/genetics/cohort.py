@@ -24,7 +24,9 @@ class Cohort:
 
     def __init__(self, dataset: Dataset, options: FitOptions, books: Bookkeeper) -> None:
         assert dataset.ploidy is not None
-        self.dataset, self.options, self.books = dataset, options, books
+        self.dataset = dataset
+        self.options = options
+        self.books = books
         self.variants: pd.DataFrame = dataset.features
         self.ploidy: np.ndarray = dataset.ploidy  # of every sample as read
         self._measure()

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from dashboard.core.wording import listed
 from dashboard.errors import EigenlensError
 
 _PREFIX = re.compile(r"^(pseudo)?(chromosome|chrom|chr)[_-]?", re.IGNORECASE)
@@ -74,7 +75,7 @@ def on_chromosomes(contigs: pd.Series, wanted: str) -> np.ndarray:
     for item in _items(wanted):
         found = [contig for contig, name in names.items() if _matches(name, item)]
         if not found:
-            shown = ", ".join(list(names)[:6]) + (", …" if len(names) > 6 else "")
+            shown = listed(names, most=6)
             has = f"The file has {shown}." if shown else "The file names no chromosomes."
             raise EigenlensError(f"No variant lies on chromosome {item}. {has}")
         chosen += found

@@ -35,7 +35,8 @@ def prune(cohort: Cohort) -> None:
     limit = cohort.options.threshold(STEP.name)
     if limit is None:
         return cohort.pass_over(STEP)
-    step, genome = replace(STEP, threshold=limit), Genome.of(cohort.variants, cohort.columns)
+    step = replace(STEP, threshold=limit)
+    genome = Genome.of(cohort.variants, cohort.columns)
     kept = np.arange(len(genome.order))
     if len(kept) < 2:
         return cohort.skip(step, "the variants have no positions")
@@ -118,8 +119,8 @@ def _neighbours(genome: Genome, variants: np.ndarray) -> np.ndarray:
 def _background(residuals: _Residuals, genome: Genome, n_neighbours: float) -> float:
     """Return the r² that chance and leftover structure give to variants too far apart to link."""
     # Rare variants coincide by chance at any threshold, and losing some of them costs little.
-    rarity = np.abs(residuals.scaling.centre - 1)
-    variants = evenly(np.flatnonzero(rarity <= np.median(rarity)), BACKGROUND_VARIANTS)
+    imbalance = np.abs(residuals.scaling.centre - 1)
+    variants = evenly(np.flatnonzero(imbalance <= np.median(imbalance)), BACKGROUND_VARIANTS)
     contigs, positions = genome.contigs[variants], genome.positions[variants]
     far = contigs[:, None] != contigs
     if far.mean() < 1 / 4:

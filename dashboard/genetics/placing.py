@@ -50,14 +50,14 @@ def corrected(
     """
     scores, errors = placed.scores / shrinkage, placed.errors / shrinkage
     plain = known.products / np.maximum(known.call_rate, 1e-9)[:, None]
-    rows, places = _by_id(ids, known.ids)
+    namesakes = _with_same_id(ids, known.ids)
+    rows = np.flatnonzero(namesakes >= 0)
+    places = namesakes[rows]
     offsets = placed.scores[rows] - plain[places]
     near = (np.abs(offsets) <= SAME_SAMPLE * placed.errors[rows]).all(axis=1)
     scores[rows[near]] = known.scores[places[near]] + offsets[near]
     recognised = np.isin(np.arange(len(scores)), rows[near])
 
-    namesakes = np.full(len(scores), -1)
-    namesakes[rows] = places
     places = _with_same_calls(placed, known, namesakes)
     same = places >= 0
     scores[same] = known.scores[places[same]]
@@ -66,10 +66,10 @@ def corrected(
     return replace(placed, scores=scores, errors=errors), recognised
 
 
-def _by_id(ids: pd.Series, known: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+def _with_same_id(ids: pd.Series, known: pd.Series) -> np.ndarray:
+    """Return for each sample the first known one with its id, or -1."""
     firsts = np.flatnonzero(~known.duplicated())
-    places = pd.Index(known.iloc[firsts]).get_indexer(ids.astype("str"))
-    return np.flatnonzero(places >= 0), firsts[places[places >= 0]]
+    return np.append(firsts, -1)[pd.Index(known.iloc[firsts]).get_indexer(ids.astype("str"))]
 
 
 def _with_same_calls(placed: Placed, known: KnownRows, namesakes: np.ndarray) -> np.ndarray:

@@ -21,15 +21,17 @@ def tiled_product(
 ) -> GramProduct:
     """Return the Gram product of these variants, where a call is worth `values[variant, code]`."""
     n_variants = len(variants)
-    rows, variants, values = _whole_tiles(rows, variants, values)
+    rows = _read_only(rows)
+    variants, values = _whole_tiles(variants, values)
 
     def narrow_product(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         width = vectors.shape[1]
-        lanes, loadings = _lanes(vectors, _in_strips(n_samples)), _aligned_zeros(len(variants))
+        padded = _aligned_copy(vectors, _in_strips(n_samples))
+        loadings = _aligned_zeros(len(variants))
 
         def shard(part: slice, *outputs: np.ndarray) -> None:
             kernels.gram_product(
-                rows, variants[part], values[part], lanes, loadings[part], *outputs
+                rows, variants[part], values[part], padded, loadings[part], *outputs
             )
 
         return _summed(shard, n_samples, len(variants))[:, :width], loadings[:n_variants, :width]
@@ -47,13 +49,14 @@ def weighted_sums(
     rows: np.ndarray, n_samples: int, variants: np.ndarray, values: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     """Return Z · weights, where a call is worth `values[variant, code]`."""
-    rows, variants, values = _whole_tiles(rows, variants, values)
+    rows = _read_only(rows)
+    variants, values = _whole_tiles(variants, values)
 
     def narrow_sums(columns: slice) -> np.ndarray:
-        lanes = _lanes(weights[:, columns], len(variants))
+        padded = _aligned_copy(weights[:, columns], len(variants))
 
         def shard(part: slice, *outputs: np.ndarray) -> None:
-            kernels.forward_product(rows, variants[part], values[part], lanes[part], *outputs)
+            kernels.forward_product(rows, variants[part], values[part], padded[part], *outputs)
 
         return _summed(shard, n_samples, len(variants))[:, : columns.stop - columns.start]
 
@@ -81,16 +84,10 @@ def expanded(rows: np.ndarray, variants: np.ndarray, values: np.ndarray) -> np.n
     return out
 
 
-def _whole_tiles(
-    rows: np.ndarray, variants: np.ndarray, values: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _whole_tiles(variants: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     padding = -len(variants) % TILE
     variants = np.pad(np.asarray(variants, np.int64), (0, padding))
-    return (
-        _read_only(rows),
-        variants,
-        np.pad(np.asarray(values, np.float32), ((0, padding), (0, 0))),
-    )
+    return variants, np.pad(np.asarray(values, np.float32), ((0, padding), (0, 0)))
 
 
 def _read_only(rows: np.ndarray) -> np.ndarray:
@@ -118,10 +115,10 @@ def _in_strips(n_samples: int) -> int:
     return n_samples + -n_samples % STRIP
 
 
-def _lanes(columns: np.ndarray, n_rows: int) -> np.ndarray:
-    lanes = _aligned_zeros(n_rows)
-    lanes[: len(columns), : columns.shape[1]] = columns
-    return lanes
+def _aligned_copy(columns: np.ndarray, n_rows: int) -> np.ndarray:
+    padded = _aligned_zeros(n_rows)
+    padded[: len(columns), : columns.shape[1]] = columns
+    return padded
 
 
 def _aligned_zeros(n_rows: int) -> np.ndarray:

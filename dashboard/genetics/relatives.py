@@ -66,7 +66,8 @@ def drop_relatives(cohort: Cohort, call_rates: np.ndarray) -> Relatives:
     except _UnsuitableError as why:
         cohort.skip(step, str(why))
         return NOBODY
-    step, dropped = replace(step, histogram=histogram), _to_drop(found.pairs, call_rates)
+    step = replace(step, histogram=histogram)
+    dropped = _to_drop(found.pairs, call_rates)
     n_left = len(cohort.rows) - len(dropped)
     if cohort.options.kinship is None and n_left < min(SMALL_COHORT, len(cohort.rows) / 2):
         cohort.skip(step, f"most samples are related, and only {n_left} would be left")

@@ -15,27 +15,26 @@ from numba.extending import models, overload, register_model
 intrinsic: Any = extending.intrinsic
 
 WIDTH = 16
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_LLVM_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 
-class Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+class VectorType(types.Type):
+    """numba finds the layout of a value by the class of its type."""
 
 
-LANES = Lanes()
+VECTOR = VectorType("Float32x16")
 
 
-@register_model(Lanes)
-class _Model(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Lanes) -> None:
-        super().__init__(manager, kind, _VECTOR)
+@register_model(VectorType)
+class _VectorDataModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: VectorType) -> None:
+        super().__init__(manager, kind, _LLVM_VECTOR)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     row = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
+    return builder.gep(builder.bitcast(data, _LLVM_VECTOR.as_pointer()), [row])
 
 
 @intrinsic
@@ -45,7 +44,7 @@ def load(_typing: Any, array: Any, row: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
 
-    return LANES(array, row), build
+    return VECTOR(array, row), build
 
 
 @intrinsic
@@ -60,10 +59,10 @@ def store(_typing: Any, array: Any, row: Any, value: Any) -> Any:
 def fill(_typing: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         single = context.cast(builder, arguments[0], signature.args[0], types.float32)
-        first = builder.insert_element(_VECTOR(None), single, ir.IntType(32)(0))
+        first = builder.insert_element(_LLVM_VECTOR(None), single, ir.IntType(32)(0))
         return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
 
-    return LANES(value), build
+    return VECTOR(value), build
 
 
 def _define(symbol: Any, instruction: str) -> None:
@@ -72,11 +71,11 @@ def _define(symbol: Any, instruction: str) -> None:
         def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
             return getattr(builder, instruction)(*arguments)
 
-        return LANES(left, right), build
+        return VECTOR(left, right), build
 
     @overload(symbol)
     def _operator(left, right):  # type: ignore[no-untyped-def]  # numba compares signatures
-        return (lambda left, right: apply(left, right)) if left == right == LANES else None
+        return (lambda left, right: apply(left, right)) if left == right == VECTOR else None
 
 
 _define(operator.add, "fadd")

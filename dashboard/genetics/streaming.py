@@ -1,19 +1,16 @@
 """Packed genotypes of which only a few blocks are in memory at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from dashboard.core.matrix import ALL, GramProduct, Index, Matrix, Moments, Scaling, Term, added
 from dashboard.core.memory import read_rows
-from dashboard.core.parallel import spans, thread_map
+from dashboard.core.parallel import Result, spans, thread_map
 from dashboard.genetics.packed import PackedGenotypes
 
 BLOCK_BYTES = 8 << 20
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -30,9 +27,8 @@ class StreamedGenotypes(Matrix):
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.source.n_samples if self.samples is None else len(self.samples), len(
-            self.variants
-        )
+        n_samples = self.source.n_samples if self.samples is None else len(self.samples)
+        return n_samples, len(self.variants)
 
     @property
     def is_fast(self) -> bool:
@@ -60,10 +56,8 @@ class StreamedGenotypes(Matrix):
 
     def moments(self) -> Moments:
         parts = spans(self.shape[1], self._block_variants)
-        found = [
-            vars(each).values() for each in thread_map(lambda p: self.load(p).moments(), parts)
-        ]
-        return Moments(*map(np.concatenate, zip(*found, strict=True)))
+        found = thread_map(lambda part: astuple(self.load(part).moments()), parts)
+        return Moments(*np.hstack(list(found)))
 
     def centred_features(self, columns: np.ndarray, centre: np.ndarray) -> np.ndarray:
         return self.load(columns).centred_features(np.arange(len(columns)), centre)
