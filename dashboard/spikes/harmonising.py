@@ -9,10 +9,10 @@ from dashboard.core import progress
 from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import BLOCK_CELLS, DenseMatrix
 from dashboard.core.parallel import spans
+from dashboard.core.snippet_format import SnippetFormat
+from dashboard.core.wording import counted
 from dashboard.errors import EigenlensError
-from dashboard.spikes.snippet_format import SnippetFormat, format_of
-
-__all__ = ["SnippetFormat", "bring_into_line", "format_of"]
+from dashboard.spikes.snippet_format import format_of
 
 # Clocks of one make differ by this little; more would stretch the waveforms.
 RATE_TOLERANCE = 0.002
@@ -176,20 +176,15 @@ def _notes_on_time(
         yield f"Only one file states a rate, {new or old:,.0f} Hz, which is taken for both."
     if shift:
         way = "earlier" if shift > 0 else "later"
-        yield f"Moved {_samples(abs(shift))} {way}, to put the trough where the reference has it."
+        distance = counted(abs(shift), "sample")
+        yield f"Moved {distance} {way}, to put the trough where the reference has it."
 
 
 def _notes_on_length(
     form: SnippetFormat, places: np.ndarray, covered: np.ndarray, step: float
 ) -> Iterator[str]:
-    spare = int(max(places[0], 0) / step) + int(
-        max(form.snippets.samples - 1 - places[-1], 0) / step
-    )
-    if spare:
-        yield f"Cut {_samples(spare)} that the reference's snippets do not cover."
-    if not covered.all():
-        yield f"Its snippets lack {_samples(int((~covered).sum()))}, so only the rest is compared."
-
-
-def _samples(count: int) -> str:
-    return f"{count} sample{'s' * (count != 1)}"
+    beyond_ends = places[0], form.snippets.samples - 1 - places[-1]
+    if spare := sum(int(max(beyond, 0) / step) for beyond in beyond_ends):
+        yield f"Cut {counted(spare, 'sample')} that the reference's snippets do not cover."
+    if lacking := int((~covered).sum()):
+        yield f"Its snippets lack {counted(lacking, 'sample')}, so only the rest is compared."

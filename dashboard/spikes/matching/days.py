@@ -8,6 +8,7 @@ import pandas as pd
 
 from dashboard.core.dataset import Dataset
 from dashboard.core.parallel import single_threaded_blas
+from dashboard.core.wording import numbered
 from dashboard.errors import EigenlensError
 from dashboard.spikes.matching.evidence import evidence_columns
 from dashboard.spikes.matching.linking import Links, link_units
@@ -60,12 +61,12 @@ def _table(units: Units, found: list[Links]) -> pd.DataFrame:
 def _notes_on_days(units: Units, n_days: int) -> Iterator[str]:
     electrodes = units.table.groupby("day")["electrode"].agg(set).to_dict()
     if empty := [day for day in range(1, n_days + 1) if day not in electrodes]:
-        yield f"There are no units on {_named(empty)}."
+        yield f"There are no units on {numbered('day', empty)}."
     for day, used in electrodes.items():
         if day + 1 in electrodes and not used & electrodes[day + 1]:
             yield f"Days {day} and {day + 1} have no electrode number with units in common."
     if untimed := units.table["day"][np.isnan(units.durations_s)].unique().tolist():
-        yield f"There are no spike times on {_named(untimed)}, so only waveforms count there."
+        yield f"There are no spike times on {numbered('day', untimed)}, so only waveforms count there."
 
 
 def _notes_on_priors(pairs: pd.DataFrame) -> Iterator[str]:
@@ -76,7 +77,3 @@ def _notes_on_priors(pairs: pd.DataFrame) -> Iterator[str]:
         )
     elif len(pairs) and (pairs["verdict"] == SAME).sum() < PRIOR_PAIRS:
         yield "Few units match, so how much a neuron changes in a day rests on stated priors."
-
-
-def _named(days: list[int]) -> str:
-    return f"day{'s' * (len(days) > 1)} {', '.join(map(str, days))}"

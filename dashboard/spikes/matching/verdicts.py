@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from dashboard.core.wording import listed
 from dashboard.errors import EigenlensError
 
 SAME, DIFFERENT, UNSURE = VERDICTS = ("same", "different", "unsure")
@@ -60,7 +61,7 @@ def overruled(pairs: pd.DataFrame, overrules: Mapping[PairKey, str]) -> pd.DataF
     by_user, displaced = np.zeros((2, len(pairs)), bool)
     for key, verdict in overrules.items():
         if verdict not in VERDICTS:
-            raise EigenlensError(f"A verdict is same, different or unsure, not {verdict!r}.")
+            raise EigenlensError(f"A verdict is {listed(VERDICTS, last='or')}, not {verdict!r}.")
         electrode, day_a, unit_a, day_b, unit_b = (keys == key).T
         earlier, later = electrode & day_a & unit_a, electrode & day_b & unit_b
         row = earlier & later
