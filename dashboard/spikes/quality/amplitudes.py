@@ -21,7 +21,7 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True)
-class Background:
+class Baseline:
     """Per feature: the level of its channel without a spike, and the noise SD about that."""
 
     level: np.ndarray
@@ -36,18 +36,17 @@ def peak_to_peak(dataset: Dataset) -> np.ndarray:
     return heights
 
 
-def measure_background(dataset: Dataset, groups: Iterable[np.ndarray]) -> Background:
+def measure_baseline(dataset: Dataset, groups: Iterable[np.ndarray]) -> Baseline:
     """Snippets hold no stretch without spikes, so noise is the spread at their start in a group."""
     assert dataset.snippets
     samples, channels = dataset.snippets.samples, dataset.snippets.channels
-    whole = _cube(dataset, evenly(np.arange(len(dataset)), SAMPLE_SPIKES))
+    n_spikes = len(dataset)
+    whole = _cube(dataset, evenly(np.arange(n_spikes), SAMPLE_SPIKES))
     # A signal that is never negative was stored with an offset.
     level = np.where(whole.min(axis=(0, 2)) >= 0, np.median(whole[:, :, 0], axis=0), 0)
     quiet = max(1, int(QUIET_SHARE * samples))
     starts = [
-        _cube(
-            dataset, evenly(rows, max(MIN_NOISE_SPIKES, SAMPLE_SPIKES * len(rows) // len(dataset)))
-        )
+        _cube(dataset, evenly(rows, max(MIN_NOISE_SPIKES, SAMPLE_SPIKES * len(rows) // n_spikes)))
         for rows in groups
         if len(rows) >= MIN_NOISE_SPIKES
     ]
@@ -57,17 +56,15 @@ def measure_background(dataset: Dataset, groups: Iterable[np.ndarray]) -> Backgr
         noise = np.median(np.abs(residuals), axis=(0, 2)) / MAD_PER_SD
     # Identical waveforms leave only rounding error.
     noise[noise <= 1e-9 * np.abs(whole).max()] = np.nan
-    return Background(np.repeat(level, samples), np.repeat(noise, samples))
+    return Baseline(np.repeat(level, samples), np.repeat(noise, samples))
 
 
-def amplitude_metrics(
-    dataset: Dataset, rows: np.ndarray, background: Background
-) -> dict[str, float]:
-    mean = dataset.matrix.block(evenly(rows, SAMPLE_SPIKES)).mean(axis=0) - background.level
+def amplitude_metrics(dataset: Dataset, rows: np.ndarray, baseline: Baseline) -> dict[str, float]:
+    mean = dataset.matrix.block(evenly(rows, SAMPLE_SPIKES)).mean(axis=0) - baseline.level
     peak = int(np.abs(mean).argmax())
     amplitudes = np.sign(mean[peak]) * dataset.matrix.block(rows, slice(peak, peak + 1))[:, 0]
     return {
-        "snr": abs(mean[peak]) / background.noise[peak],
+        "snr": abs(mean[peak]) / baseline.noise[peak],
         "amplitude_cutoff": _amplitude_cutoff(amplitudes),
     }
 

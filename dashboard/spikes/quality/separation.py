@@ -19,7 +19,7 @@ CHUNK_SPIKES = 8192
 
 
 @dataclass(frozen=True)
-class Space:
+class ScoreSpace:
     """All spikes of an electrode, and what every unit's metrics need of them."""
 
     points: np.ndarray  # (components, spikes), centred
@@ -36,7 +36,7 @@ def leading_scores(dataset: Dataset, count: int = COMPONENTS) -> np.ndarray:
     return np.zeros((len(dataset), 0))
 
 
-def score_space(dataset: Dataset, scores: np.ndarray | None) -> Space:
+def score_space(dataset: Dataset, scores: np.ndarray | None) -> ScoreSpace:
     from scipy.special import chdtrc
 
     if scores is None or scores.shape[1] < COMPONENTS:
@@ -44,10 +44,10 @@ def score_space(dataset: Dataset, scores: np.ndarray | None) -> Space:
     points = np.array(scores[:, :COMPONENTS].T, np.float64, order="C")
     points -= points.mean(axis=1, keepdims=True)
     tail = chdtrc(max(len(points), 1), TAIL_STEP * (np.arange(TAIL_STEPS) + 0.5))
-    return Space(points, points @ points.T, tail)
+    return ScoreSpace(points, points @ points.T, tail)
 
 
-def separation_metrics(space: Space, rows: np.ndarray) -> dict[str, float]:
+def separation_metrics(space: ScoreSpace, rows: np.ndarray) -> dict[str, float]:
     dimensions, total = space.points.shape
     count, others = len(rows), total - len(rows)
     if not dimensions or count < MIN_SPIKES_PER_COMPONENT * dimensions or others < 2:
@@ -79,7 +79,7 @@ def _squared_distances(points: np.ndarray, mean: np.ndarray, whitening: np.ndarr
     return distances
 
 
-def _d_prime(space: Space, mean: np.ndarray, scatter: np.ndarray, count: int) -> float:
+def _d_prime(space: ScoreSpace, mean: np.ndarray, scatter: np.ndarray, count: int) -> float:
     """Along Fisher's discriminant. The others' moments are what the unit leaves of the whole."""
     total = space.points.shape[1]
     others = total - count

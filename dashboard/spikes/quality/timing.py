@@ -20,7 +20,7 @@ PRESENCE_BIN_S = 60.0
 
 
 @dataclass(frozen=True)
-class Clock:
+class ElectrodeTiming:
     """What all spikes of an electrode tell of its recording."""
 
     start_s: float
@@ -49,40 +49,42 @@ def dead_time_ms(dataset: Dataset) -> float | None:
     return float(short[np.argmax(short[: strays + 1] - price_ms)])
 
 
-def read_clock(dataset: Dataset) -> Clock | None:
+def measure_timing(dataset: Dataset) -> ElectrodeTiming | None:
     """Return None where the spikes have no times, or all the same one."""
     if dataset.times_s is None:
         return None
     times_s = dataset.times_s[np.isfinite(dataset.times_s)]
     if not len(times_s) or not (duration_s := float(np.ptp(times_s))):
         return None
-    return Clock(float(times_s.min()), duration_s, len(times_s), dead_time_ms(dataset))
+    return ElectrodeTiming(float(times_s.min()), duration_s, len(times_s), dead_time_ms(dataset))
 
 
-def timing_metrics(times_s: np.ndarray, clock: Clock, refractory_ms: float) -> dict[str, float]:
-    train_s = np.sort(times_s[np.isfinite(times_s)], kind="stable") - clock.start_s
+def timing_metrics(
+    times_s: np.ndarray, timing: ElectrodeTiming, refractory_ms: float
+) -> dict[str, float]:
+    train_s = np.sort(times_s[np.isfinite(times_s)], kind="stable") - timing.start_s
     if not len(train_s):
         return {}
     # Whole nanoseconds, so that 45 ticks at 30 kHz are 1.5 ms and not a hair less.
     gaps_ns = np.rint(np.diff(train_s) * 1e9)
     return {
-        "rate_hz": len(train_s) / clock.duration_s,
+        "rate_hz": len(train_s) / timing.duration_s,
         "short_isi_share": np.mean(gaps_ns < _ns(refractory_ms)) if len(gaps_ns) else np.nan,
-        "contamination": _contamination(np.append(0, gaps_ns.cumsum()), clock, refractory_ms),
-        "presence_ratio": _presence_ratio(train_s, clock),
+        "contamination": _contamination(np.append(0, gaps_ns.cumsum()), timing, refractory_ms),
+        "presence_ratio": _presence_ratio(train_s, timing),
     }
 
 
-def _contamination(train_ns: np.ndarray, clock: Clock, refractory_ms: float) -> float:
+def _contamination(train_ns: np.ndarray, timing: ElectrodeTiming, refractory_ms: float) -> float:
     """Solve violations = chance × (1 − (1 − c)²), as only the neuron's own pairs never violate.
 
     This is the model of Llobet et al. (2022), in the time that the detector sees.
     """
-    dead_ms = clock.dead_time_ms
+    dead_ms = timing.dead_time_ms
     if dead_ms is None or refractory_ms - dead_ms < MIN_WINDOW_MS:
         return np.nan
     # Every spike of the electrode blinds the detector, not only the unit's own.
-    live_ms = 1000 * clock.duration_s - clock.count * dead_ms
+    live_ms = 1000 * timing.duration_s - timing.count * dead_ms
     if live_ms <= 0:
         return np.nan
     chance = len(train_ns) ** 2 * (refractory_ms - dead_ms) / live_ms
@@ -92,11 +94,11 @@ def _contamination(train_ns: np.ndarray, clock: Clock, refractory_ms: float) -> 
     return float(1 - np.sqrt(max(1 - (last - first).sum() / chance, 0)))
 
 
-def _presence_ratio(train_s: np.ndarray, clock: Clock) -> float:
-    bins = clock.duration_s // PRESENCE_BIN_S
+def _presence_ratio(train_s: np.ndarray, timing: ElectrodeTiming) -> float:
+    bins = timing.duration_s // PRESENCE_BIN_S
     if bins < 2:
         return np.nan
-    places = np.minimum(np.floor(train_s * (bins / clock.duration_s)), bins - 1)
+    places = np.minimum(np.floor(train_s * (bins / timing.duration_s)), bins - 1)
     return float((1 + np.count_nonzero(np.diff(places))) / bins)
 
 
