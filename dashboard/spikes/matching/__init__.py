@@ -1,22 +1,181 @@
 """Follows sorted units from day to day. docs/matching-method.md explains the method."""
 
-from dashboard.spikes.matching.days import Matching, match_days
-from dashboard.spikes.matching.evidence import EVIDENCE
-from dashboard.spikes.matching.neurons import identities
-from dashboard.spikes.matching.verdicts import (
-    PAIR_KEY,
-    VERDICTS,
-    false_match_rate,
-    overruled,
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from dashboard.core.dataset import Dataset
+from dashboard.core.parallel import single_threaded_blas
+from dashboard.core.wording import numbered
+from dashboard.errors import EigenlensError
+from dashboard.spikes.matching.cofiring import unit_length
+from dashboard.spikes.matching.linking import Links, link_units
+from dashboard.spikes.matching.spreads import PRIOR_PAIRS
+from dashboard.spikes.matching.traits import MIN_INTERVALS
+from dashboard.spikes.matching.units import UNIT_KEY, MeasuredUnits, collect_units
+from dashboard.spikes.matching.verdicts import PAIR_KEY, SAME, false_match_rate
+from dashboard.spikes.matching.verdicts import VERDICTS as VERDICTS
+from dashboard.spikes.matching.verdicts import overruled as overruled
+
+_NO_LINKS = Links(*(np.empty(0, kind) for kind in (int, int, float, str, float)))
+
+# Three bins to a factor of ten, from 1 ms to 10 s.
+INTERVAL_EDGES_S = np.array([0, *np.logspace(-3, 1, 13), np.inf])
+MAX_LAG_SAMPLES = 2
+
+
+@dataclass(frozen=True)
+class Matching:
+    # PAIR_KEY, probability, verdict, then EVIDENCE. Days count from 1.
+    pairs: pd.DataFrame
+    units: pd.DataFrame  # day, electrode, unit, spikes
+    false_match_rate: float | None  # expected among the `same` verdicts; None without any
+    notes: tuple[str, ...]
+
+
+def match_days(days: Sequence[Dataset]) -> Matching:
+    """Match the units that these days carry. The days are in order, and already in line."""
+    if len(days) < 2:
+        raise EigenlensError("Matching units takes two days or more. Add another recording.")
+    if days[0].snippets is None or any(day.snippets != days[0].snippets for day in days):
+        raise EigenlensError("Units can be matched only between spike waveforms of one form.")
+    units = collect_units(days)
+    with single_threaded_blas():
+        found = link_units(units) if len(units.table) else [_NO_LINKS]
+    pairs = _table(units, found)
+    notes = (*_notes_on_days(units, len(days)), *_notes_on_priors(pairs))
+    return Matching(pairs, units.table, false_match_rate(pairs), notes)
+
+
+def _table(units: MeasuredUnits, found: list[Links]) -> pd.DataFrame:
+    links = Links(*map(np.concatenate, zip(*(vars(part).values() for part in found), strict=True)))
+    day, electrode, unit = (units.table[name].to_numpy() for name in ("day", "electrode", "unit"))
+    columns = {
+        "electrode": electrode[links.a],
+        "day_a": day[links.a],
+        "unit_a": unit[links.a],
+        "day_b": day[links.b],
+        "unit_b": unit[links.b],
+        "probability": links.probability.clip(0, 1),
+        "verdict": links.verdict,
+    }
+    pairs = pd.DataFrame(columns | _evidence_columns(units, links.a, links.b, links.similarity))
+    return pairs.sort_values(["day_a", "day_b", "electrode", "unit_a", "unit_b"], ignore_index=True)
+
+
+def _notes_on_days(units: MeasuredUnits, n_days: int) -> Iterator[str]:
+    electrodes = units.table.groupby("day")["electrode"].agg(set).to_dict()
+    if empty := [day for day in range(1, n_days + 1) if day not in electrodes]:
+        yield f"There are no units on {numbered('day', empty)}."
+    for day, used in electrodes.items():
+        if day + 1 in electrodes and not used & electrodes[day + 1]:
+            yield f"Days {day} and {day + 1} have no electrode number with units in common."
+    if untimed := units.table["day"][np.isnan(units.durations_s)].unique().tolist():
+        yield f"There are no spike times on {numbered('day', untimed)}, so only waveforms count there."
+
+
+def _notes_on_priors(pairs: pd.DataFrame) -> Iterator[str]:
+    if pairs["electrode"].nunique() == 1:
+        yield (
+            "With a single electrode there are no units elsewhere to show how alike different "
+            "neurons are, so the probabilities and the false-match rate rest on stated priors."
+        )
+    elif len(pairs) and (pairs["verdict"] == SAME).sum() < PRIOR_PAIRS:
+        yield "Few units match, so how much a neuron changes in a day rests on stated priors."
+
+
+def identities(pairs: pd.DataFrame, units: pd.DataFrame) -> pd.DataFrame:
+    """Return `units` (day, electrode, unit, ...) with a `neuron`, numbered as they first appear.
+
+    A unit follows at most one and is followed by at most one, so a neuron has one unit a day.
+    """
+    links = pairs[pairs["verdict"] == SAME].sort_values("probability", ascending=False)
+    links = links.drop_duplicates(["electrode", "day_a", "unit_a"])
+    links = links.drop_duplicates(["electrode", "day_b", "unit_b"])
+    previous = {
+        (day_b, electrode, unit_b): (day_a, electrode, unit_a)
+        for electrode, day_a, unit_a, day_b, unit_b in links[list(PAIR_KEY)].to_numpy().tolist()
+    }
+    units = units.sort_values(UNIT_KEY, ignore_index=True)
+    origins: dict[tuple | None, int] = {}
+    for row, key in enumerate(map(tuple, units[UNIT_KEY].to_numpy().tolist())):
+        origins[key] = origins.get(previous.get(key), row)
+    return units.assign(neuron=pd.factorize(pd.Series(list(origins.values())))[0] + 1)
+
+
+class Evidence(NamedTuple):
+    key: str  # the column
+    label: str
+    explanation: str
+    format: str  # for d3
+
+
+EVIDENCE = (
+    Evidence(
+        "shape_correlation",
+        "Shape",
+        "Correlation of the two mean waveforms. Different neurons often reach 0.95.",
+        ".3f",
+    ),
+    Evidence(
+        "amplitude_ratio",
+        "Amplitude",
+        "The later unit's height from trough to peak, over the earlier unit's.",
+        ".2f",
+    ),
+    Evidence(
+        "isi_overlap",
+        "ISI",
+        "The share that the two distributions of intervals between spikes have in common.",
+        ".0%",
+    ),
+    Evidence("rate_ratio", "Rate", "The later unit's firing rate over the earlier unit's.", ".2f"),
+    Evidence(
+        "correlation_similarity",
+        "Correlations",
+        "How alike the two units' correlations with matched units on other electrodes are, "
+        "from −1 to 1.",
+        ".2f",
+    ),
 )
 
-__all__ = [
-    "EVIDENCE",
-    "PAIR_KEY",
-    "VERDICTS",
-    "Matching",
-    "false_match_rate",
-    "identities",
-    "match_days",
-    "overruled",
-]
+
+def _evidence_columns(
+    units: MeasuredUnits, a: np.ndarray, b: np.ndarray, similarity: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Return the columns of EVIDENCE, with NaN for what the files cannot tell."""
+    waveforms = units.part_means.mean(axis=1)
+    heights = np.ptp(waveforms, axis=2).max(axis=1)
+    heights[heights == 0] = np.nan
+    rates_hz = units.table["spikes"].to_numpy() / units.durations_s
+    n_bins = len(INTERVAL_EDGES_S) - 1
+    shares = np.reshape([_interval_shares(train_s) for train_s in units.trains_s], (-1, n_bins))
+    columns = (
+        _shape_correlations(waveforms[a], waveforms[b]),
+        heights[b] / heights[a],
+        np.minimum(shares[a], shares[b]).sum(axis=1),
+        rates_hz[b] / rates_hz[a],
+        similarity,
+    )
+    return {evidence.key: column for evidence, column in zip(EVIDENCE, columns, strict=True)}
+
+
+def _interval_shares(train_s: np.ndarray) -> np.ndarray:
+    counts = np.histogram(np.diff(train_s), INTERVAL_EDGES_S)[0]
+    return counts / (counts.sum() if counts.sum() >= MIN_INTERVALS else np.nan)
+
+
+def _shape_correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Take the best of a few lags, as a smaller spike crosses the threshold later."""
+    _, channels, samples = first.shape
+
+    def window(waveforms: np.ndarray, lag: int) -> np.ndarray:
+        part = waveforms[..., max(lag, 0) : samples + min(lag, 0)]
+        part = part - part.mean(axis=2, keepdims=True)
+        return unit_length(part.reshape(-1, channels * part.shape[2]))
+
+    lags = range(-MAX_LAG_SAMPLES, MAX_LAG_SAMPLES + 1)
+    return np.max([(window(first, lag) * window(second, -lag)).sum(axis=1) for lag in lags], axis=0)

@@ -24,9 +24,6 @@ class Candidates:
     # Pair numbers as (electrodes, more, fewer), one array for each size.
     grids: tuple[np.ndarray, ...]
 
-    def __len__(self) -> int:
-        return len(self.a)
-
 
 def candidates(earlier: pd.DataFrame, later: pd.DataFrame, days_apart: int) -> Candidates:
     """Pair up these two selections of the units' table."""
@@ -51,7 +48,7 @@ def probabilities(pairs: Candidates, log_ratios: np.ndarray, survival: np.ndarra
     # A survivor could be any of the other day's units that no other survivor takes.
     prior_odds = share / (1 - share) / (pairs.more - share * (pairs.fewer - 1))
     odds = np.exp(np.clip(log_ratios + np.log(prior_odds), -MAX_LOG_ODDS, MAX_LOG_ODDS))
-    found = np.zeros(len(pairs))
+    found = np.zeros_like(odds)
     for grid in pairs.grids:
         found[grid] = marginals(odds[grid])
     return found

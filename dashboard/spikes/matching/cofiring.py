@@ -1,21 +1,21 @@
-"""A neuron keeps its company: it fires with and against the same others from day to day."""
+"""A neuron fires with and against the same others from day to day."""
 
 import numpy as np
 
 from dashboard.spikes.matching.assignment import Candidates
 from dashboard.spikes.matching.spreads import PRIOR_PAIRS
-from dashboard.spikes.matching.units import Units
+from dashboard.spikes.matching.units import MeasuredUnits
 
 BIN_S, MAX_BINS = 0.1, 20_000
-# Pairs this sure, on other electrodes, are the company that is compared.
+# Pairs this sure, on other electrodes, are the anchors with which co-firing is compared.
 ANCHOR_PROBABILITY, MIN_ANCHORS = 0.9, 8
 MAX_LOG_RATIO = 4.0
 
 
-def similarities(units: Units, pairs: Candidates, probability: np.ndarray) -> np.ndarray:
+def similarities(units: MeasuredUnits, pairs: Candidates, probability: np.ndarray) -> np.ndarray:
     """Correlate the two units' correlations with anchors; NaN without times or enough anchors."""
     day, electrode = (units.table[name].to_numpy() for name in ("day", "electrode"))
-    found = np.full(len(pairs), np.nan)
+    found = np.full_like(probability, np.nan)
     for step in np.unique(pairs.step):
         rows = np.flatnonzero(pairs.step == step)
         anchors = probability[rows] > ANCHOR_PROBABILITY
@@ -35,10 +35,10 @@ def similarities(units: Units, pairs: Candidates, probability: np.ndarray) -> np
     return found
 
 
-def company_log_ratios(similarity: np.ndarray, probability: np.ndarray) -> np.ndarray:
+def log_ratios(similarity: np.ndarray, probability: np.ndarray) -> np.ndarray:
     """Learn what similarity says from the pairs that other evidence calls one neuron or two.
 
-    Both kinds share an electrode, so company that neighbours have in common counts for nothing.
+    Both kinds share an electrode, so co-firing that neighbours have in common counts for nothing.
     """
     ratios, known = np.zeros(len(similarity)), np.isfinite(similarity)
     scores = np.arctanh(similarity[known].clip(-0.999, 0.999))

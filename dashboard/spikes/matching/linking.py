@@ -7,10 +7,10 @@ import numpy as np
 from dashboard.core import progress
 from dashboard.spikes.matching import assignment, cofiring, spreads
 from dashboard.spikes.matching.assignment import Candidates
-from dashboard.spikes.matching.null_density import Rarity, learn_rarity
-from dashboard.spikes.matching.spreads import Null
+from dashboard.spikes.matching.null_density import TraitModel, learn_trait
+from dashboard.spikes.matching.spreads import NullSpreads
 from dashboard.spikes.matching.traits import Trait, measure_traits
-from dashboard.spikes.matching.units import Units
+from dashboard.spikes.matching.units import MeasuredUnits
 from dashboard.spikes.matching.verdicts import DIFFERENT, SAME, decide
 
 # Imagined units with and without a partner, which keep a share of few units from 0 and 1.
@@ -30,30 +30,14 @@ class Links:
     similarity: np.ndarray  # of their correlations with other units
 
 
-@dataclass(frozen=True)
-class _Model:
-    """What has been learnt about one trait."""
-
-    trait: Trait
-    null: Null
-    drift: np.ndarray  # one neuron's spread from a day to the next
-    rarity: Rarity
-
-    def log_ratios(self, pairs: Candidates, days_apart: int = 1) -> np.ndarray:
-        differences = self.trait.differences(pairs.a, pairs.b)
-        # Daily changes add up as in a random walk.
-        alike = spreads.log_ratios(differences, days_apart * self.drift, self.null)
-        return alike + self.rarity.log_ratios(pairs.a, pairs.b)
-
-
-def link_units(units: Units) -> list[Links]:
+def link_units(units: MeasuredUnits) -> list[Links]:
     """Return all pairs of consecutive days, then the plausible ones for each longer gap."""
     pairs = assignment.candidates(units.table, units.table, 1)
     models = _learn(units, pairs)
     log_ratios = np.sum([model.log_ratios(pairs) for model in models], axis=0)
     probability = _settled(pairs, log_ratios, SURVIVAL_PRIOR)
     similarity = cofiring.similarities(units, pairs, probability)
-    log_ratios += cofiring.company_log_ratios(similarity, probability)
+    log_ratios += cofiring.log_ratios(similarity, probability)
     probability = _settled(pairs, log_ratios, SURVIVAL_PRIOR)
     verdict = decide(probability, log_ratios, pairs.step)
     found = [Links(pairs.a, pairs.b, probability, verdict, similarity)]
@@ -62,20 +46,20 @@ def link_units(units: Units) -> list[Links]:
     return found
 
 
-def _learn(units: Units, pairs: Candidates) -> list[_Model]:
+def _learn(units: MeasuredUnits, pairs: Candidates) -> list[TraitModel]:
     traits = measure_traits(units)
     strangers, neighbours = spreads.known_different(units.table)
     nulls = [spreads.null_spreads(trait, strangers, neighbours) for trait in traits]
     return [
-        _Model(trait, null, drift, learn_rarity(trait, null, drift, units.table, strangers))
+        learn_trait(trait, null, drift, units.table, strangers)
         for trait, null, drift in zip(traits, nulls, _drifts(traits, nulls, pairs), strict=True)
     ]
 
 
-def _drifts(traits: list[Trait], nulls: list[Null], pairs: Candidates) -> list[np.ndarray]:
+def _drifts(traits: list[Trait], nulls: list[NullSpreads], pairs: Candidates) -> list[np.ndarray]:
     """Alternate between who is who and how much a neuron changes, until both settle."""
     differences = [trait.differences(pairs.a, pairs.b) for trait in traits]
-    drifts = priors = [spreads.prior_drift(trait) for trait in traits]
+    drifts = priors = [trait.prior_drift for trait in traits]
     probability = 0.5 / pairs.more
     for done in range(MAX_ROUNDS):
         progress.report("Matching units", done / MAX_ROUNDS)
@@ -103,7 +87,9 @@ def _settled(pairs: Candidates, log_ratios: np.ndarray, prior: tuple[float, floa
     return probability
 
 
-def _bridges(units: Units, models: list[_Model], shorter: list[Links], days_apart: int) -> Links:
+def _bridges(
+    units: MeasuredUnits, models: list[TraitModel], shorter: list[Links], days_apart: int
+) -> Links:
     """Pair units that were lost with units that are new so many days later."""
     lost, new = (_chance_unlinked(len(units.table), shorter, side) for side in "ab")
     pairs = assignment.candidates(units.table[lost > 0], units.table[new > 0], days_apart)

@@ -1,4 +1,7 @@
-"""Likeness says more of two unusual units than of two that resemble half of the array."""
+"""How densely units lie under the null, in which a pair is two neurons.
+
+Likeness says more of two unusual units than of two that resemble half of the array.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -7,7 +10,8 @@ import pandas as pd
 
 from dashboard.core.parallel import spans
 from dashboard.core.sampling import evenly
-from dashboard.spikes.matching.spreads import KnownDifferent, Null, log_density, log_ratios
+from dashboard.spikes.matching.assignment import Candidates
+from dashboard.spikes.matching.spreads import KnownDifferent, NullSpreads, log_density, log_ratios
 from dashboard.spikes.matching.traits import Trait
 
 MAX_STRANGERS = 500
@@ -17,15 +21,24 @@ UNITS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
-class Rarity:
+class TraitModel:
+    """What has been learnt about one trait."""
+
     trait: Trait
-    null: Null
+    null: NullSpreads
+    drift: np.ndarray  # one neuron's spread from a day to the next
     # (2, units), each way up: how readily a unit would pass as the next day of a stranger.
     crowding: np.ndarray
     trust: np.ndarray  # in that, for each unit, from 0 to 1
     offset: float = 0.0
 
-    def log_ratios(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    def log_ratios(self, pairs: Candidates, days_apart: int = 1) -> np.ndarray:
+        differences = self.trait.differences(pairs.a, pairs.b)
+        # Daily changes add up as in a random walk.
+        alike = log_ratios(differences, days_apart * self.drift, self.null)
+        return alike + self.density_correction(pairs.a, pairs.b)
+
+    def density_correction(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Return what to add to log ratios, to have the actual strangers for a null."""
         differences, null = self.trait.differences(a, b), self.null
         known = differences.known
@@ -39,25 +52,28 @@ class Rarity:
         # It may be the electrode that is unusual. With normal spreads, this much is the neuron.
         own = np.trace(np.linalg.solve(null.strangers, null.neighbours)) / len(null.strangers)
         ratios = np.zeros(len(known))
-        ratios[known] = trust * self.offset - own / (2 - own) * np.log(
-            trust * actual / smooth + 1 - trust
-        )
+        crowded = np.log(trust * actual / smooth + 1 - trust)
+        ratios[known] = trust * self.offset - own / (2 - own) * crowded
         return ratios
 
 
-def learn_rarity(
-    trait: Trait, null: Null, drift: np.ndarray, table: pd.DataFrame, strangers: KnownDifferent
-) -> Rarity:
-    rarity = Rarity(trait, null, *_crowding(trait, drift, table))
+def learn_trait(
+    trait: Trait,
+    null: NullSpreads,
+    drift: np.ndarray,
+    table: pd.DataFrame,
+    strangers: KnownDifferent,
+) -> TraitModel:
+    model = TraitModel(trait, null, drift, *_crowding(trait, drift, table))
     differences = trait.differences(strangers.a, strangers.b)
     if not differences.known.any():
-        return rarity
-    ratios = log_ratios(differences, drift, Null(null.strangers, null.strangers))
-    ratios += rarity.log_ratios(strangers.a, strangers.b)
+        return model
+    ratios = log_ratios(differences, drift, NullSpreads(null.strangers, null.strangers))
+    ratios += model.density_correction(strangers.a, strangers.b)
     # A true likelihood ratio averages 1 over the null, whatever shape the spreads really have.
     average = np.exp(ratios[differences.known]).mean()
-    trust = rarity.trust.max()
-    return replace(rarity, offset=-np.log(trust * average + 1 - trust))
+    trust = model.trust.max()
+    return replace(model, offset=-np.log(trust * average + 1 - trust))
 
 
 def _crowding(

@@ -31,7 +31,7 @@ class KnownDifferent:
 
 
 @dataclass(frozen=True)
-class Null:
+class NullSpreads:
     """The spreads of two different neurons."""
 
     strangers: np.ndarray
@@ -48,25 +48,20 @@ def known_different(table: pd.DataFrame) -> tuple[KnownDifferent, KnownDifferent
     close = close.sample(min(len(close), MAX_NULL_PAIRS), random_state=rng)
     # Later days mostly repeat the same neurons, so only one day's worth counts.
     counts = table.groupby(["electrode", "day"]).size().groupby("electrode").mean()
-    return (
-        KnownDifferent(a[apart], b[apart], counts.sum() - counts.max()),
-        KnownDifferent(
-            close["index_x"].to_numpy(), close["index_y"].to_numpy(), (counts - 1).sum()
-        ),
-    )
+    strangers = KnownDifferent(a[apart], b[apart], counts.sum() - counts.max())
+    first, second = close[["index_x", "index_y"]].to_numpy().T
+    return strangers, KnownDifferent(first, second, (counts - 1).sum())
 
 
-def prior_drift(trait: Trait) -> np.ndarray:
-    return np.eye(trait.values.shape[-1]) * np.square(trait.prior.same)
-
-
-def null_spreads(trait: Trait, strangers: KnownDifferent, neighbours: KnownDifferent) -> Null:
+def null_spreads(
+    trait: Trait, strangers: KnownDifferent, neighbours: KnownDifferent
+) -> NullSpreads:
     typical = np.broadcast_to(trait.prior.strangers, trait.values.shape[-1])
     correlations = np.maximum(np.eye(len(typical)), trait.prior.correlation)
     wide = _fitted(trait, strangers, correlations * np.outer(typical, typical))
     narrow = _fitted(trait, neighbours, PRIOR_NEIGHBOUR_SHARE * wide)
     # A sort only separates neighbours that differ, which can make them seem further apart.
-    return Null(wide, _clipped(narrow, wide, at_most=1))
+    return NullSpreads(wide, _clipped(narrow, wide, at_most=1))
 
 
 def refitted(
@@ -81,7 +76,7 @@ def refitted(
     return (scatter + PRIOR_PAIRS * prior) / (weights.sum() + PRIOR_PAIRS)
 
 
-def log_ratios(differences: Differences, drift: np.ndarray, null: Null) -> np.ndarray:
+def log_ratios(differences: Differences, drift: np.ndarray, null: NullSpreads) -> np.ndarray:
     """Return the log likelihood of one neuron over that of two; 0 where the trait is unknown."""
     known = differences.known
     values, noise = differences.values[known, None], differences.noise[known]

@@ -37,13 +37,14 @@ class UnitSummaries:
 def portray(days: Sequence[Dataset], reference: int) -> UnitSummaries:
     """The days are in line. An electrode that day `reference` lacks has the nearest day's axes."""
     width, n_bins = days[0].matrix.shape[1], len(INTERVAL_EDGES_MS) - 1
-    rows = [portrait for day in days for portrait in _portraits(day)]
+    rows = [summary for day in days for summary in _summaries(day)]
     table = np.reshape(rows, (-1, 2 * width + n_bins)).astype(np.float32)
     means, sds, intervals = np.split(table, [width, 2 * width], axis=1)
     return UnitSummaries(means, sds, intervals, *_places(days, reference))
 
 
-def _portraits(day: Dataset) -> Iterator[np.ndarray]:
+def _summaries(day: Dataset) -> Iterator[np.ndarray]:
+    """Yield each unit's mean, SD and interval shares, end to end."""
     times_s = np.full(len(day), np.nan) if day.times_s is None else day.times_s
     for _, _, rows in rows_by_unit(day):
         values = day.matrix.block(evenly(rows, MAX_AVERAGED))

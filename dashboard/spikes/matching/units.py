@@ -24,7 +24,7 @@ PAUSE_S, PAUSE_GAPS = 2.0, 200
 
 
 @dataclass(frozen=True)
-class Units:
+class MeasuredUnits:
     """The units of all days, in order of day, electrode and number."""
 
     table: pd.DataFrame  # day, electrode, unit, spikes
@@ -32,12 +32,8 @@ class Units:
     trains_s: tuple[np.ndarray, ...]  # empty without times
     durations_s: np.ndarray  # of each unit's recording; NaN without times
 
-    @property
-    def waveforms(self) -> np.ndarray:
-        return self.part_means.mean(axis=1)
 
-
-def collect_units(days: Sequence[Dataset]) -> Units:
+def collect_units(days: Sequence[Dataset]) -> MeasuredUnits:
     snippets = days[0].snippets
     assert snippets
     shape = (PARTS, snippets.channels, snippets.samples)
@@ -53,7 +49,7 @@ def collect_units(days: Sequence[Dataset]) -> Units:
             durations_s.append(duration_s if duration_s > 0 else np.nan)
     table = pd.DataFrame(keys, columns=[*UNIT_KEY, "spikes"], dtype="int64")
     shared = _on_shared_samples(np.reshape(means, (-1, *shape)), table["day"].to_numpy())
-    return Units(table, shared, tuple(trains_s), np.array(durations_s))
+    return MeasuredUnits(table, shared, tuple(trains_s), np.array(durations_s))
 
 
 def unit_labels(dataset: Dataset) -> np.ndarray:

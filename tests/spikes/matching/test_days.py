@@ -59,7 +59,7 @@ def test_evidence_is_in_users_terms():
     assert 0.4 < pair.isi_overlap < 0.8
 
 
-def test_company_tells_apart_what_waveforms_cannot():
+def test_cofiring_tells_apart_what_waveforms_cannot():
     """Each electrode has twins; every neuron follows its own mixture of a few shared signals."""
     rng = np.random.default_rng(6)
     neurons = random_neurons(rng, 30)[0]
