@@ -11,7 +11,7 @@ from dashboard.errors import EigenlensError
 from dashboard.readers.contract import ReadOptions
 from dashboard.readers.formats import read
 from dashboard.spikes.dataset import waveform_dataset
-from dashboard.spikes.sorting import MAX_WIDTH, sample, sort_spikes
+from dashboard.spikes.sorting import MAX_WIDTH, sort_spikes
 from tests.spikes.recordings import Cell, accuracies, joined, random_cells, record
 
 LARGE, SMALL = Cell((14,), 0.13), Cell((8,), 0.08)
@@ -68,7 +68,7 @@ def test_tetrodes(seed, on_peaks, burst_share):
 
 
 def test_units_learnt_from_a_sample_label_every_spike(monkeypatch):
-    monkeypatch.setattr(sample, "TRAINING_SPIKES", 600)
+    monkeypatch.setattr("dashboard.spikes.sorting.electrodes.TRAINING_SPIKES", 600)
     assert_found(*record([Cell((25,), 0.12, burst_share=0.4), SMALL]))
 
 

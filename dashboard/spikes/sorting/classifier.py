@@ -6,14 +6,11 @@ from itertools import compress
 import numpy as np
 
 from dashboard.core.dataset import NO_UNIT
-from dashboard.spikes.sorting.background import squares
-from dashboard.spikes.sorting.bursts import join_bursts
 from dashboard.spikes.sorting.crossings import Crossings, crossings_of
-from dashboard.spikes.sorting.electrodes import Electrode
-from dashboard.spikes.sorting.merging import merge
-from dashboard.spikes.sorting.model import STRAY_MISFIT, Cluster, Model
+from dashboard.spikes.sorting.electrodes import Electrode, sample_of
+from dashboard.spikes.sorting.merging import join_bursts, merge
+from dashboard.spikes.sorting.model import STRAY_MISFIT, SpikeCluster, SpikeModel, squares
 from dashboard.spikes.sorting.overlaps import Pairs, are_overlaps, pairs_of
-from dashboard.spikes.sorting.sample import sample_of
 from dashboard.spikes.sorting.separation import MIN_SPIKES
 from dashboard.spikes.sorting.splitting import learn_model, refine
 
@@ -28,8 +25,8 @@ TIED_STEPS = 10  # of two spikes this close in lag, either may have set off the 
 
 @dataclass(frozen=True)
 class Classifier:
-    model: Model
-    clusters: list[Cluster]
+    model: SpikeModel
+    clusters: list[SpikeCluster]
     pairs: Pairs
     units: np.ndarray  # for each cluster
 
@@ -78,7 +75,7 @@ def learn_classifier(electrode: Electrode, seed: int) -> Classifier | None:
     return Classifier(model, clusters, pairs_of(model, clusters), numbers[owner].astype(np.int32))
 
 
-def _amplitude(group: list[tuple[Cluster, np.ndarray]], crossings: Crossings) -> float:
+def _amplitude(group: list[tuple[SpikeCluster, np.ndarray]], crossings: Crossings) -> float:
     """Return peak to trough on the largest channel, or 0 for noise."""
     if crossings.are_noise(np.concatenate([rows for _, rows in group])):
         return 0.0

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard.spikes.sorting.model import Model
-from dashboard.spikes.sorting.sample import Sample
+from dashboard.spikes.sorting.electrodes import TrainingSample
+from dashboard.spikes.sorting.model import SpikeModel
 
 JUDGED_SPIKES = 500
 # The span of a set's peaks, from the 2nd to the 84th percentile, in noise SDs. Noise that crosses
@@ -49,7 +49,7 @@ class Crossings:
         return np.sort(self.heights[:, rows])[:, len(rows) * np.array([2, 50, 84]) // 100].T
 
 
-def crossings_of(model: Model, sample: Sample) -> Crossings:
+def crossings_of(model: SpikeModel, sample: TrainingSample) -> Crossings:
     # The detector fired on the side, and near the time, at which nearly all spikes are large.
     few = sample.waveforms[:JUDGED_SPIKES]
     least = [np.sort((sign * few).max(axis=1), axis=0)[len(few) // 10] for sign in (-1, 1)]
@@ -64,7 +64,7 @@ def crossings_of(model: Model, sample: Sample) -> Crossings:
     return Crossings(heights, ceiling, _echoes(sample))
 
 
-def _echoes(sample: Sample) -> np.ndarray:
+def _echoes(sample: TrainingSample) -> np.ndarray:
     # Where spikes are dense, a short gap is no sign of anything. Echoes may fill most gaps.
     gaps_s = np.sort(sample.gaps_s[:JUDGED_SPIKES])
     is_echo = sample.gaps_s < min(ECHO_S, gaps_s[len(gaps_s) * 9 // 10] / 8)

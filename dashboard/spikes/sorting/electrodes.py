@@ -1,4 +1,4 @@
-"""One electrode's rows of a dataset, as finite waveforms on a standard scale."""
+"""One electrode's spikes as finite waveforms on a standard scale, and a sample to learn from."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,16 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from dashboard.core.dataset import ELECTRODE, Dataset
+from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import BLOCK_CELLS
 from dashboard.core.parallel import Item, Result, single_threaded_blas, spans, thread_map
 from dashboard.core.progress import report
 from dashboard.core.sampling import evenly
 from dashboard.errors import EigenlensError
+from dashboard.spikes.grouping import electrode_numbers, rows_by_label
 
 SAMPLE_SPIKES, FEWEST_TO_SHOW_PADDING = 200, 20
 # In typical deviations. No spike is this large, and float32 can square it.
 LARGEST_VALUE = 1e4
+
+TRAINING_SPIKES = 20_000
+FEWEST_DISTINCT = 16
 
 
 @dataclass(frozen=True)
@@ -75,10 +79,7 @@ class Electrode:
 def electrodes_of(dataset: Dataset) -> list[Electrode]:
     if dataset.snippets is None:
         raise EigenlensError("This dataset holds no spike waveforms. Open a file of spikes.")
-    if ELECTRODE not in dataset.annotations:
-        return [Electrode(dataset, np.arange(len(dataset)))] if len(dataset) else []
-    groups = dataset.annotations.groupby(ELECTRODE, observed=True, dropna=False).indices
-    return [Electrode(dataset, np.asarray(rows)) for rows in groups.values()]
+    return [Electrode(dataset, rows) for rows in rows_by_label(electrode_numbers(dataset)).values()]
 
 
 def on_threads(stage: str, work: Callable[[Item], Result], jobs: Sequence[Item]) -> list[Result]:
@@ -110,3 +111,61 @@ def _bridge_gaps(traces: np.ndarray) -> None:
     after = np.where(after > last, before, after)
     left, right = np.take_along_axis(values, before, 1), np.take_along_axis(values, after, 1)
     traces[broken] = left + (right - left) * (at - before) / np.maximum(after - before, 1)
+
+
+@dataclass(frozen=True)
+class TrainingSample:
+    """Distinct spikes in random order, so that the first few of any subset stand for it."""
+
+    electrode: Electrode
+    waveforms: np.ndarray
+    by_time: np.ndarray  # a row of the dataset for each of the electrode's times, in order
+    times_s: np.ndarray  # of those rows
+    rank: np.ndarray  # each spike's place among them, or -1
+
+    @property
+    def has_times(self) -> bool:
+        return len(self.by_time) > 1
+
+    @cached_property
+    def clock(self) -> np.ndarray:
+        """Rank in time, from -1 to 1."""
+        return (2 * self.rank / max(len(self.by_time), 1) - 1).astype(np.float32)
+
+    @cached_property
+    def gaps_s(self) -> np.ndarray:
+        """Since the electrode's previous spike; infinite without times."""
+        gaps_s = np.append(np.diff(self.times_s, prepend=-np.inf), np.inf)
+        return gaps_s[self.rank].astype(np.float32)
+
+    def neighbours(
+        self, rows: np.ndarray, steps: np.ndarray, within_s: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Look so many spikes before or after each of these, in the whole recording.
+
+        Returns whether a spike lies there and near in time, (rows, steps), and those spikes.
+        """
+        own = self.rank[rows, None]
+        near = (own >= 0) & (own + steps >= 0) & (own + steps < len(self.by_time))
+        other = np.where(near, own + steps, own)
+        near &= np.abs(self.times_s[other] - self.times_s[own]) < within_s
+        return near, self.electrode.waveforms(self.by_time[other[near]])
+
+
+def sample_of(electrode: Electrode, seed: int) -> TrainingSample:
+    rng, count = np.random.default_rng(seed), len(electrode.rows)
+    chosen = rng.choice(count, min(count, TRAINING_SPIKES), replace=False)
+    waveforms = electrode.waveforms(electrode.rows[chosen])
+    # Copies of a row would pass for a unit without noise. They count only if there is little else.
+    bits = waveforms.reshape(len(chosen), -1).view(np.uint32)
+    hashes = np.einsum("ij,j->i", bits, rng.integers(2**63, size=bits.shape[1], dtype=np.uint64))
+    distinct = np.sort(np.unique(hashes, return_index=True)[1])
+    if len(distinct) < FEWEST_DISTINCT:
+        distinct = np.arange(len(chosen))
+    times_s = electrode.dataset.times_s
+    times_s = np.full(count, np.nan) if times_s is None else times_s[electrode.rows]
+    known, rank = np.flatnonzero(np.isfinite(times_s)), np.full(count, -1)
+    # Rows that share a time are copies, or the clock is coarse; there is no gap between them.
+    times_s, first, rank[known] = np.unique(times_s[known], return_index=True, return_inverse=True)
+    by_time = electrode.rows[known[first]]
+    return TrainingSample(electrode, waveforms[distinct], by_time, times_s, rank[chosen[distinct]])

@@ -1,16 +1,22 @@
-"""Joins into units the clusters that nothing tells apart."""
+"""Joins into units the clusters that nothing tells apart, and the spikes of one neuron's bursts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dashboard.spikes.sorting.background import middle_of, squares
 from dashboard.spikes.sorting.crossings import Crossings
-from dashboard.spikes.sorting.model import DESCRIBED_SPIKES, Cluster, Model, mean_of
-from dashboard.spikes.sorting.sample import Sample
+from dashboard.spikes.sorting.electrodes import TrainingSample
+from dashboard.spikes.sorting.model import (
+    DESCRIBED_SPIKES,
+    SpikeCluster,
+    SpikeModel,
+    mean_of,
+    middle_of,
+    squares,
+)
 from dashboard.spikes.sorting.separation import SIGNIFICANT, Cut, cut_between
-from dashboard.spikes.sorting.shifts import shifted
+from dashboard.spikes.sorting.shifts import at_each_lag, shifted
 
 # Clusters further apart than these noise SDs and this share of their size are not tested.
 NEAR_SD, NEAR_SHAPE_SHARE, NEAR_SIZE_SHARE = 7, 0.25, 0.4
@@ -21,6 +27,13 @@ RECORDED_SHARE, SHAPE_SHARE = 0.13, 0.08
 # Like shapes meet the threshold alike. Where they lie this many lag steps apart, noise has set off
 # the detector early or late, and that noise makes them differ by up to this share.
 SLIPPED_STEPS, SLIPPED_SHARE = 2.5, 0.25
+
+REFRACTORY_S, BURST_S = 0.0015, 0.02
+BURST_SPIKES, BURST_NEIGHBOURS = 100, 5
+# Two neurons that fire together lead each other about equally often. A burst's first spike leads
+# the others by this share more than it trails them, and by this many standard errors.
+LEAD_SHARE, LEAD_Z = 0.35, 3.0
+ALIKE = 0.85  # the cosine between the two whitened means
 
 
 @dataclass(frozen=True)
@@ -41,10 +54,10 @@ EMPTY_VALLEY_SD = 5  # bumps this far apart have a valley, even if too few spike
 
 
 def merge(
-    model: Model,
-    sample: Sample,
+    model: SpikeModel,
+    sample: TrainingSample,
     crossings: Crossings,
-    found: Sequence[tuple[Cluster, np.ndarray]],
+    found: Sequence[tuple[SpikeCluster, np.ndarray]],
 ) -> np.ndarray:
     """Return each cluster's unit, from 0. `found` holds clusters and their rows of the sample."""
     owner = np.arange(len(found))
@@ -67,7 +80,7 @@ def merge(
     return np.unique(owner, return_inverse=True)[1]
 
 
-def _near_pairs(model: Model, clusters: list[Cluster]) -> np.ndarray:
+def _near_pairs(model: SpikeModel, clusters: list[SpikeCluster]) -> np.ndarray:
     """Return the pairs that could be one neuron, nearest first."""
     white = model.white_means(clusters)
     energy, spread = squares(white), np.array([cluster.spread for cluster in clusters])
@@ -83,7 +96,11 @@ def _near_pairs(model: Model, clusters: list[Cluster]) -> np.ndarray:
 
 
 def _are_distinct(
-    model: Model, sample: Sample, crossings: Crossings, one: np.ndarray, other: np.ndarray
+    model: SpikeModel,
+    sample: TrainingSample,
+    crossings: Crossings,
+    one: np.ndarray,
+    other: np.ndarray,
 ) -> bool:
     # Thinning both alike keeps the density between them true.
     share = max(TESTED_SPIKES / (len(one) + len(other)), TESTED_OF_EACH / min(len(one), len(other)))
@@ -105,7 +122,7 @@ def _are_distinct(
     return _clears(CONFIDENT if is_plain else CAUTIOUS, cut, model.background.whiten(means))
 
 
-def _trends(sample: Sample, rows: np.ndarray) -> np.ndarray:
+def _trends(sample: TrainingSample, rows: np.ndarray) -> np.ndarray:
     """Return what one neuron's waveform may follow: the time, and how recently it fired."""
     clock = sample.clock[rows]
     powers = np.cumprod([clock] * DRIFT_DEGREE, axis=0)
@@ -120,3 +137,43 @@ def _clears(bar: Bar, cut: Cut, white: np.ndarray) -> bool:
     has_shoulder = cut.separation_sd > bar.shoulder_sd
     differs = shape_sd > max(bar.shape_sd, SHAPE_SHARE * float(norm(middle)))
     return bool(norm(difference) > bar.distance_sd and (has_valley or (has_shoulder and differs)))
+
+
+def join_bursts(
+    model: SpikeModel,
+    sample: TrainingSample,
+    found: Sequence[tuple[SpikeCluster, np.ndarray]],
+    owner: np.ndarray,
+) -> np.ndarray:
+    """Return each cluster's unit, given its unit so far."""
+    clusters, joined = [cluster for cluster, _ in found], owner.copy()
+    could_lead = _could_lead(model, clusters)
+    for unit in np.unique(owner):
+        own = np.flatnonzero(owner == unit).tolist()
+        leaders = np.setdiff1d(owner[could_lead[:, own].any(axis=1)], unit)
+        rows = np.sort(np.concatenate([found[index][1] for index in own]))[:BURST_SPIKES]
+        in_time = (sample.gaps_s[rows] > REFRACTORY_S) & (sample.gaps_s[rows] < BURST_S)
+        if not len(leaders) or in_time.mean() < LEAD_SHARE:
+            continue
+        steps = np.arange(1, BURST_NEIGHBOURS + 1)
+        around = np.full((len(rows), 2 * BURST_NEIGHBOURS), -1)
+        near, waveforms = sample.neighbours(rows, np.concatenate([-steps, steps]), BURST_S)
+        around[near] = owner[model.fit(model.background.whiten(waveforms), clusters).index]
+        before, after = (
+            (side[:, :, None] == leaders).any(axis=1) for side in np.split(around, 2, axis=1)
+        )
+        lead, uneven = before.sum(axis=0) - after.sum(axis=0), (before != after).sum(axis=0)
+        best = lead.argmax()
+        if lead[best] > max(LEAD_SHARE * len(rows), LEAD_Z * np.sqrt(uneven[best])):
+            joined[joined == joined[own[0]]] = joined[owner == leaders[best]][0]
+    return np.unique(joined, return_inverse=True)[1]
+
+
+def _could_lead(model: SpikeModel, clusters: list[SpikeCluster]) -> np.ndarray:
+    """Return whether cluster i is a larger likeness of cluster j."""
+    white = model.white_means(clusters)
+    copies = model.background.whiten(at_each_lag(np.array([c.mean for c in clusters]), model.grid))
+    along = copies @ white.T / np.sqrt(squares(copies) + 1e-9)[:, None]
+    size = np.sqrt(squares(white))
+    alike = along.reshape(len(clusters), -1, len(clusters)).max(axis=1) > ALIKE * size
+    return alike & (size[:, None] > size)

@@ -7,8 +7,13 @@ import numpy as np
 from dashboard.core.parallel import spans
 from dashboard.spikes.detection import MAD_PER_SD
 from dashboard.spikes.sorting import kernels
-from dashboard.spikes.sorting.background import Background, middle_of, squares
 from dashboard.spikes.sorting.shifts import at_each_lag, shifted
+
+# White noise of this share of the variance is assumed on top. Without it, whitening would
+# magnify bands that a filter has emptied, where only aliasing and interpolation error are left.
+FLOOR = 0.2
+QUIET_SHARE = 0.85  # the other residuals may hold a second spike
+DIMENSIONS = 16  # kept for one channel; twice as many for a tetrode
 
 # Spikes shrink within a burst and as the electrode drifts; as a share of their size.
 MIN_GAIN_SD, MAX_GAIN_SD = 0.05, 0.25
@@ -24,7 +29,58 @@ CACHED_PRODUCTS = 1 << 17  # so many stay in the processor's cache, which also b
 
 
 @dataclass(frozen=True)
-class Cluster:
+class BackgroundNoise:
+    whitener: np.ndarray  # (features, kept dimensions)
+    sd: np.ndarray  # for each channel
+    dimensions: float  # the squared length of a typical whitened residual
+
+    def whiten(self, waveforms: np.ndarray) -> np.ndarray:
+        return waveforms.reshape(-1, len(self.whitener)) @ self.whitener
+
+
+def background_of(residuals: np.ndarray, waveforms: np.ndarray) -> BackgroundNoise:
+    """Whiten these residuals, in the directions in which the waveforms stand out most.
+
+    The noise is taken to be stationary, so that a few dozen spikes are enough to learn it.
+    """
+    _, channels, samples = residuals.shape
+    flat = residuals.reshape(len(residuals), -1)
+    energy = squares(flat)
+    quiet = flat[energy <= np.sort(energy)[int(QUIET_SHARE * len(energy))]]
+    covariance = _stationary(quiet.T @ quiet / len(quiet), channels, samples)
+    variances, axes = np.linalg.eigh(covariance)
+    floor = max(FLOOR * variances.mean(), 1e-4)
+    whitener = (axes / np.sqrt(np.maximum(variances, 0) + floor)).astype(np.float32)
+    white = waveforms.reshape(len(waveforms), -1) @ whitener
+    # An artefact must not crowd out the spikes.
+    lengths = squares(white) + 1e-6
+    white *= np.sqrt(np.minimum(1, 100 * middle_of(lengths) / lengths))[:, None]
+    whitener = (
+        whitener @ np.linalg.eigh(white.T @ white)[1][:, -round(DIMENSIONS * channels**0.5) :]
+    )
+    sd = np.sqrt(np.maximum(np.diag(covariance)[::samples], floor))
+    return BackgroundNoise(whitener, sd, max(middle_of(squares(flat @ whitener)), 1.0))
+
+
+def squares(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
+def middle_of(values: np.ndarray) -> float:
+    """Return the upper median, which on short arrays costs far less than `np.median`."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
+def _stationary(covariance: np.ndarray, channels: int, samples: int) -> np.ndarray:
+    """Average the entries that share a pair of channels and a lag."""
+    channel, time = np.divmod(np.arange(channels * samples), samples)
+    kind = ((channel[:, None] * channels + channel) * 2 + 1) * samples + time[:, None] - time
+    # Dividing by the full length at every lag keeps the matrix positive semi-definite.
+    return np.bincount(kind.ravel(), covariance.ravel())[kind] / samples
+
+
+@dataclass(frozen=True)
+class SpikeCluster:
     """One cloud of spikes. A unit that drifts or bursts is made of several."""
 
     mean: np.ndarray  # (channels, samples)
@@ -49,23 +105,25 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Model:
-    background: Background
+class SpikeModel:
+    background: BackgroundNoise
     grid: np.ndarray  # the lags that are tried, in samples
 
     @property
     def step(self) -> float:
         return float(self.grid[1] - self.grid[0])
 
-    def white_means(self, clusters: list[Cluster]) -> np.ndarray:
+    def white_means(self, clusters: list[SpikeCluster]) -> np.ndarray:
         return self.background.whiten(np.array([cluster.mean for cluster in clusters]))
 
-    def lag_costs(self, clusters: list[Cluster], lags: np.ndarray) -> np.ndarray:
+    def lag_costs(self, clusters: list[SpikeCluster], lags: np.ndarray) -> np.ndarray:
         """Return −2 log prior of each cluster and lag, up to a constant for each cluster."""
         lag_sd = np.array([[max(cluster.lag_sd, self.step)] for cluster in clusters], np.float32)
         return (LAG_DEGREES + 1) * np.log1p((lags / lag_sd) ** 2 / LAG_DEGREES)
 
-    def compare(self, white: np.ndarray, clusters: list[Cluster]) -> tuple[np.ndarray, np.ndarray]:
+    def compare(
+        self, white: np.ndarray, clusters: list[SpikeCluster]
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Return the best lags and the squared distances there, both (clusters, spikes)."""
         copies = at_each_lag(np.array([cluster.mean for cluster in clusters]), self.grid)
         bank = self.background.whiten(copies)
@@ -80,7 +138,7 @@ class Model:
         distance += squares(white)
         return places * self.step + self.grid[0], np.maximum(distance, 0)
 
-    def fit(self, white: np.ndarray, clusters: list[Cluster]) -> Fit:
+    def fit(self, white: np.ndarray, clusters: list[SpikeCluster]) -> Fit:
         lags, distance = self.compare(white, clusters)
         dimensions = self.background.dimensions
         spread, count = np.array([(c.spread, c.count) for c in clusters], np.float32).T
@@ -95,12 +153,12 @@ class Model:
 
     def features(self, waveforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Align spikes to their mean. Returns them whitened, with the lag last; and the lags."""
-        mean = Cluster(mean_of(waveforms), lag_sd=USUAL_LAG_STEPS * self.step)
+        mean = SpikeCluster(mean_of(waveforms), lag_sd=USUAL_LAG_STEPS * self.step)
         lags = self.compare(self.background.whiten(waveforms), [mean])[0][0]
         white = self.background.whiten(shifted(waveforms, -lags))
         return np.column_stack([white, lags / self.step]), lags
 
-    def describe(self, waveforms: np.ndarray, lags: np.ndarray, count: float) -> Cluster:
+    def describe(self, waveforms: np.ndarray, lags: np.ndarray, count: float) -> SpikeCluster:
         """Return the cluster of `count` spikes like these, which lag so far behind one shape."""
         lags = lags[:DESCRIBED_SPIKES] - middle_of(lags[:DESCRIBED_SPIKES])
         aligned = shifted(waveforms[:DESCRIBED_SPIKES], -lags)
@@ -114,9 +172,9 @@ class Model:
         gain_sd = min(max(gain_variance, MIN_GAIN_SD**2) ** 0.5, MAX_GAIN_SD)
         spread = middle_of(squares(white) - energy * gains**2) / self.background.dimensions
         lag_sd = middle_of(np.abs(lags)) / MAD_PER_SD
-        return Cluster(mean, count, gain_sd, lag_sd, max(spread, MIN_SPREAD))
+        return SpikeCluster(mean, count, gain_sd, lag_sd, max(spread, MIN_SPREAD))
 
-    def _log_volumes(self, clusters: list[Cluster]) -> np.ndarray:
+    def _log_volumes(self, clusters: list[SpikeCluster]) -> np.ndarray:
         """Freedom to scale and to lag spreads a cluster's probability thinner."""
         means = self.white_means(clusters)
         later = at_each_lag(np.array([c.mean for c in clusters]), np.array([self.step]))

@@ -6,8 +6,7 @@ from itertools import compress
 import numpy as np
 
 from dashboard.spikes.sorting import kernels
-from dashboard.spikes.sorting.background import squares
-from dashboard.spikes.sorting.model import Cluster, Model
+from dashboard.spikes.sorting.model import SpikeCluster, SpikeModel, squares
 from dashboard.spikes.sorting.shifts import at_each_lag
 
 MAX_INTRUDERS, MAX_INTRUDER_LAGS = 8, 96
@@ -47,7 +46,7 @@ class Pairs:
         return Overlap(index, cost + squares(white), apart)
 
 
-def pairs_of(model: Model, clusters: list[Cluster]) -> Pairs:
+def pairs_of(model: SpikeModel, clusters: list[SpikeCluster]) -> Pairs:
     means = np.array([cluster.mean for cluster in clusters])
     counts = np.array([cluster.count for cluster in clusters], np.float32)
     first_lags = np.arange(-FIRST_LAG_STEPS, FIRST_LAG_STEPS + 1, dtype=np.float32) * model.step
@@ -60,14 +59,17 @@ def pairs_of(model: Model, clusters: list[Cluster]) -> Pairs:
 
 
 def are_overlaps(
-    model: Model, waveforms: np.ndarray, found: list[tuple[Cluster, np.ndarray]], owner: np.ndarray
+    model: SpikeModel,
+    waveforms: np.ndarray,
+    found: list[tuple[SpikeCluster, np.ndarray]],
+    owner: np.ndarray,
 ) -> np.ndarray:
     """Return which clusters are rare, and fitted better as two spikes of common units."""
     clusters = [cluster for cluster, _ in found]
     unit_sizes = np.bincount(owner, [cluster.count for cluster in clusters])[owner]
     largest = max(clusters, key=lambda cluster: cluster.count)
 
-    def is_overlap(cluster: Cluster, rows: np.ndarray) -> bool:
+    def is_overlap(cluster: SpikeCluster, rows: np.ndarray) -> bool:
         is_common = unit_sizes > RARITY * cluster.count
         common = [c for c in compress(clusters, is_common) if c is not cluster]
         if not common or cluster is largest:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard.spikes.sorting.background import middle_of, squares
-from dashboard.spikes.sorting.bump_kernels import two_bumps
+from dashboard.spikes.sorting.kernels import two_bumps
+from dashboard.spikes.sorting.model import middle_of, squares
 
 MIN_SPIKES = 8
 # Few spikes in many dimensions can always be parted, so each component must be earned.

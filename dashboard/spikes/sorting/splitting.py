@@ -4,8 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from dashboard.spikes.sorting.background import background_of, squares
-from dashboard.spikes.sorting.model import DESCRIBED_SPIKES, MAX_GAIN_SD, Cluster, Model
+from dashboard.spikes.sorting.model import (
+    DESCRIBED_SPIKES,
+    MAX_GAIN_SD,
+    SpikeCluster,
+    SpikeModel,
+    background_of,
+    squares,
+)
 from dashboard.spikes.sorting.separation import MIN_SPIKES, divide
 from dashboard.spikes.sorting.shifts import dominant_shape, grid_for, shifted
 
@@ -18,10 +24,11 @@ ROUNDS = 2  # of sharing out the spikes and averaging them; more change little
 HEAP_SPREAD, HEAP_SHARE, SCATTERED_HEAP_SPREAD = 2.0, 0.03, 1.5
 
 
-def learn_model(waveforms: np.ndarray) -> tuple[Model, list[Cluster]]:
+def learn_model(waveforms: np.ndarray) -> tuple[SpikeModel, list[SpikeCluster]]:
     """Learn the background from a first, rough clustering, which is returned too."""
     few = waveforms[:FIRST_SPIKES]
-    model = Model(background_of(_neighbour_differences(few), few), grid_for(dominant_shape(few)))
+    background = background_of(_neighbour_differences(few), few)
+    model = SpikeModel(background, grid_for(dominant_shape(few)))
     clusters = _split(model, few, len(waveforms))
     fit = model.fit(model.background.whiten(few), clusters)
     means = shifted(np.array([cluster.mean for cluster in clusters])[fit.index], fit.lag)
@@ -30,8 +37,8 @@ def learn_model(waveforms: np.ndarray) -> tuple[Model, list[Cluster]]:
 
 
 def refine(
-    model: Model, waveforms: np.ndarray, rough: list[Cluster]
-) -> list[tuple[Cluster, np.ndarray]]:
+    model: SpikeModel, waveforms: np.ndarray, rough: list[SpikeCluster]
+) -> list[tuple[SpikeCluster, np.ndarray]]:
     """Share out all spikes and split again; rare units turn up among the strays.
 
     Returns each cluster with its rows.
@@ -66,10 +73,10 @@ def _neighbour_differences(waveforms: np.ndarray) -> np.ndarray:
     return (waveforms[:NEIGHBOURS] - waveforms[distance.argmin(axis=1)]) * 0.5**0.5
 
 
-def _split(model: Model, waveforms: np.ndarray, count: int) -> list[Cluster]:
+def _split(model: SpikeModel, waveforms: np.ndarray, count: int) -> list[SpikeCluster]:
     """Halve these spikes, which stand for `count`, until each part looks like one cloud."""
     pending = [waveforms]
-    pieces: list[Cluster] = []
+    pieces: list[SpikeCluster] = []
     while pending:
         spikes = pending.pop(0)
         features, lags = model.features(spikes)
@@ -81,7 +88,7 @@ def _split(model: Model, waveforms: np.ndarray, count: int) -> list[Cluster]:
     return pieces
 
 
-def _is_heap(model: Model, cluster: Cluster) -> bool:
+def _is_heap(model: SpikeModel, cluster: SpikeCluster) -> bool:
     if cluster.gain_sd >= MAX_GAIN_SD and cluster.spread > SCATTERED_HEAP_SPREAD:
         return True
     energy = squares(model.white_means([cluster]))[0] / model.background.dimensions
