@@ -1,6 +1,6 @@
 """Learns one electrode's units from a sample of its spikes, and labels any spike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -9,7 +9,7 @@ from dashboard.core.dataset import NO_UNIT
 from dashboard.spikes.sorting.crossings import Crossings, crossings_of
 from dashboard.spikes.sorting.electrodes import Electrode, sample_of
 from dashboard.spikes.sorting.merging import join_bursts, merge
-from dashboard.spikes.sorting.model import STRAY_MISFIT, SpikeCluster, SpikeModel, squares
+from dashboard.spikes.sorting.model import NO_ROWS, STRAY_MISFIT, SpikeCluster, SpikeModel, squares
 from dashboard.spikes.sorting.overlaps import Pairs, are_overlaps, pairs_of
 from dashboard.spikes.sorting.separation import MIN_SPIKES
 from dashboard.spikes.sorting.splitting import learn_model, refine
@@ -61,23 +61,24 @@ def learn_classifier(electrode: Electrode, seed: int) -> Classifier | None:
     if len(sample.waveforms) < MIN_SPIKES:
         return None
     model, rough = learn_model(sample.waveforms)
-    if not (found := refine(model, sample.waveforms, rough)):
+    if not (clusters := refine(model, sample.waveforms, rough)):
         return None
     crossings = crossings_of(model, sample)
-    owner = merge(model, sample, crossings, found)
-    kept = ~are_overlaps(model, sample.waveforms, found, owner)
-    found = list(compress(found, kept))
-    owner = join_bursts(model, sample, found, owner[kept])
-    groups = [[found[i] for i in np.flatnonzero(owner == unit)] for unit in np.unique(owner)]
+    owner = merge(model, sample, crossings, clusters)
+    kept = ~are_overlaps(model, sample.waveforms, clusters, owner)
+    clusters = list(compress(clusters, kept))
+    owner = join_bursts(model, sample, clusters, owner[kept])
+    groups = [list(compress(clusters, owner == unit)) for unit in np.unique(owner)]
     amplitudes = np.array([_amplitude(group, crossings) for group in groups])
     numbers = np.where(amplitudes > 0, np.argsort(np.argsort(-amplitudes)) + 1, NO_UNIT)
-    clusters = [cluster for cluster, _ in found]
+    # The classifiers of all electrodes are held at once, and labelling needs no training rows.
+    clusters = [replace(cluster, rows=NO_ROWS) for cluster in clusters]
     return Classifier(model, clusters, pairs_of(model, clusters), numbers[owner].astype(np.int32))
 
 
-def _amplitude(group: list[tuple[SpikeCluster, np.ndarray]], crossings: Crossings) -> float:
+def _amplitude(group: list[SpikeCluster], crossings: Crossings) -> float:
     """Return peak to trough on the largest channel, or 0 for noise."""
-    if crossings.are_noise(np.concatenate([rows for _, rows in group])):
+    if crossings.are_noise(np.concatenate([cluster.rows for cluster in group])):
         return 0.0
-    mean = np.average([c.mean for c, _ in group], axis=0, weights=[c.count for c, _ in group])
+    mean = np.average([c.mean for c in group], axis=0, weights=[c.count for c in group])
     return float(np.ptp(mean, axis=1).max())

@@ -1,6 +1,5 @@
 """Joins into units the clusters that nothing tells apart, and the spikes of one neuron's bursts."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -54,25 +53,22 @@ EMPTY_VALLEY_SD = 5  # bumps this far apart have a valley, even if too few spike
 
 
 def merge(
-    model: SpikeModel,
-    sample: TrainingSample,
-    crossings: Crossings,
-    found: Sequence[tuple[SpikeCluster, np.ndarray]],
+    model: SpikeModel, sample: TrainingSample, crossings: Crossings, clusters: list[SpikeCluster]
 ) -> np.ndarray:
-    """Return each cluster's unit, from 0. `found` holds clusters and their rows of the sample."""
-    owner = np.arange(len(found))
-    is_faint = [crossings.are_faint(rows) for _, rows in found]
+    """Return each cluster's unit, from 0."""
+    owner = np.arange(len(clusters))
+    is_faint = [crossings.are_faint(cluster.rows) for cluster in clusters]
     tried: set[frozenset] = set()
-    for a, b in _near_pairs(model, [cluster for cluster, _ in found]):
+    for a, b in _near_pairs(model, clusters):
         sides = [tuple(np.flatnonzero(owner == owner[index]).tolist()) for index in (a, b)]
         if owner[a] == owner[b] or frozenset(sides) in tried:
             continue
         # Noise needs no merging, and must not swallow a cluster that stands clear of it.
-        signal = [found[index][1] for index in (a, b) if not is_faint[index]]
+        signal = [clusters[index].rows for index in (a, b) if not is_faint[index]]
         if not signal or (len(signal) == 1 and crossings.are_clear(signal[0])):
             continue
         tried.add(frozenset(sides))
-        one, other = (np.sort(np.concatenate([found[i][1] for i in side])) for side in sides)
+        one, other = (np.sort(np.concatenate([clusters[i].rows for i in side])) for side in sides)
         if not _are_distinct(model, sample, crossings, one, other):
             owner[list(sides[1])] = owner[a]
         if len(tried) == MAX_TESTS:
@@ -88,9 +84,8 @@ def _near_pairs(model: SpikeModel, clusters: list[SpikeCluster]) -> np.ndarray:
     distance /= (NEAR_SD**2 * spread + NEAR_SHAPE_SHARE**2 * energy)[:, None]
     distance = np.minimum(distance, distance.T)
     size = np.sqrt(energy)
-    like_sized = (
-        np.abs(size - size[:, None]) < NEAR_SD + NEAR_SIZE_SHARE * (size + size[:, None]) / 2
-    )
+    allowed = NEAR_SD + NEAR_SIZE_SHARE * (size + size[:, None]) / 2
+    like_sized = np.abs(size - size[:, None]) < allowed
     pairs = np.argwhere(np.triu((distance < 1) & like_sized, 1))
     return pairs[np.argsort(distance[tuple(pairs.T)], kind="stable")]
 
@@ -106,7 +101,8 @@ def _are_distinct(
     share = max(TESTED_SPIKES / (len(one) + len(other)), TESTED_OF_EACH / min(len(one), len(other)))
     one, other = one[: round(share * len(one))], other[: round(share * len(other))]
     rows = np.concatenate([one, other])
-    first, spikes = np.arange(len(rows)) < len(one), sample.waveforms[rows]
+    first = np.arange(len(rows)) < len(one)
+    spikes = sample.waveforms[rows]
     features, lags = model.features(spikes)
     cut = cut_between(features, first, _trends(sample, rows))
     parts_them = (cut.upper[first].mean() > 0.5) != (cut.upper[~first].mean() > 0.5)
@@ -140,18 +136,15 @@ def _clears(bar: Bar, cut: Cut, white: np.ndarray) -> bool:
 
 
 def join_bursts(
-    model: SpikeModel,
-    sample: TrainingSample,
-    found: Sequence[tuple[SpikeCluster, np.ndarray]],
-    owner: np.ndarray,
+    model: SpikeModel, sample: TrainingSample, clusters: list[SpikeCluster], owner: np.ndarray
 ) -> np.ndarray:
     """Return each cluster's unit, given its unit so far."""
-    clusters, joined = [cluster for cluster, _ in found], owner.copy()
+    joined = owner.copy()
     could_lead = _could_lead(model, clusters)
     for unit in np.unique(owner):
         own = np.flatnonzero(owner == unit).tolist()
         leaders = np.setdiff1d(owner[could_lead[:, own].any(axis=1)], unit)
-        rows = np.sort(np.concatenate([found[index][1] for index in own]))[:BURST_SPIKES]
+        rows = np.sort(np.concatenate([clusters[index].rows for index in own]))[:BURST_SPIKES]
         in_time = (sample.gaps_s[rows] > REFRACTORY_S) & (sample.gaps_s[rows] < BURST_S)
         if not len(leaders) or in_time.mean() < LEAD_SHARE:
             continue

@@ -1,6 +1,6 @@
 """A spike is its cluster's mean waveform, scaled and delayed a little, plus background noise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -26,6 +26,7 @@ MIN_SPREAD = 0.8
 STRAY_MISFIT = 2.5
 DESCRIBED_SPIKES = 500  # more do not improve a mean
 CACHED_PRODUCTS = 1 << 17  # so many stay in the processor's cache, which also bounds the memory
+NO_ROWS = np.arange(0)
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,8 @@ def background_of(residuals: np.ndarray, waveforms: np.ndarray) -> BackgroundNoi
     # An artefact must not crowd out the spikes.
     lengths = squares(white) + 1e-6
     white *= np.sqrt(np.minimum(1, 100 * middle_of(lengths) / lengths))[:, None]
-    whitener = (
-        whitener @ np.linalg.eigh(white.T @ white)[1][:, -round(DIMENSIONS * channels**0.5) :]
-    )
+    kept = round(DIMENSIONS * channels**0.5)
+    whitener = whitener @ np.linalg.eigh(white.T @ white)[1][:, -kept:]
     sd = np.sqrt(np.maximum(np.diag(covariance)[::samples], floor))
     return BackgroundNoise(whitener, sd, max(middle_of(squares(flat @ whitener)), 1.0))
 
@@ -88,6 +88,9 @@ class SpikeCluster:
     gain_sd: float = MAX_GAIN_SD
     lag_sd: float = np.inf  # in samples
     spread: float = 1.0  # its spikes' squared residuals, relative to the background's
+    rows: np.ndarray = field(
+        default_factory=NO_ROWS.copy
+    )  # of the training sample, once shared out
 
 
 @dataclass(frozen=True)
@@ -145,9 +148,8 @@ class SpikeModel:
         distance /= spread[:, None]
         prior = self._log_volumes(clusters) + dimensions * np.log(spread) - 2 * np.log(count)
         # A monotonic function of the likelihood, which saves a logarithm for each entry.
-        cost = (RESIDUAL_DEGREES + distance) * np.exp(prior / (RESIDUAL_DEGREES + dimensions))[
-            :, None
-        ]
+        handicap = np.exp(prior / (RESIDUAL_DEGREES + dimensions))
+        cost = (RESIDUAL_DEGREES + distance) * handicap[:, None]
         index, spikes = cost.argmin(axis=0), np.arange(len(white))
         return Fit(index, lags[index, spikes], distance[index, spikes] / dimensions)
 
@@ -158,7 +160,9 @@ class SpikeModel:
         white = self.background.whiten(shifted(waveforms, -lags))
         return np.column_stack([white, lags / self.step]), lags
 
-    def describe(self, waveforms: np.ndarray, lags: np.ndarray, count: float) -> SpikeCluster:
+    def describe(
+        self, waveforms: np.ndarray, lags: np.ndarray, count: float, rows: np.ndarray = NO_ROWS
+    ) -> SpikeCluster:
         """Return the cluster of `count` spikes like these, which lag so far behind one shape."""
         lags = lags[:DESCRIBED_SPIKES] - middle_of(lags[:DESCRIBED_SPIKES])
         aligned = shifted(waveforms[:DESCRIBED_SPIKES], -lags)
@@ -172,7 +176,7 @@ class SpikeModel:
         gain_sd = min(max(gain_variance, MIN_GAIN_SD**2) ** 0.5, MAX_GAIN_SD)
         spread = middle_of(squares(white) - energy * gains**2) / self.background.dimensions
         lag_sd = middle_of(np.abs(lags)) / MAD_PER_SD
-        return SpikeCluster(mean, count, gain_sd, lag_sd, max(spread, MIN_SPREAD))
+        return SpikeCluster(mean, count, gain_sd, lag_sd, max(spread, MIN_SPREAD), rows)
 
     def _log_volumes(self, clusters: list[SpikeCluster]) -> np.ndarray:
         """Freedom to scale and to lag spreads a cluster's probability thinner."""

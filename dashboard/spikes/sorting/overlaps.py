@@ -59,26 +59,22 @@ def pairs_of(model: SpikeModel, clusters: list[SpikeCluster]) -> Pairs:
 
 
 def are_overlaps(
-    model: SpikeModel,
-    waveforms: np.ndarray,
-    found: list[tuple[SpikeCluster, np.ndarray]],
-    owner: np.ndarray,
+    model: SpikeModel, waveforms: np.ndarray, clusters: list[SpikeCluster], owner: np.ndarray
 ) -> np.ndarray:
     """Return which clusters are rare, and fitted better as two spikes of common units."""
-    clusters = [cluster for cluster, _ in found]
     unit_sizes = np.bincount(owner, [cluster.count for cluster in clusters])[owner]
     largest = max(clusters, key=lambda cluster: cluster.count)
 
-    def is_overlap(cluster: SpikeCluster, rows: np.ndarray) -> bool:
+    def is_overlap(cluster: SpikeCluster) -> bool:
         is_common = unit_sizes > RARITY * cluster.count
         common = [c for c in compress(clusters, is_common) if c is not cluster]
         if not common or cluster is largest:
             return False
-        white = model.background.whiten(waveforms[rows[:JUDGED_SPIKES]])
+        white = model.background.whiten(waveforms[cluster.rows[:JUDGED_SPIKES]])
         as_pairs = pairs_of(model, common).explain(white).distance
         return bool(np.mean(as_pairs < model.compare(white, [cluster])[1][0]) > BETTER_SHARE)
 
-    return np.array([is_overlap(*one) for one in found])
+    return np.array([is_overlap(cluster) for cluster in clusters])
 
 
 def _passing(means: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:

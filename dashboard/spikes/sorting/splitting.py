@@ -38,11 +38,8 @@ def learn_model(waveforms: np.ndarray) -> tuple[SpikeModel, list[SpikeCluster]]:
 
 def refine(
     model: SpikeModel, waveforms: np.ndarray, rough: list[SpikeCluster]
-) -> list[tuple[SpikeCluster, np.ndarray]]:
-    """Share out all spikes and split again; rare units turn up among the strays.
-
-    Returns each cluster with its rows.
-    """
+) -> list[SpikeCluster]:
+    """Share out all spikes and split again; rare units turn up among the strays."""
     white = model.background.whiten(waveforms)
     pieces = [
         piece
@@ -54,15 +51,14 @@ def refine(
     clusters = sorted(pieces, key=lambda piece: -piece.count)[:MAX_CLUSTERS] or rough
     for _ in range(ROUNDS):
         fit = model.fit(white, clusters)
-        found = [
-            (model.describe(waveforms[rows[:DESCRIBED_SPIKES]], fit.lag[rows], len(rows)), rows)
+        clusters = [
+            model.describe(waveforms[rows[:DESCRIBED_SPIKES]], fit.lag[rows], len(rows), rows)
             for rows in fit.members(len(clusters))[:-1]
             if len(rows) >= MIN_SPIKES
         ]
-        found = [(cluster, rows) for cluster, rows in found if not _is_heap(model, cluster)]
-        if not (clusters := [cluster for cluster, _ in found]):
+        if not (clusters := [cluster for cluster in clusters if not _is_heap(model, cluster)]):
             break
-    return found
+    return clusters
 
 
 def _neighbour_differences(waveforms: np.ndarray) -> np.ndarray:
