@@ -76,10 +76,7 @@ def _orthonormal(rest: np.ndarray, basis: list[np.ndarray]) -> np.ndarray:
 
 def _bordered(square: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Grow a symmetric matrix by these columns and the matching rows."""
-    grown = np.pad(square, (0, columns.shape[1]))
-    grown[:, len(square) :] = columns
-    grown[len(square) :] = columns.T
-    return grown
+    return np.block([[square, columns[: len(square)]], [columns.T]])
 
 
 def _resolved(values: np.ndarray, residuals: np.ndarray) -> np.ndarray:

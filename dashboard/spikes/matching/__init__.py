@@ -46,7 +46,7 @@ def match_days(days: Sequence[Dataset]) -> Matching:
     with single_threaded_blas():
         found = link_units(units) if len(units.table) else [_NO_LINKS]
     pairs = _table(units, found)
-    notes = (*_notes_on_days(units, len(days)), *_notes_on_priors(pairs))
+    notes = tuple(_notes(units, pairs, len(days)))
     return Matching(pairs, units.table, false_match_rate(pairs), notes)
 
 
@@ -66,7 +66,7 @@ def _table(units: MeasuredUnits, found: list[Links]) -> pd.DataFrame:
     return pairs.sort_values(["day_a", "day_b", "electrode", "unit_a", "unit_b"], ignore_index=True)
 
 
-def _notes_on_days(units: MeasuredUnits, n_days: int) -> Iterator[str]:
+def _notes(units: MeasuredUnits, pairs: pd.DataFrame, n_days: int) -> Iterator[str]:
     electrodes = units.table.groupby("day")["electrode"].agg(set).to_dict()
     if empty := [day for day in range(1, n_days + 1) if day not in electrodes]:
         yield f"There are no units on {numbered('day', empty)}."
@@ -74,10 +74,8 @@ def _notes_on_days(units: MeasuredUnits, n_days: int) -> Iterator[str]:
         if day + 1 in electrodes and not used & electrodes[day + 1]:
             yield f"Days {day} and {day + 1} have no electrode number with units in common."
     if untimed := units.table["day"][np.isnan(units.durations_s)].unique().tolist():
-        yield f"There are no spike times on {numbered('day', untimed)}, so only waveforms count there."
-
-
-def _notes_on_priors(pairs: pd.DataFrame) -> Iterator[str]:
+        days = numbered("day", untimed)
+        yield f"There are no spike times on {days}, so only waveforms count there."
     if pairs["electrode"].nunique() == 1:
         yield (
             "With a single electrode there are no units elsewhere to show how alike different "
