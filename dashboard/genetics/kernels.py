@@ -61,7 +61,7 @@ def _sum_by_byte(strips: np.ndarray, vectors: np.ndarray, tables: np.ndarray) ->
 def _weigh(
     table: np.ndarray, values: np.ndarray, loadings: np.ndarray, first: int, halves: np.ndarray
 ) -> None:
-    """From the sums by byte, get four variants' loadings; then make `table` their product table.
+    """From the sums by byte in `table`, get four variants' loadings.
 
     Going through the two half bytes takes 32 multiplications where 256 bytes would take 1,024.
     """
@@ -80,7 +80,6 @@ def _weigh(
             two = two + load(halves, 16 * half + i) * fill(values[variant + 1, i >> 2])
         store(loadings, variant, one)
         store(loadings, variant + 1, two)
-    _tabulate(table, values, loadings, first, halves)
 
 
 @njit(nogil=True)
@@ -123,32 +122,18 @@ def gram_product(
 
     Z has the `variants` of `rows`, a multiple of TILE, and `values[variant, code]` for a call.
     `vectors` and `image` have a multiple of STRIP rows. `tables` and `words` are scratch space.
+    Where `vectors` has no rows, `loadings` are taken as they are given.
     """
     strips, halves = words.view(np.int64), tables[4 * PITCH :]
     for first in range(0, len(variants), TILE):
         _transpose(rows, variants, first, words)
-        _sum_by_byte(strips, vectors, tables)
+        if len(vectors):
+            _sum_by_byte(strips, vectors, tables)
         for group in range(4):
-            _weigh(tables[PITCH * group :], values, loadings, first + 4 * group, halves)
-        _add_by_byte(strips, tables, image)
-
-
-@njit(cache=True, nogil=True)
-def forward_product(
-    rows: np.ndarray,
-    variants: np.ndarray,
-    values: np.ndarray,
-    loadings: np.ndarray,
-    image: np.ndarray,
-    tables: np.ndarray,
-    words: np.ndarray,
-) -> None:
-    """Add Z·loadings to `image`: the second half of `gram_product`."""
-    strips, halves = words.view(np.int64), tables[4 * PITCH :]
-    for first in range(0, len(variants), TILE):
-        _transpose(rows, variants, first, words)
-        for group in range(4):
-            _tabulate(tables[PITCH * group :], values, loadings, first + 4 * group, halves)
+            table, variant = tables[PITCH * group :], first + 4 * group
+            if len(vectors):
+                _weigh(table, values, loadings, variant, halves)
+            _tabulate(table, values, loadings, variant, halves)
         _add_by_byte(strips, tables, image)
 
 

@@ -1,7 +1,5 @@
 """Feeds the packed kernels: pads their inputs and shares the variants among threads."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from dashboard.core.matrix import GramProduct
@@ -28,13 +26,8 @@ def tiled_product(
         width = vectors.shape[1]
         padded = _aligned_copy(vectors, _in_strips(n_samples))
         loadings = _aligned_zeros(len(variants))
-
-        def shard(part: slice, *outputs: np.ndarray) -> None:
-            kernels.gram_product(
-                rows, variants[part], values[part], padded, loadings[part], *outputs
-            )
-
-        return _summed(shard, n_samples, len(variants))[:, :width], loadings[:n_variants, :width]
+        image = _image(rows, variants, values, padded, loadings)
+        return image[:n_samples, :width], loadings[:n_variants, :width]
 
     def product(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if vectors.shape[1] <= WIDTH:
@@ -53,12 +46,9 @@ def weighted_sums(
     variants, values = _whole_tiles(variants, values)
 
     def narrow_sums(columns: slice) -> np.ndarray:
-        padded = _aligned_copy(weights[:, columns], len(variants))
-
-        def shard(part: slice, *outputs: np.ndarray) -> None:
-            kernels.forward_product(rows, variants[part], values[part], padded[part], *outputs)
-
-        return _summed(shard, n_samples, len(variants))[:, : columns.stop - columns.start]
+        loadings = _aligned_copy(weights[:, columns], len(variants))
+        image = _image(rows, variants, values, _aligned_zeros(0), loadings)
+        return image[:n_samples, : columns.stop - columns.start]
 
     return np.hstack([narrow_sums(columns) for columns in spans(weights.shape[1], WIDTH)])
 
@@ -97,18 +87,25 @@ def _read_only(rows: np.ndarray) -> np.ndarray:
     return rows
 
 
-def _summed(kernel: Callable[..., None], n_samples: int, n_variants: int) -> np.ndarray:
-    """Add up the images that `kernel(variants, image, tables, words)` makes of each shard."""
+def _image(
+    rows: np.ndarray,
+    variants: np.ndarray,
+    values: np.ndarray,
+    vectors: np.ndarray,
+    loadings: np.ndarray,
+) -> np.ndarray:
+    """Add up the images that `kernels.gram_product` makes of each shard of the variants."""
+    n_rows = _in_strips(4 * rows.shape[1])
 
     def shard(part: slice) -> np.ndarray:
-        image = _aligned_zeros(_in_strips(n_samples))
-        kernel(part, image, _aligned_zeros(TABLE_ROWS), np.zeros((4, len(image) // 4), np.uint32))
-        return image[:n_samples]
+        image = _aligned_zeros(n_rows)
+        scratch = _aligned_zeros(TABLE_ROWS), np.zeros((4, n_rows // 4), np.uint32)
+        kernels.gram_product(
+            rows, variants[part], values[part], vectors, loadings[part], image, *scratch
+        )
+        return image
 
-    total = np.zeros((n_samples, WIDTH))
-    for image in thread_map(shard, spans(n_variants, SHARD_VARIANTS)):
-        total += image
-    return total
+    return sum(thread_map(shard, spans(len(variants), SHARD_VARIANTS)), np.zeros((n_rows, WIDTH)))
 
 
 def _in_strips(n_samples: int) -> int:
