@@ -11,7 +11,7 @@ OUTLIER_SHARE = 5e-4
 ALL_SHOWN_BELOW = 5000
 MARGIN = 0.06
 
-BINS = {2: 128, 3: 56}
+REGION_BINS = {2: 128, 3: 56}
 # Scott's rule suits one Gaussian and would blur neighbouring clusters together.
 SHARE_OF_SCOTT = 0.45
 # Two peaks are separate where the lower stands this many standard errors above their pass,
@@ -68,7 +68,7 @@ class Grid:
 def dense_region(coordinates: list[np.ndarray], point: tuple[float, ...]) -> np.ndarray:
     """Return which rows share a hill with `point`; none where it lies in empty space."""
     ranges = tuple(extent(values) for values in coordinates)
-    grid = Grid(ranges, (BINS[len(ranges)],) * len(ranges))
+    grid = Grid(ranges, (REGION_BINS[len(ranges)],) * len(ranges))
     cells = grid.cells(*coordinates)
     height, noise = _smoothed(grid.count(cells), _bandwidths(coordinates, grid))
     height = height.ravel()

@@ -42,7 +42,8 @@ def leading_eigenvectors(
         values, rotation = (part[..., ::-1] for part in np.linalg.eigh(projected))
         wanted = np.ascontiguousarray(rotation[:, :count])
         if len(values) == size:
-            resolved, spectrum = np.ones(count, bool), Spectrum(values[:rank], rank, size, trace)
+            resolved = np.ones(count, bool)
+            spectrum = Spectrum(values[:rank], rank, size, trace)
             break
         spectrum = Spectrum(values.copy(), rank, size, trace, rotation[:BLOCK] ** 2)
         if len(values) > count + BLOCK:

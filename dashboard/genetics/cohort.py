@@ -54,7 +54,8 @@ class Cohort:
 
         A default that would leave nothing does not suit the file, such as one of mtDNA alone.
         """
-        kept, by_sample = self.books.kept(step.axis), step.axis == ROWS
+        kept = self.books.kept(step.axis)
+        by_sample = step.axis == ROWS
         if fails.any() and (~fails).sum() < (MIN_SAMPLES if by_sample else 1):
             outcome = f"it would leave too few {'samples' if by_sample else 'variants'}"
             if getattr(self.options, step.name, None) is not None:

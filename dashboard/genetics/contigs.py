@@ -54,7 +54,8 @@ def plink_human_codes(variants: pd.DataFrame) -> tuple[str, ...]:
 
 def in_regions(variants: pd.DataFrame, regions: str) -> np.ndarray:
     """Return which variants lie in a list such as `6:25000000-35000000,23-26`, ends included."""
-    inside, contigs = np.zeros(len(variants), bool), variants["chromosome"]
+    inside = np.zeros(len(variants), bool)
+    contigs = variants["chromosome"]
     for item in _items(regions):
         if span := _REGION.fullmatch(item):
             if int(span[2]) > int(span[3]):

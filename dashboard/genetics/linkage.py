@@ -50,7 +50,8 @@ def prune(cohort: Cohort) -> None:
         kept, strongest = _prune_once(residuals, genome, kept, limit)
         n_before = len(genome.order)
         while len(kept) < (1 - WORTH_REPEATING) * n_before:
-            n_before, kept = len(kept), _prune_once(residuals, genome, kept, limit)[0]
+            n_before = len(kept)
+            kept = _prune_once(residuals, genome, kept, limit)[0]
     fails = np.zeros(len(cohort.columns), bool)
     fails[np.delete(genome.order, kept)] = True
     histogram = Histogram.of("highest r² with a neighbour", strongest, 0, 1)
@@ -62,7 +63,8 @@ class _Residuals:
 
     def __init__(self, cohort: Cohort, genome: Genome) -> None:
         self.matrix, self.columns = cohort.matrix, cohort.columns[genome.order]
-        self.moments, ploidy = cohort.moments, cohort.ploidy[cohort.rows]
+        self.moments = cohort.moments
+        ploidy = cohort.ploidy[cohort.rows]
         scale = binomial_scaling(cohort.moments, self.columns, ploidy).scale
         if len(ploidy) > WORTH_SAMPLING * MAX_SAMPLES:
             rows = evenly(np.arange(len(ploidy)), MAX_SAMPLES)
@@ -137,7 +139,8 @@ def _prune_once(
     residuals: _Residuals, genome: Genome, variants: np.ndarray, limit: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Keep each variant unless a kept neighbour is linked to it. Also return each highest r²."""
-    neighbours, lags = _neighbours(genome, variants), np.arange(WINDOW, 0, -1)
+    neighbours = _neighbours(genome, variants)
+    lags = np.arange(WINDOW, 0, -1)
 
     def compare(part: slice) -> tuple[np.ndarray, np.ndarray]:
         progress.report("Pruning linked variants", part.start / len(variants))

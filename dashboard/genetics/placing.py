@@ -22,10 +22,12 @@ def place_the_rest(
     dataset: Dataset, fit: GenotypeFit, fitted: np.ndarray, shrinkage: np.ndarray
 ) -> tuple[Projection, KnownRows]:
     """Return the scores of all samples, those that were left out of the fit too."""
-    basis, others = fit.projection.basis, np.flatnonzero(~fitted)
+    basis = fit.projection.basis
+    others = np.flatnonzero(~fitted)
     scores = np.zeros((len(dataset), len(basis)), order="F")
     scores[fitted] = fit.projection.scores
-    products, errors = scores.copy(), None
+    products = scores.copy()
+    errors = None
     if len(others):
         shared = np.arange(len(basis.components))
         matrix = dataset.matrix.take(others, basis.scaling.columns)

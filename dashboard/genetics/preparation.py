@@ -72,7 +72,8 @@ def _fit_without_outliers(cohort: Cohort) -> Projection:
         leading = fit.scores[:, :OUTLIER_COMPONENTS]
         distances = np.abs(leading / leading.std(axis=0)).max(axis=1)
         histogram = Histogram.of("farthest score, in SDs", distances, 0, 12.5)
-        step, n_before = replace(OUTLIERS, threshold=limit, histogram=histogram), len(cohort.rows)
+        step = replace(OUTLIERS, threshold=limit, histogram=histogram)
+        n_before = len(cohort.rows)
         if limit is None:
             cohort.pass_over(step)
         else:

@@ -57,7 +57,8 @@ def taken(rows: np.ndarray, variants: np.ndarray, samples: np.ndarray) -> np.nda
     """Return the packed rows of these variants and samples."""
     fours = np.pad(samples, (0, -len(samples) % 4)).reshape(-1, 4)
     places, shifts = (fours // 4).astype(np.uint32), (fours % 4 * 2).astype(np.uint8)
-    rows, out = _read_only(rows), np.empty((len(variants), len(fours)), np.uint8)
+    rows = _read_only(rows)
+    out = np.empty((len(variants), len(fours)), np.uint8)
 
     def shard(part: slice) -> None:
         kernels.take_samples(rows, variants[part], places, shifts, out[part])

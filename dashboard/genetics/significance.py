@@ -46,7 +46,8 @@ def survey(basis: Basis, genome: Genome) -> list[tuple[float, Peak | None]]:
     The typical margin over noise is what it would have if all stretches were like the median one.
     """
     assert basis.spectrum
-    noise, order = basis.spectrum.noise, _along(genome, len(basis.components))
+    noise = basis.spectrum.noise
+    order = _along(genome, len(basis.components))
     margins = basis.spectrum.values[: noise.count] / noise.ceiling
     return [
         (margin * _typical_share(loadings[order]), genome.peak(loadings, margin))
@@ -57,7 +58,8 @@ def survey(basis: Basis, genome: Genome) -> list[tuple[float, Peak | None]]:
 def judge(matrix: Matrix, basis: Basis, genome: Genome, weights: np.ndarray | None) -> Significance:
     """Apply Tracy-Widom, and count as noise what only scattered linkage lifts above it."""
     assert basis.spectrum
-    noise, found = basis.spectrum.noise, survey(basis, genome)
+    noise = basis.spectrum.noise
+    found = survey(basis, genome)
     peaks = [peak for _, peak in found]
     genome_wide = [bool(margin > 1) and not peak for margin, peak in found]
     if any(genome_wide) and max(margin for margin, _ in found) < BEYOND_DOUBT:
@@ -115,7 +117,8 @@ def _reach_of_linkage(
         for peak in (peak for peak in peaks if peak and peak.share > DOMINANT_SHARE):
             parts[genome.within(peak)] = -1
     order, parts = order[parts >= 0], parts[parts >= 0]
-    rng, scaling = np.random.default_rng(0), basis.scaling.part(order)
+    rng = np.random.default_rng(0)
+    scaling = basis.scaling.part(order)
     # Samples change places only with others of their weight.
     classes = np.ones(matrix.shape[0]) if weights is None else weights
     places = np.argsort(np.argsort(classes, kind="stable"))

@@ -32,7 +32,8 @@ def candidates(earlier: pd.DataFrame, later: pd.DataFrame, days_apart: int) -> C
     pairs = earlier.reset_index().merge(shifted.reset_index(), on=keys)
     pairs = pairs.sort_values(["index_x", "index_y"])
     a, b = pairs["index_x"].to_numpy(), pairs["index_y"].to_numpy()
-    sizes, by_size = np.zeros((len(a), 2)), defaultdict(list)
+    sizes = np.zeros((len(a), 2))
+    by_size = defaultdict(list)
     for numbers in pairs.groupby(keys).indices.values():
         grid = numbers.reshape(len(np.unique(a[numbers])), -1)
         grid = grid if len(grid) >= grid.shape[1] else grid.T

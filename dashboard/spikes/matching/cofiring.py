@@ -40,7 +40,8 @@ def log_ratios(similarity: np.ndarray, probability: np.ndarray) -> np.ndarray:
 
     Both kinds share an electrode, so co-firing that neighbours have in common counts for nothing.
     """
-    ratios, known = np.zeros(len(similarity)), np.isfinite(similarity)
+    ratios = np.zeros(len(similarity))
+    known = np.isfinite(similarity)
     scores = np.arctanh(similarity[known].clip(-0.999, 0.999))
     weights = np.array([probability[known], 1 - probability[known]])
     fewest = weights.sum(axis=1).min()

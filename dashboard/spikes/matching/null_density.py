@@ -40,10 +40,12 @@ class TraitModel:
 
     def density_correction(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Return what to add to log ratios, to have the actual strangers for a null."""
-        differences, null = self.trait.differences(a, b), self.null
+        differences = self.trait.differences(a, b)
+        null = self.null
         known = differences.known
         a, b = a[known], b[known]
-        way, trust = self.trait.way_up(a, b), self.trust[a]
+        way = self.trait.way_up(a, b)
+        trust = self.trust[a]
         actual = np.sqrt(self.crowding[way, a] * self.crowding[way, b])
         values, noise = differences.values[known, None], differences.noise[known]
         # Units far apart cannot both be typical. This takes that out, and leaves their midpoint's.

@@ -40,7 +40,8 @@ class NullSpreads:
 
 def known_different(table: pd.DataFrame) -> tuple[KnownDifferent, KnownDifferent]:
     """Return strangers, which are on different electrodes, and neighbours of one day."""
-    rng, electrode = np.random.default_rng(0), table["electrode"].to_numpy()
+    rng = np.random.default_rng(0)
+    electrode = table["electrode"].to_numpy()
     a, b = rng.integers(len(table), size=(2, MAX_NULL_PAIRS))
     apart = electrode[a] != electrode[b]
     rows = table.reset_index()
@@ -95,7 +96,8 @@ def log_density(values: np.ndarray, noise: np.ndarray, spread: np.ndarray) -> np
 
 
 def _fitted(trait: Trait, pairs: KnownDifferent, prior: np.ndarray) -> np.ndarray:
-    differences, spread = trait.differences(pairs.a, pairs.b), prior
+    differences = trait.differences(pairs.a, pairs.b)
+    spread = prior
     weights = np.full(len(pairs.a), pairs.independent / max(len(pairs.a), 1))
     for _ in range(NULL_ROUNDS):
         spread = refitted(spread, differences, weights, prior)

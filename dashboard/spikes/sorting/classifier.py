@@ -33,7 +33,8 @@ class Classifier:
     def label(self, waveforms: np.ndarray) -> np.ndarray:
         white = self.model.background.whiten(waveforms)
         fit = self.model.fit(white, self.clusters)
-        labels, energy = self.units[fit.index], squares(white)
+        labels = self.units[fit.index]
+        energy = squares(white)
         usual = self._usual_distances()[fit.index]
         distance = fit.misfit * usual
         odd = np.flatnonzero(distance > STRAY_MISFIT * usual + SUSPECT_SHARE * energy)

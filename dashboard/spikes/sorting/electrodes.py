@@ -153,7 +153,8 @@ class TrainingSample:
 
 
 def sample_of(electrode: Electrode, seed: int) -> TrainingSample:
-    rng, count = np.random.default_rng(seed), len(electrode.rows)
+    rng = np.random.default_rng(seed)
+    count = len(electrode.rows)
     chosen = rng.choice(count, min(count, TRAINING_SPIKES), replace=False)
     waveforms = electrode.waveforms(electrode.rows[chosen])
     # Copies of a row would pass for a unit without noise. They count only if there is little else.

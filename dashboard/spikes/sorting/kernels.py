@@ -6,7 +6,7 @@ Plain loops stand where NumPy calls would do, since they compile several times f
 import numpy as np
 from numba import njit
 
-BINS = 64
+BINS = 64  # of the histogram in which two bumps are looked for
 STRAY_SHARE = 0.01  # of the values, such as overlapping spikes, may lie anywhere
 # A valley counts from this share of the lower peak, so that a flat stretch never has one.
 VALLEY_DEPTH = 0.85
@@ -101,7 +101,7 @@ def best_pairs(
 
 @njit(cache=True, nogil=True)
 def two_bumps(values: np.ndarray) -> tuple[float, float, float, float]:
-    """Fit two normal bumps of one width.
+    """Fit two normal bumps of one width to the histogram of one projection of the spikes.
 
     Returns the border between them, the log-likelihood gained over one bump, their distance
     in widths, and the depth of the valley between them in standard errors.

@@ -11,9 +11,9 @@ from dashboard.spikes.sorting.shifts import at_each_lag, shifted
 
 # White noise of this share of the variance is assumed on top. Without it, whitening would
 # magnify bands that a filter has emptied, where only aliasing and interpolation error are left.
-FLOOR = 0.2
+WHITE_NOISE_SHARE = 0.2
 QUIET_SHARE = 0.85  # the other residuals may hold a second spike
-DIMENSIONS = 16  # kept for one channel; twice as many for a tetrode
+WHITENED_DIMENSIONS = 16  # kept for one channel; twice as many for a tetrode
 
 # Spikes shrink within a burst and as the electrode drifts; as a share of their size.
 MIN_GAIN_SD, MAX_GAIN_SD = 0.05, 0.25
@@ -50,13 +50,13 @@ def background_of(residuals: np.ndarray, waveforms: np.ndarray) -> BackgroundNoi
     quiet = flat[energy <= np.sort(energy)[int(QUIET_SHARE * len(energy))]]
     covariance = _stationary(quiet.T @ quiet / len(quiet), channels, samples)
     variances, axes = np.linalg.eigh(covariance)
-    floor = max(FLOOR * variances.mean(), 1e-4)
+    floor = max(WHITE_NOISE_SHARE * variances.mean(), 1e-4)
     whitener = (axes / np.sqrt(np.maximum(variances, 0) + floor)).astype(np.float32)
     white = waveforms.reshape(len(waveforms), -1) @ whitener
     # An artefact must not crowd out the spikes.
     lengths = squares(white) + 1e-6
     white *= np.sqrt(np.minimum(1, 100 * middle_of(lengths) / lengths))[:, None]
-    kept = round(DIMENSIONS * channels**0.5)
+    kept = round(WHITENED_DIMENSIONS * channels**0.5)
     whitener = whitener @ np.linalg.eigh(white.T @ white)[1][:, -kept:]
     sd = np.sqrt(np.maximum(np.diag(covariance)[::samples], floor))
     return BackgroundNoise(whitener, sd, max(middle_of(squares(flat @ whitener)), 1.0))
