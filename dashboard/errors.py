@@ -15,5 +15,5 @@ class InputError(EigenlensError):
         self.path, self.problem, self.place = path, problem, place
 
     def __str__(self) -> str:
-        where = f"{self.path.name}, {self.place}" if self.place else self.path.name
-        return f"{where}: {self.problem}"
+        name = self.path.name or str(self.path)
+        return f"{name}, {self.place}: {self.problem}" if self.place else f"{name}: {self.problem}"

@@ -23,6 +23,11 @@ from dashboard.store.files import checksum, make_durable, read_record, write_rec
 from dashboard.store.first_format import unlisted_files
 
 ANALYSIS, SORT, MATCH = RECORDS = "result.json", "sort.json", "match.json"
+_ABSENT = {
+    ANALYSIS: "this is not a result folder. Make one with `eigenlens pca`.",
+    SORT: "this is not the folder of a sort. Make one with `eigenlens sort`.",
+    MATCH: "this is not the folder of a match. Make one with `eigenlens match`.",
+}
 _STAGING, _COMMITTED, _REPLACED = ".eigenlens-writing-", ".eigenlens-written", ".replaced"
 # What reading a result can run into, if its files were removed or changed.
 DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile)
@@ -58,6 +63,9 @@ def writing(path: Path) -> Iterator[None]:
 @contextmanager
 def new_result(folder: Path, record: str, inputs: Iterable[Path]) -> Iterator[NewResult]:
     """Yield a result to fill, which then replaces the folder's earlier one with this record."""
+    for path in (path.resolve() for path in inputs):
+        if path.parent == folder.resolve() and path.name in _own_files(folder, record):
+            raise InputError(path, "the result would overwrite this input. Give another --out.")
     with writing(folder), _staging(folder) as staged:
         yield (result := NewResult(staged))
         files = sorted(staged.iterdir())
@@ -68,10 +76,6 @@ def new_result(folder: Path, record: str, inputs: Iterable[Path]) -> Iterator[Ne
         )
         _finish(folder)
         earlier = _replaceable(folder, staged, record)
-        replaced = {(folder.resolve() / name) for name in earlier}
-        for path in inputs:
-            if path.resolve() in replaced:
-                raise InputError(path, "the result would overwrite this input. Give another --out.")
         staged.rename(folder / _COMMITTED)
         make_durable(folder)
         _change_places(folder, earlier, record)
@@ -88,12 +92,12 @@ def latest_record(folder: Path) -> str:
 
 
 @contextmanager
-def reading(folder: Path, name: str, command: str) -> Iterator[dict[str, Any]]:
-    """Yield the record of a result of this command, whose `files` names those that are its own."""
+def reading(folder: Path, name: str) -> Iterator[dict[str, Any]]:
+    """Yield the record of a result, whose `files` names those that are its own."""
     with writing(folder):
         _finish(folder)
     if not (folder / name).is_file():
-        raise InputError(folder, f"this is no result of `eigenlens {command}`. Make one with that.")
+        raise InputError(folder, _ABSENT[name])
     record = read_record(folder / name)
     try:
         yield record if "files" in record else record | {"files": unlisted_files(folder, record)}

@@ -26,7 +26,7 @@ def write(result: NewResult, matches: Matches) -> None:
 
 
 def load(folder: Path) -> Matches:
-    with reading(folder, MATCH, "match") as record:
+    with reading(folder, MATCH) as record:
         pairs, units, points, axes = (pd.read_feather(folder / f"match-{n}.arrow") for n in _TABLES)
         summaries = UnitSummaries(**read_arrays(folder / ARRAYS), points=points, axes=axes)
         names, snippets = tuple(record["names"]), Snippets(**record["snippets"])

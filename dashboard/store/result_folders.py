@@ -52,7 +52,7 @@ def write(result: NewResult, analysis: Analysis, tables: Mapping[str, pd.DataFra
 def load(folder: Path) -> Analysis:
     """Open the rows that charts show, without the data that they came from."""
     model = load_model(folder)
-    with reading(folder, ANALYSIS, "pca") as record:
+    with reading(folder, ANALYSIS) as record:
         rows = pd.read_feather(folder / ROWS)
         projection = _projection(folder, model, rows.pop("fitted").to_numpy(), record)
         extras = read_arrays(folder / DRAWN)
@@ -71,7 +71,7 @@ def load(folder: Path) -> Analysis:
 
 
 def load_model(folder: Path) -> Model:
-    with reading(folder, ANALYSIS, "pca") as record:
+    with reading(folder, ANALYSIS) as record:
         basis = packing.unpacked_basis(read_arrays(folder / BASIS))
         snippets = record["snippets"] and Snippets(**record["snippets"])
         features = None if snippets else pd.read_feather(folder / FEATURES)

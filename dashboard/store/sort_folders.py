@@ -48,7 +48,7 @@ def write(
 
 
 def load_templates(folder: Path) -> SortTemplates:
-    with reading(folder, SORT, "sort") as record:
+    with reading(folder, SORT) as record:
         templates = {
             int(electrode): tuple(
                 Template(**t | {"mean": np.array(t["mean"], float)}) for t in found
@@ -62,7 +62,7 @@ def load_templates(folder: Path) -> SortTemplates:
 
 def load(folder: Path, electrode: int | None = None) -> Analysis:
     """Open the scores of this electrode, or of the first."""
-    with reading(folder, SORT, "sort") as record:
+    with reading(folder, SORT) as record:
         about = read_record(folder / ABOUT)
         present = about["electrodes"]
         chosen = next(iter(present), None) if electrode is None else electrode

@@ -156,7 +156,7 @@ def test_other_kinds_of_matrix_are_shared_too(dask, panel, tmp_path, monkeypatch
 
 
 def test_electrodes_are_tasks_and_can_be_cancelled(lab, dask, array):
-    request, dataset, local = array
+    request, _, local = array
     for worker in dask.workers:
         worker.suspend()
     job = lab.start("Sorting", auto_sorting.sort_automatically, request, False)

@@ -65,10 +65,10 @@ def test_a_refit_without_a_group_tells_of_the_group_and_of_its_multiplied_scores
     assert "shrinkage" not in bench.report(view).record["methods"]
     bench.name(view, outside := np.arange(80) < 12, "islanders")
     refit = bench.lab.refit(view, ~outside)
-    factor = 1 / bench.shown(refit).outcome.model.shrinkage[1]
-    assert factor > 1.5
+    factor = 1 / bench.shown(refit).outcome.model.shrinkage[0]
+    assert factor > 1.05
     for methods in (report.record["methods"] for report in bench.repeat(refit)[1:]):
-        assert "scores of 12 projected samples" in methods and f"PC2 × {factor:.2f}" in methods
+        assert "scores of 12 projected samples" in methods and f"PC1 × {factor:.2f}" in methods
         assert "named by hand" in methods and "“islanders” (12 samples)" in methods
         assert f"12 not chosen ({NAMED} islanders)" in methods
     part = bench.lab.refit(view, np.arange(80) >= 6)

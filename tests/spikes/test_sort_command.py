@@ -52,7 +52,7 @@ def test_a_sort_is_repeated_on_the_next_day(first_day, mode):
     expected = write("day2.npz", [[LARGE, NEW], [SMALL]], seed=10)
     run("sort day1.npz --out one")
     said = run(f"sort day2.npz --out two --like one {mode}")
-    assert "Found again: 2 units. Lost: unit 2 of electrode 1, unit 1 of electrode 3." in said
+    assert "Found again: 2 units. Lost: unit 2 of electrode 1 and unit 1 of electrode 3." in said
     assert "New: unit 3 of electrode 1." in said
     assert np.mean(pd.read_csv("two/labels.csv")["unit"] == expected["unit"].replace(2, 3)) > 0.95
 

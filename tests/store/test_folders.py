@@ -1,6 +1,5 @@
 """`--out` touches no file of the user's, and holds the old result or the new one, whole."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -140,7 +139,7 @@ def test_a_rerun_past_the_limit_on_file_sizes_leaves_the_old_result(verb):
     line = f'ulimit -f 16; exec "$0" -m dashboard {verb} day2.npz --out r'
     done = subprocess.run(["bash", "-c", line, sys.executable], capture_output=True, text=True)
     assert (done.returncode, "cannot be written" in done.stderr) == (2, True), done.stderr
-    assert contents("r") == before and len(os.listdir("r")) == len(before)
+    assert contents("r") == before and len([*Path("r").iterdir()]) == len(before)
 
 
 def test_a_failed_first_run_leaves_no_folder():
@@ -149,7 +148,7 @@ def test_a_failed_first_run_leaves_no_folder():
     assert not Path("r").exists()
 
 
-@pytest.mark.parametrize("renames", [0, 1, 2, 6, 11, 15, 19])
+@pytest.mark.parametrize("renames", [0, 1, 2, 6, 11, 15, 17])
 def test_a_kill_at_any_moment_leaves_one_result_whole(renames):
     eigenlens("pca day2.npz --components 3 --out new")
     eigenlens("pca day1.npz --out r")
@@ -168,4 +167,4 @@ def test_a_kill_at_any_moment_leaves_one_result_whole(renames):
     assert visible().keys() == whole.keys() and visible()["scores.csv"] == whole["scores.csv"]
     assert ("day1.npz" if renames < 2 else "day2.npz") in Path("r.html").read_text()
     eigenlens("pca day1.npz --out r")
-    assert sorted(os.listdir("r")) == sorted(old)
+    assert sorted(path.name for path in Path("r").iterdir()) == sorted(old)
