@@ -2,7 +2,7 @@
 
 import re
 
-from dashboard.readers.genotypes.streams import unzipped_head
+from dashboard.readers.streams import unzipped_head
 
 _UNPACK = "Unpack it first; zip and gzip need no unpacking."
 _SAVE_AS_TABLE = "Save the table as xlsx or CSV."

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.errors import InputError
-from dashboard.readers.genotypes.streams import COPY_AGAIN, line_blocks
+from dashboard.readers.streams import COPY_AGAIN, line_blocks
 
 TEXT = pa.large_string()
 

@@ -15,9 +15,9 @@ from dashboard.readers.genotypes.columns import as_numpy, row_blocks
 from dashboard.readers.genotypes.partners import FileSet, beside, ending, mismatch
 from dashboard.readers.genotypes.records import map_records, packed_width, recoding, transposed
 from dashboard.readers.genotypes.samples import read_ind
-from dashboard.readers.genotypes.streams import unzipped_head
 from dashboard.readers.genotypes.variants import read_snp
 from dashboard.readers.limits import require_size
+from dashboard.readers.streams import unzipped_head
 
 _GENO_ENDINGS = (".geno", ".eigenstratgeno", ".packedancestrymapgeno", ".tgeno")
 _FILES = FileSet((_GENO_ENDINGS, (".snp",), (".ind", ".indiv")))

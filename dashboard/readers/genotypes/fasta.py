@@ -13,8 +13,8 @@ from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.genotypes.alleles import ABSENT, count_symbols
 from dashboard.readers.genotypes.partners import ending
 from dashboard.readers.genotypes.samples import Samples
-from dashboard.readers.genotypes.streams import COPY_AGAIN, line_blocks, unzipped_head
 from dashboard.readers.limits import require_size
+from dashboard.readers.streams import COPY_AGAIN, line_blocks, unzipped_head
 
 _BASES, _AMINO_ACIDS = "ACGT", "ACDEFGHIKLMNPQRSTVWY"
 _ONLY_IN_PROTEINS = b"EFILPQ"  # no IUPAC code for bases uses these

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO
 
 from dashboard.errors import InputError
-from dashboard.readers.genotypes.streams import COPY_AGAIN
+from dashboard.readers.streams import COPY_AGAIN
 
 # Reads so many bytes of the output, fewer only at a good end; a failure names the place given.
 Read = Callable[[int, str], bytes]

@@ -24,9 +24,9 @@ from dashboard.readers.genotypes.samples import (
     read_plink_samples,
     text_table,
 )
-from dashboard.readers.genotypes.streams import unzipped_head
 from dashboard.readers.genotypes.variants import MAP_COLUMNS, read_map, variant_table
 from dashboard.readers.limits import require_size
+from dashboard.readers.streams import unzipped_head
 
 _NO_ALLELE = ("0", ".", "N", "NA", "-9", "?")
 _DASH = "-"

@@ -26,9 +26,9 @@ from dashboard.readers.genotypes.isolated import Decoder, Read
 from dashboard.readers.genotypes.partners import FileSet, beside, ending, mismatch
 from dashboard.readers.genotypes.records import packed_width, recoding
 from dashboard.readers.genotypes.samples import read_plink_samples
-from dashboard.readers.genotypes.streams import COPY_AGAIN
 from dashboard.readers.genotypes.variants import read_plink_variants
 from dashboard.readers.limits import require_size
+from dashboard.readers.streams import COPY_AGAIN
 
 # The storage modes of the PGEN specification, apart from mode 1, which is a .bed file.
 _MAGICS = tuple(b"\x6c\x1b" + bytes([mode]) for mode in (2, 3, 4, 0x10, 0x11, 0x20, 0x21))

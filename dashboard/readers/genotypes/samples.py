@@ -13,7 +13,7 @@ from dashboard.core.matrix import Matrix
 from dashboard.errors import InputError
 from dashboard.genetics.dataset import genotype_dataset
 from dashboard.readers.genotypes.columns import Rows, all_rows
-from dashboard.readers.genotypes.streams import COPY_AGAIN
+from dashboard.readers.streams import COPY_AGAIN
 
 FAM_COLUMNS = ("FID", "IID", "PAT", "MAT", "SEX", "phenotype")
 _NOT_ANNOTATIONS = {"FID", "IID", "SID", "PAT", "MAT", "SEX"}

@@ -9,9 +9,9 @@ from dashboard.errors import InputError
 from dashboard.readers.contract import Candidate, Choice, Contents, Format, ReadOptions, head_of
 from dashboard.readers.genotypes.calls import DOSAGES, Calls, assemble
 from dashboard.readers.genotypes.partners import mismatch
-from dashboard.readers.genotypes.streams import unzipped_head
 from dashboard.readers.genotypes.vcf_parts import one_dataset
 from dashboard.readers.genotypes.vcf_text import holds_records, is_bcf, opened, sample_names
+from dashboard.readers.streams import unzipped_head
 
 _INDEX_ENDINGS = (".tbi", ".csi")
 _CALLS = (Candidate("hard", "Calls (GT)"), Candidate("dosages", "Dosages (DS)"))

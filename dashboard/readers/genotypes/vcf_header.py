@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from dashboard.errors import InputError
-from dashboard.readers.genotypes.streams import COPY_AGAIN
+from dashboard.readers.streams import COPY_AGAIN
 
 _N_FIXED_COLUMNS = 9
 _COLUMN_LINE = re.compile(rb"^[ \t]*#?CHROM[ \t].*\n?", re.MULTILINE | re.IGNORECASE)

@@ -19,10 +19,10 @@ from dashboard.readers.genotypes.alleles import (
 from dashboard.readers.genotypes.calls import DOSAGES, MULTIALLELIC, UNCALLED, Calls, dense_rows
 from dashboard.readers.genotypes.columns import Rows, split_lines
 from dashboard.readers.genotypes.records import packed_width
-from dashboard.readers.genotypes.streams import COPY_AGAIN
 from dashboard.readers.genotypes.variants import VCF_COLUMNS, variant_table
 from dashboard.readers.genotypes.vcf_dosages import read_dosages
 from dashboard.readers.genotypes.vcf_header import Header
+from dashboard.readers.streams import COPY_AGAIN
 
 # A file with less text than this is read sooner than the kernel compiles.
 COMPILE_FROM_BYTES = 1 << 20

@@ -8,8 +8,8 @@ from pathlib import Path
 from dashboard.readers.contract import head_of
 from dashboard.readers.genotypes.isolated import Decoder, Read
 from dashboard.readers.genotypes.partners import ending
-from dashboard.readers.genotypes.streams import PIECE_BYTES, pieces, unzipped_head, whole_lines
 from dashboard.readers.genotypes.vcf_header import Header, split_header
+from dashboard.readers.streams import PIECE_BYTES, line_blocks, pieces, unzipped_head
 
 _BCF = Decoder("bcf", "cyvcf2", "Convert it to VCF with bcftools view.")
 _SIGNS = re.compile(
@@ -35,10 +35,10 @@ def opened(path: Path) -> Iterator[tuple[Header, Iterator[bytes]]]:
     if is_bcf(head_of(path)):
         # Unpacked here, as htslib takes a file that was cut between two blocks for whole.
         with _BCF.running(path, pieces(path)) as read:
-            yield split_header(path, whole_lines(path, _decoded(read)))
+            yield split_header(path, line_blocks(path, _decoded(read)))
     else:
         with closing(pieces(path)) as parts:
-            yield split_header(path, whole_lines(path, parts))
+            yield split_header(path, line_blocks(path, parts))
 
 
 def _decoded(read: Read) -> Iterator[bytes]:

@@ -2,13 +2,10 @@
 
 import codecs
 import csv
-import gzip
 import io
 import re
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from operator import itemgetter
@@ -17,17 +14,15 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dashboard.core.progress import report
 from dashboard.errors import InputError
 from dashboard.readers.genotypes.partners import ending
-from dashboard.readers.genotypes.streams import unzipped_head
-from dashboard.readers.limits import MAX_UNPACKED_BYTES, require_size
+from dashboard.readers.limits import MAX_UNPACKED_BYTES
+from dashboard.readers.streams import line_blocks, unzipped_head
 from dashboard.readers.tables.names import FIXED_COLUMNS
 from dashboard.readers.tables.rows import Rows, Source
 
-GZIP_MAGIC = b"\x1f\x8b"
-BLOCK_CHARACTERS = 1 << 20
-MAX_LINE_CHARACTERS = 1 << 26
+BLOCK_BYTES = 1 << 20
+MAX_LINE_BYTES = 1 << 26
 # However long its lines are, the first block has enough of them to show the layout.
 HEAD_LINES = 12
 SNIFFED_LINES = 60
@@ -47,9 +42,8 @@ _NUMBER_OR_GAP = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?|NA|NaN")
 def is_text(head: bytes) -> bool:
     """Damaged gzip and UTF-16 count too, as do stray bytes, so that reading can name the fault."""
     plain = unzipped_head(head)
-    return head.startswith(codecs.BOM_UTF16) or 200 * len(_CONTROL_BYTE.findall(plain)) <= len(
-        plain
-    )
+    n_control = len(_CONTROL_BYTE.findall(plain))
+    return head.startswith(codecs.BOM_UTF16) or 200 * n_control <= len(plain)
 
 
 def text_source(path: Path) -> Source:
@@ -59,7 +53,7 @@ def text_source(path: Path) -> Source:
 
 def first_lines(path: Path) -> list[str]:
     """Return the first lines that hold anything."""
-    lines = next(_line_blocks(path), [])
+    lines = next(_decoded_lines(path), [])
     return [line.rstrip("\n") for line in lines if line.strip()][:SNIFFED_LINES]
 
 
@@ -92,7 +86,7 @@ def split_file(
     path: Path, delimiter: str, rewrite: Callable[[str], str] | None = None
 ) -> Iterator[Rows]:
     first = 1
-    blocks = _line_blocks(path)
+    blocks = _decoded_lines(path)
     # R quotes every name. Without those quotes, the much faster plain split will do.
     edge = r"\s" if delimiter == SPACES else rf"{delimiter}\n"
     needless_quotes = re.compile(rf'"(?<![^{edge}]")([^"{edge}]+)"(?![^{edge}])')
@@ -144,38 +138,23 @@ def _split_quoted(
     return Rows.of(rows, starts)
 
 
-def _line_blocks(path: Path) -> Iterator[list[str]]:
+def _decoded_lines(path: Path) -> Iterator[list[str]]:
     lines: list[str] = []
-    n_lines = held = total = 0
-    with _opened(path) as (text, fraction_read):
-        while line := text.readline(MAX_LINE_CHARACTERS):
-            n_lines += 1
-            if len(line) == MAX_LINE_CHARACTERS or "\0" in line:
-                problem = "this is no line of a table. Check that the file is not damaged."
-                raise InputError(path, problem, f"line {n_lines:,}")
-            lines.append(line)
-            held += len(line)
-            if held >= BLOCK_CHARACTERS and n_lines >= HEAD_LINES:
-                total += held
-                require_size(path, "the unpacked text", total, MAX_UNPACKED_BYTES)
-                report("Reading the table", fraction_read())
-                yield lines
-                lines, held = [], 0
+    n_lines = 0
+    for block in line_blocks(path, None, BLOCK_BYTES, MAX_LINE_BYTES, MAX_UNPACKED_BYTES):
+        try:
+            decoded = io.TextIOWrapper(io.BytesIO(block), "utf-8").readlines()
+        except UnicodeDecodeError as error:
+            problem = "the text is not UTF-8. Save it as CSV UTF-8 or xlsx."
+            raise InputError(path, problem) from error
+        if b"\0" in block:
+            number = next(n for n, line in enumerate(decoded, n_lines + 1) if "\0" in line)
+            problem = "this is no line of a table. Check that the file is not damaged."
+            raise InputError(path, problem, f"line {number:,}")
+        lines += decoded
+        n_lines += len(decoded)
+        if n_lines >= HEAD_LINES:
+            yield lines
+            lines = []
     if lines:
         yield lines
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[io.TextIOWrapper, Callable[[], float]]]:
-    try:
-        with path.open("rb") as file:
-            size = path.stat().st_size
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == GZIP_MAGIC else file
-            with io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
-                yield text, lambda: file.tell() / size
-    except UnicodeDecodeError as error:
-        raise InputError(path, "the text is not UTF-8. Save it as CSV UTF-8 or xlsx.") from error
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(path, "the gzip data is cut short or damaged. Copy it again.") from error
-    except OSError as error:
-        raise InputError(path, f"cannot be opened ({error.strerror}). Check the path.") from error

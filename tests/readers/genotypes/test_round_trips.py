@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from dashboard.errors import InputError
+from dashboard.readers import streams
 from dashboard.readers.contract import ReadOptions
 from dashboard.readers.formats import recognise
-from dashboard.readers.genotypes import streams
 from tests.readers.genotypes.panels import WRITERS, bgzf, lines, put, random_counts, read, spelled
 
 seeds = st.integers(0, 2**32)

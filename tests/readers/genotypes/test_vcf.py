@@ -9,8 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from dashboard.core.matrix import DenseMatrix
 from dashboard.errors import InputError
 from dashboard.genetics.packed import PackedGenotypes
+from dashboard.readers import streams
 from dashboard.readers.formats import recognise
-from dashboard.readers.genotypes import streams, vcf_records
+from dashboard.readers.genotypes import vcf_records
 from tests.readers.genotypes.panels import (
     COLUMNS,
     META,

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from dashboard.errors import InputError
+from dashboard.readers import streams
 from dashboard.readers.contract import NeedsAnswer
 from dashboard.readers.tables import text
 from tests.readers.tables.writers import chosen, lines, workbook
@@ -133,7 +134,8 @@ def test_unknown_answers_are_refused(opened, option):
 
 
 def test_later_blocks_widen_the_type_and_keep_line_numbers(opened, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 30)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 30)
+    monkeypatch.setattr(streams, "PIECE_BYTES", 10)
     numbers = [*range(3, 43), np.nan, 2049, 40_000, 2**24 + 1, 0.1]
     rows = [["note", "a", "b"], *(['"two\nlines"', number, 5] for number in numbers)]
     dataset = opened(lines(rows))
@@ -141,3 +143,16 @@ def test_later_blocks_widen_the_type_and_keep_line_numbers(opened, monkeypatch):
     assert set(dataset.annotations["note"]) == {"two\nlines"}
     with pytest.raises(InputError, match="line 92, column 2"):
         opened(lines([*rows, ["x", "y", 5]]))
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_blocks_end_with_any_line_end(opened, monkeypatch, line_end):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 10)
+    monkeypatch.setattr(text, "MAX_LINE_BYTES", 50)
+    monkeypatch.setattr(streams, "PIECE_BYTES", 13)
+    rows = ["a,b", *(f"{k}.5,{k * k}" for k in range(60))]
+    assert len(opened(line_end.join(rows))) == 60
+    with pytest.raises(InputError, match="line 62: this is no line"):
+        opened(line_end.join([*rows, "1,\0"]))
+    with pytest.raises(InputError, match="this line has over"):
+        opened(line_end.join([*rows, "1," * 50]))

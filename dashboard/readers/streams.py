@@ -3,10 +3,13 @@
 import gzip
 import struct
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, cast
+
+import pyarrow as pa
 
 from dashboard.core.parallel import thread_map
 from dashboard.core.progress import report
@@ -16,9 +19,7 @@ from dashboard.readers.limits import GIB, MAX_FILE_BYTES, require_size
 
 BLOCK_BYTES = 1 << 22
 PIECE_BYTES = 1 << 18
-MAX_LINE_BYTES = GIB
 COPY_AGAIN = "Copy or export it again."
-BOM = b"\xef\xbb\xbf"
 
 _GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 # BGZF (SAM specification, 4.1) is a row of gzip members whose headers give their size.
@@ -32,28 +33,35 @@ _MEMBERS_PER_TASK = 64
 def unzipped_head(head: bytes) -> bytes:
     """Return how a file's content starts, gzipped or not; nothing if that is damaged."""
     if not head.startswith(_GZIP):
-        return head.removeprefix(BOM)
+        return head.removeprefix(BOM_UTF8)
     with suppress(zlib.error):
-        return zlib.decompressobj(wbits=31).decompress(head, HEAD_BYTES).removeprefix(BOM)
+        return zlib.decompressobj(wbits=31).decompress(head, HEAD_BYTES).removeprefix(BOM_UTF8)
     return b""
 
 
-def line_blocks(path: Path) -> Iterator[bytes]:
-    return whole_lines(path, pieces(path))
-
-
-def whole_lines(path: Path, parts: Iterable[bytes]) -> Iterator[bytes]:
-    """Regroup bytes into blocks that end with a line; the last may lack its line feed."""
+def line_blocks(
+    path: Path,
+    parts: Iterable[bytes] | None = None,
+    block_bytes: int | None = None,
+    max_line_bytes: int = GIB,
+    max_bytes: int = MAX_FILE_BYTES,
+) -> Iterator[bytes]:
+    """Regroup a file, or `parts` made from it, into blocks that end where a line or it ends."""
     held: list[bytes] = []
     n_held = n_read = 0
-    for part in parts:
-        held.append(part if n_read else part.removeprefix(BOM))
-        n_held, n_read = n_held + len(part), n_read + len(part)
-        if n_held < BLOCK_BYTES:
+    for part in parts or pieces(path):
+        held.append(part if n_read else part.removeprefix(BOM_UTF8))
+        n_held += len(part)
+        n_read += len(part)
+        if n_held < (block_bytes or BLOCK_BYTES):
             continue
-        require_size(path, "the unpacked text", n_read, MAX_FILE_BYTES)
-        require_size(path, "one line", n_held, MAX_LINE_BYTES)
-        if cut := held[-1].rfind(b"\n") + 1:
+        require_size(path, "the unpacked text", n_read, max_bytes)
+        if n_held > max_line_bytes:
+            problem = f"this line has over {max_line_bytes >> 20:,} MiB."
+            place = f"near byte {n_read - n_held:,} of the text"
+            raise InputError(path, f"{problem} Check that the file is not damaged.", place)
+        # Excel for Mac ends lines with a return alone. One in last place may yet get a line feed.
+        if cut := held[-1].rfind(b"\n") + 1 or held[-1].rfind(b"\r", 0, -1) + 1:
             yield b"".join([*held[:-1], held[-1][:cut]])
             held = [held[-1][cut:]]
             n_held = len(held[0])
@@ -68,47 +76,31 @@ def pieces(path: Path) -> Generator[bytes, None, None]:
         if _bgzf_size(head):
             parts = _bgzf_pieces(path, file)
         elif head.startswith(_GZIP):
-            parts = _gzip_pieces(path, file)
+            parts = _unpacked_pieces(path, file, gzip.GzipFile(fileobj=file), "gzip")
         elif head.startswith(_ZSTANDARD):
-            parts = _zstandard_pieces(path, file)
+            # Unlike the zstandard library's reader, Arrow's tells a whole frame from a cut one.
+            parts = _unpacked_pieces(path, file, pa.input_stream(file, "zstd"), "Zstandard")
         else:
             parts = iter(lambda: file.read(PIECE_BYTES), b"")
         n_bytes = max(path.stat().st_size, 1)
         for count, part in enumerate(parts):
-            if count % 64 == 0:
+            if count % 16 == 0:
                 report(f"Reading {path.name}", file.tell() / n_bytes)
             yield part
 
 
-def _damaged(path: Path, offset: int) -> InputError:
-    problem = f"the compressed data is cut short or damaged. {COPY_AGAIN}"
+def _damaged(path: Path, offset: int, packing: str = "gzip") -> InputError:
+    problem = f"the {packing} data is cut short or damaged. {COPY_AGAIN}"
     return InputError(path, problem, f"near byte {offset:,}")
 
 
-def _gzip_pieces(path: Path, file: BinaryIO) -> Iterator[bytes]:
+def _unpacked_pieces(
+    path: Path, file: BinaryIO, unpacked: gzip.GzipFile | pa.NativeFile, packing: str
+) -> Iterator[bytes]:
     try:
-        with gzip.open(file) as unpacked:
-            yield from iter(lambda: unpacked.read(PIECE_BYTES), b"")
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise _damaged(path, file.tell()) from error
-
-
-def _zstandard_pieces(path: Path, file: BinaryIO) -> Iterator[bytes]:
-    import zstandard
-
-    # Unlike the library's stream reader, this tells a whole frame from a cut one. Each step
-    # is small because its output cannot be capped.
-    frame, packed = zstandard.ZstdDecompressor().decompressobj(), b""
-    try:
-        while packed := packed or file.read(1 << 12):
-            if frame.eof:
-                frame = zstandard.ZstdDecompressor().decompressobj()
-            yield frame.decompress(packed)
-            packed = frame.unused_data
-    except zstandard.ZstdError as error:
-        raise _damaged(path, file.tell()) from error
-    if not frame.eof:
-        raise _damaged(path, file.tell())
+        yield from iter(lambda: unpacked.read(PIECE_BYTES), b"")
+    except (OSError, EOFError, zlib.error) as error:
+        raise _damaged(path, file.tell(), packing) from error
 
 
 def _bgzf_size(header: bytes) -> int:
@@ -143,11 +135,11 @@ def _bgzf_pieces(path: Path, file: BinaryIO) -> Iterator[bytes]:
     import deflate
 
     def inflate(offset: int, member: bytes) -> bytes:
+        if member.endswith(bytes(8)):
+            return b""
         try:
             # It is a bytearray, which serves as well and is not worth a copy.
-            return (
-                b"" if member.endswith(bytes(8)) else cast(bytes, deflate.gzip_decompress(member))
-            )
+            return cast(bytes, deflate.gzip_decompress(member))
         except (deflate.DeflateError, ValueError) as error:
             raise _damaged(path, offset) from error
 
