@@ -3,12 +3,17 @@
 import stat
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from dashboard.core.dataset import Dataset
+from dashboard.core.wording import flag_of
 from dashboard.errors import InputError
+from dashboard.readers.limits import MAX_ARCHIVE_FILES
 
 HEAD_BYTES = 16_384
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ class NeedsAnswer(InputError):
 
     def __init__(self, path: Path, choice: Choice) -> None:
         values = " or ".join(f"{c.value} ({c.preview or c.label})" for c in choice.candidates)
-        flag = "--" + choice.option.replace("_", "-")
+        flag = flag_of(choice.option)
         super().__init__(path, f"{choice.question} Give {flag} {values or 'NUMBER'}.")
         self.choice = choice
         # An exception crosses to another process as its class and these.
@@ -92,6 +97,17 @@ def head_of(path: Path) -> bytes:
             return file.read(HEAD_BYTES)
     except OSError as error:
         raise InputError(path, f"cannot be opened ({error.strerror}). Check the path.") from error
+
+
+def per_version(find: Callable[[Path], Result]) -> Callable[[Path], Result]:
+    """Remember what was found in a file, until the file changes."""
+    cached = lru_cache(MAX_ARCHIVE_FILES)(lambda path, *version: find(path))
+
+    def remembered(path: Path) -> Result:
+        status = path.stat()
+        return cached(path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+    return remembered
 
 
 def alone(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:

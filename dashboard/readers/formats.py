@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dashboard.errors import InputError
-from dashboard.readers import unsupported
-from dashboard.readers.arrays import hdf5, mat5, numpy_files, raw
+from dashboard.readers import hdf5, unsupported
+from dashboard.readers.arrays import mat5, numpy_files, raw
 from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
 from dashboard.readers.genotypes import bed, eigenstrat, fasta, ped, pgen, vcf
 from dashboard.readers.limits import MAX_FILE_BYTES, require_size
@@ -13,7 +13,6 @@ from dashboard.readers.snippets import (
     axona,
     blackrock,
     neuralynx,
-    nwb,
     open_ephys_binary,
     open_ephys_legacy,
     plexon,
@@ -38,7 +37,7 @@ SNIPPETS = (
     axona.FORMAT,
     open_ephys_legacy.FORMAT,
     open_ephys_binary.FORMAT,
-    nwb.FORMAT,
+    hdf5.NWB,
 )
 ARRAYS = (numpy_files.NPY, numpy_files.NPZ, mat5.MAT5, hdf5.HDF5, raw.RAW)
 TABLES = (reading.WORKBOOK, reading.TEXT)

@@ -12,8 +12,7 @@ from h5py import HLObject as Node
 from dashboard.core.parallel import spans
 from dashboard.core.progress import report
 from dashboard.errors import InputError
-from dashboard.readers.arrays import hdf5_probe
-from dashboard.readers.arrays.hdf5 import DAMAGE
+from dashboard.readers import hdf5
 from dashboard.readers.arrays.nesting import Named, element_name, joined_cells, require_depth
 from dashboard.readers.limits import MAX_UNPACKED_BYTES, require_size
 
@@ -28,7 +27,7 @@ _DAMAGED = "the file is cut short or damaged, or packed with a plug-in. Copy or 
 def load(path: Path) -> tuple[str, dict[str, np.ndarray]]:
     """Return the name of the format, and the arrays."""
     tree = _Tree(path)
-    if not hdf5_probe.survives(path):
+    if not hdf5.survives(path):
         raise InputError(path, _DAMAGED, "HDF5 structure")
     try:
         with h5py.File(path, "r", locking=False) as file:
@@ -42,7 +41,7 @@ def load(path: Path) -> tuple[str, dict[str, np.ndarray]]:
             if "nwb_version" in file.attrs:
                 return "NWB", _electrical_series(tree, file)
             return "HDF5", dict(tree.plain(file, ""))
-    except DAMAGE as error:
+    except hdf5.DAMAGE as error:
         raise InputError(path, _DAMAGED, tree.place) from error
 
 

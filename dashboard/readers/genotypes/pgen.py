@@ -22,11 +22,11 @@ from dashboard.readers.genotypes.alleles import (
 )
 from dashboard.readers.genotypes.calls import MULTIALLELIC, count_facts
 from dashboard.readers.genotypes.chromosomes import across_chromosomes
-from dashboard.readers.genotypes.isolated import Decoder, Read
 from dashboard.readers.genotypes.partners import FileSet, beside, ending, mismatch
 from dashboard.readers.genotypes.records import packed_width, recoding
 from dashboard.readers.genotypes.samples import read_plink_samples
 from dashboard.readers.genotypes.variants import read_plink_variants
+from dashboard.readers.isolated import Decoder, Read
 from dashboard.readers.limits import require_size
 from dashboard.readers.streams import COPY_AGAIN
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 
@@ -11,15 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.errors import InputError
-from dashboard.readers.contract import head_of
+from dashboard.readers.contract import head_of, per_version
 from dashboard.readers.genotypes.partners import natural_order
 from dashboard.readers.genotypes.vcf_text import holds_records, opened, sample_names
-from dashboard.readers.limits import MAX_ARCHIVE_FILES
 
 # The first and last position on each chromosome.
 Extent = dict[bytes, tuple[int, int]]
-# A file, with the size and time of change that tell its versions apart.
-Version = tuple[Path, int, int]
 
 _SITE = r"^(?i:chr)?(?P<chromosome>[^#\t][^\t]*)\t(?P<position>\d{1,18})\t"
 
@@ -30,8 +26,8 @@ def one_dataset(path: Path, others: Sequence[Path]) -> list[Path]:
     Whichever of the files is asked about, they fall into the same datasets.
     """
     candidates = [other for other in set(others) - {path} if other.is_file()]
-    samples = candidates and _samples(_version(path))
-    alike = [path, *(p for p in candidates if samples and _samples(_version(p)) == samples)]
+    samples = candidates and _samples(path)
+    alike = [path, *(p for p in candidates if samples and _samples(p) == samples)]
     datasets: list[list[Path]] = []
     for file in sorted(alike, key=natural_order):
         home = next((d for d in datasets if not any(_overlap(file, part) for part in d)), None)
@@ -41,31 +37,26 @@ def one_dataset(path: Path, others: Sequence[Path]) -> list[Path]:
     return next(parts for parts in datasets if path in parts)
 
 
-def _version(path: Path) -> Version:
-    status = path.stat()
-    return path, status.st_size, status.st_mtime_ns
-
-
 def _overlap(first: Path, second: Path) -> bool:
-    ours, theirs = _extent(_version(first)), _extent(_version(second))
+    ours, theirs = _extent(first), _extent(second)
     shared = ours.keys() & theirs.keys()
     return any(ours[c][0] <= theirs[c][1] and theirs[c][0] <= ours[c][1] for c in shared)
 
 
-@lru_cache(maxsize=MAX_ARCHIVE_FILES)
-def _samples(version: Version) -> bytes | None:
+@per_version
+def _samples(path: Path) -> bytes | None:
     """Return a digest of the ids. A faulty header gets its message when it is read."""
     with suppress(InputError):
-        if holds_records(version[0], head_of(version[0])):
-            return sha256("\t".join(sorted(sample_names(version[0]))).encode()).digest()
+        if holds_records(path, head_of(path)):
+            return sha256("\t".join(sorted(sample_names(path))).encode()).digest()
     return None
 
 
-@lru_cache(maxsize=MAX_ARCHIVE_FILES)
-def _extent(version: Version) -> Extent:
+@per_version
+def _extent(path: Path) -> Extent:
     """Look at every record, as a file need not be sorted."""
     extent: Extent = {}
-    with opened(version[0]) as (_, blocks):
+    with opened(path) as (_, blocks):
         for block in blocks:
             for chromosome, first, last in _stretches(block):
                 known = extent.get(chromosome, (first, last))

@@ -6,9 +6,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from dashboard.readers.contract import head_of
-from dashboard.readers.genotypes.isolated import Decoder, Read
 from dashboard.readers.genotypes.partners import ending
 from dashboard.readers.genotypes.vcf_header import Header, split_header
+from dashboard.readers.isolated import Decoder, Read
 from dashboard.readers.streams import PIECE_BYTES, line_blocks, pieces, unzipped_head
 
 _BCF = Decoder("bcf", "cyvcf2", "Convert it to VCF with bcftools view.")

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dashboard.errors import InputError
-from dashboard.readers.arrays import hdf5_probe, hdf5_tree, mat5
+from dashboard.readers import hdf5
+from dashboard.readers.arrays import hdf5_tree, mat5
 from tests.readers.arrays.samples import (
     WRITERS,
     chosen,
@@ -32,7 +33,7 @@ def path(tmp_path):
 @pytest.fixture
 def unrehearsed(monkeypatch):
     """Saves a process for each file that is known to be sound."""
-    monkeypatch.setattr(hdf5_probe, "survives", lambda path: True)
+    monkeypatch.setattr(hdf5, "survives", lambda path: True)
 
 
 @pytest.mark.parametrize(
@@ -203,7 +204,7 @@ def test_large_hdf5_arrays_are_mapped(path, monkeypatch, unrehearsed, container)
 
 
 def test_text_on_which_hdf5_would_hang_is_refused(path, monkeypatch):
-    monkeypatch.setattr(hdf5_probe, "STALL_S", 0.3)
+    monkeypatch.setattr(hdf5, "STALL_S", 0.3)
     WRITERS["hdf5"](path, {"wf": spikes(9)})
     data = bytearray(path.read_bytes())
     first_text = data.index(b"GCOL") + 16
@@ -229,7 +230,7 @@ def test_what_is_written_is_read_back(path, unrehearsed, container, n, samples, 
 
 @pytest.mark.parametrize("container", WRITERS)
 def test_damage_gives_data_or_our_own_error(path, monkeypatch, container):
-    monkeypatch.setattr(hdf5_probe, "STALL_S", 1)
+    monkeypatch.setattr(hdf5, "STALL_S", 1)
     variables = {"wf": spikes(12, 16), "stamps": train_s(12), "sr": 3e4}
     if container.startswith("mat"):
         variables = {"session": [variables] * 2, "notes": ["a", "b"]}

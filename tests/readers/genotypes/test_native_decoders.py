@@ -8,7 +8,8 @@ from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 
 from dashboard.errors import InputError
-from dashboard.readers.genotypes import isolated, pgen
+from dashboard.readers import isolated
+from dashboard.readers.genotypes import pgen
 from tests.readers.genotypes.panels import counts_of, put, random_counts, read, run, vcf, vcf_of
 
 COUNTS = random_counts(5, 11, 40)

@@ -9,7 +9,7 @@ from pynwb.ecephys import ElectricalSeries, SpikeEventSeries
 from pynwb.misc import Units
 
 from dashboard.errors import InputError
-from dashboard.readers.snippets import nwb
+from dashboard.readers.hdf5 import NWB
 from tests.readers.snippets import writers
 from tests.readers.snippets.checks import assert_microvolts, column, only, recordings, waveforms
 
@@ -92,7 +92,7 @@ def test_a_continuous_signal_is_left_to_the_hdf5_reader(tmp_path):
     with new_file(path) as file:
         add_series(file, "raw", [0, 1], np.zeros((40, 2)), ElectricalSeries)
         file.add_unit(spike_times=TIMES_S)
-    assert not nwb.recognises(path, path.read_bytes())
+    assert not NWB.recognises(path, path.read_bytes())
 
 
 def test_units_without_waveforms_say_so(tmp_path):

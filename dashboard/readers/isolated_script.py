@@ -1,9 +1,14 @@
 """The script that `isolated` runs. It imports nothing of Eigenlens, so that it starts fast."""
 
+import faulthandler
 import os
 import sys
+from contextlib import suppress
 
 import numpy as np
+
+TEXTS_PER_SECOND = 100_000
+MAX_TEXTS = 100_000_000
 
 
 def bcf() -> None:
@@ -44,8 +49,28 @@ def pgen(path: str, samples: str, variants_per_step: str) -> None:
             sys.stdout.buffer.write(alleles.tobytes())
 
 
+def hdf5(path: str, stall_s: str) -> None:
+    """Walk the file and read its text. Write nothing, and fail if a step stalls."""
+    import h5py
+
+    def touch(name: str, node: h5py.HLObject) -> None:
+        is_text = isinstance(node, h5py.Dataset) and node.dtype.hasobject and node.size
+        texts = node.size if is_text and not (node.is_virtual or node.external) else 0
+        if texts > MAX_TEXTS:
+            sys.exit(1)
+        faulthandler.dump_traceback_later(float(stall_s) + texts / TEXTS_PER_SECOND, exit=True)
+        for key in node.attrs:
+            # An attribute of a type that h5py lacks is no damage.
+            with suppress(OSError, TypeError):
+                node.attrs[key]
+        if texts:
+            node[()]
+
+    faulthandler.dump_traceback_later(float(stall_s), exit=True)
+    with h5py.File(path, "r", locking=False) as file:
+        touch("", file)
+        file.visititems(touch)
+
+
 if __name__ == "__main__":
-    if sys.argv[1] == "bcf":
-        bcf()
-    else:
-        pgen(*sys.argv[2:])
+    globals()[sys.argv[1]](*sys.argv[2:])

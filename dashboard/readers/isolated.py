@@ -1,9 +1,9 @@
-"""Runs a native decoder in a process of its own.
+"""Runs a native library in a process of its own.
 
 htslib and pgenlib trust their input: a damaged file can make them print, abort or crash.
+The HDF5 library loops for ever on some damaged text, where Python cannot interrupt it.
 """
 
-import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +12,7 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 from typing import IO
 
 from dashboard.errors import InputError
@@ -20,14 +21,14 @@ from dashboard.readers.streams import COPY_AGAIN
 # Reads so many bytes of the output, fewer only at a good end; a failure names the place given.
 Read = Callable[[int, str], bytes]
 
-_SCRIPT = Path(__file__).with_name("decoders.py")
+_SCRIPT = Path(__file__).with_name("isolated_script.py")
 
 
 @dataclass(frozen=True)
 class Decoder:
-    name: str  # as decoders.py knows it
+    name: str  # as isolated_script.py knows it
     library: str
-    remedy: str  # for systems without the library
+    remedy: str = ""  # for systems without the library
 
     @contextmanager
     def running(self, path: Path, feed: Iterable[bytes], *arguments: str) -> Iterator[Read]:
@@ -36,9 +37,8 @@ class Decoder:
             raise InputError(path, f"{problem} and not available on Windows. {self.remedy}")
         # -P keeps this folder off the import path, where its modules could hide others.
         command = [sys.executable, "-P", str(_SCRIPT), self.name, *arguments]
-        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
         with (
-            subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=nowhere) as process,
+            Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as process,
             ThreadPoolExecutor(1) as pool,
         ):
             assert process.stdin and process.stdout
