@@ -20,6 +20,7 @@ from dashboard.analysis.pipeline import screened
 from dashboard.analysis.request import Cache
 from dashboard.analysis.units import rows_by_electrode
 from dashboard.core.dataset import Dataset
+from dashboard.core.wording import listed
 from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.archives import Unpacker
 from dashboard.readers.arrays.axes import curves_run_across
@@ -27,7 +28,6 @@ from dashboard.readers.arrays.calls import holds_counts
 from dashboard.readers.arrays.interpret import interpret
 from dashboard.readers.contract import Contents, NeedsAnswer, NoData, ReadOptions
 from dashboard.readers.drops import Found, read_drop
-from dashboard.readers.tables.labels import listed
 
 PathLike = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Sequence[PathLike] | np.ndarray | pd.DataFrame | Mapping[str, Any]
@@ -158,7 +158,7 @@ def _together(sources: list[Found], parts: list[Contents]) -> Contents:
 def _noting_unused(contents: Contents, errors: list[InputError]) -> Contents:
     facts = {f"Not used: {error.path.name}": error.problem for error in errors[:MAX_UNUSED_SHOWN]}
     if more := errors[MAX_UNUSED_SHOWN:]:
-        facts["Also not used"] = listed(error.path.name for error in more)
+        facts["Also not used"] = listed((error.path.name for error in more), most=5)
     recordings = (replace(part, facts=part.facts | facts) for part in contents.recordings)
     return replace(contents, recordings=tuple(recordings))
 

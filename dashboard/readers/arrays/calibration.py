@@ -44,7 +44,7 @@ def stated_gain(source: Source, n_channels: int) -> Gain:
             fact = f"{array.name.text} is not applied, as it may be the amplifier's"
             return Gain(np.array([unit_uv]) if unit_uv else None, bool(unit_uv), fact)
         factors = factors * (unit_uv or 1)
-        return Gain(factors, bool(unit_uv), _gain_text(factors, " µV" * bool(unit_uv), array))
+        return Gain(factors, bool(unit_uv), _gain_text(factors, " µV" if unit_uv else "", array))
     if unit_uv in (None, 1):
         return Gain(None, bool(unit_uv))
     return Gain(np.array([unit_uv]), True, f"{unit_uv:,.0f} µV per stored unit")

@@ -8,6 +8,7 @@ import pandas as pd
 from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import BLOCK_CELLS
 from dashboard.core.parallel import spans, thread_map
+from dashboard.core.wording import listed
 from dashboard.genetics.dataset import genotype_dataset
 from dashboard.genetics.packed import MISSING, ONE, TWO, ZERO, PackedGenotypes, pack
 
@@ -52,8 +53,8 @@ def genotypes_from_counts(
     if ploidy is None:
         ploidy = 2 if _occurs(values, 2) else 1
         facts["Calls"] = "0, 1 and 2: diploid" if ploidy == 2 else "only 0 and 1: haploid"
-    if marks := [str(mark) for mark in MISSING_MARKS if _occurs(values, mark)]:
-        facts["Read as missing"] = " and ".join(marks)
+    if marks := [mark for mark in MISSING_MARKS if _occurs(values, mark)]:
+        facts["Read as missing"] = listed(marks)
 
     def packed(columns: slice) -> np.ndarray:
         block = values[:, columns].T

@@ -93,7 +93,8 @@ def other_labels(source: Source, n_rows: int, used: list[Array | None]) -> pd.Da
         fits = n_rows > 1 and array.values.size == n_rows and array.name not in taken
         if fits and _is_labels(array):
             title = array.name.variable.replace("/", ".").rpartition(".")[2]
-            title += " (as stored)" * (title in (TIME, UNIT, ELECTRODE))
+            if title in (TIME, UNIT, ELECTRODE):
+                title += " (as stored)"
             values = array.values.ravel()
             if title not in labels:
                 labels[title] = pd.Categorical(values.astype(np.int64 if array.numeric else str))

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from dashboard.core.dataset import NO_UNIT, Dataset
+from dashboard.core.wording import listed
 from dashboard.readers.arrays import axes, companions, names
 from dashboard.readers.arrays.calibration import SPIKE_RATES_HZ, sampling_rate, stated_gain
 from dashboard.readers.arrays.options import POLARITY_LABELS
@@ -47,9 +48,9 @@ def read_continuous(source: Source, options: ReadOptions) -> tuple[Dataset, list
         "Variable": source.array.name.text,
         "Signal": f"{len(signal) / rate_hz:,.1f} s, stored as {' × '.join(order)}",
         "Detection": "{:,.0f} to {:,.0f} Hz".format(*detection.band_hz(rate_hz))
-        + f", {' and '.join(directions)} peaks over {threshold:g} noise SDs",
+        + f", {listed(directions)} peaks over {threshold:g} noise SDs",
         "Gain": gain.fact,
-        "Flat channels": ", ".join(map(str, np.flatnonzero(found.noise_sd == 0) + 1)),
+        "Flat channels": listed(np.flatnonzero(found.noise_sd == 0) + 1),
         "Units from": unit_fact,
     }
     times_s = found.peak_samples / rate_hz + _start_s(source)

@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+from dashboard.core.wording import flag_of, listed
 from dashboard.errors import InputError
 from dashboard.readers.arrays.clock import UNIT_LABELS
 from dashboard.readers.contract import ReadOptions
@@ -17,17 +18,12 @@ POLARITY_LABELS = {"negative": "Downwards", "positive": "Upwards", "both": "Eith
 
 
 def check_options(path: Path, options: ReadOptions) -> None:
-    for flag, word, known in (
-        ("kind", options.kind, KIND_LABELS),
-        ("time-unit", options.time_unit, UNIT_LABELS),
-        ("polarity", options.polarity, POLARITY_LABELS),
-    ):
-        if word is not None and word not in known:
-            raise InputError(path, f"--{flag} {word} is not known. Give {' or '.join(known)}.")
-    for flag, number in (
-        ("sampling-rate", options.sampling_rate),
-        ("threshold", options.threshold),
-        ("channels", options.channels),
-    ):
-        if number is not None and not 0 < number < math.inf:
-            raise InputError(path, f"--{flag} {number} cannot be used. Give a number above 0.")
+    words = {"kind": KIND_LABELS, "time_unit": UNIT_LABELS, "polarity": POLARITY_LABELS}
+    for option, known in words.items():
+        if (word := getattr(options, option)) not in (None, *known):
+            remedy = f"Give {listed(known, last='or')}."
+            raise InputError(path, f"{flag_of(option)} {word} is not known. {remedy}")
+    for option in ("sampling_rate", "threshold", "channels"):
+        if (number := getattr(options, option)) is not None and not 0 < number < math.inf:
+            problem = f"{flag_of(option)} {number} cannot be used. Give a number above 0."
+            raise InputError(path, problem)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dashboard.core.wording import counted, listed
 from dashboard.errors import InputError
 from dashboard.readers.arrays.clock import RATE_QUESTION
 from dashboard.readers.arrays.interpret import interpret
@@ -107,7 +108,10 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     open_to_change = [
         choice for choice in contents.choices if choice.option not in ("kind", "axes")
     ]
-    facts = {**contents.recordings[0].facts, "Samples": f"{channels} channels of {dtype_name}"}
+    facts = {
+        **contents.recordings[0].facts,
+        "Samples": f"{counted(channels, 'channel')} of {dtype_name}",
+    }
     del facts["Variable"]
     if len(paths) > 1:
         facts["Described by"] = paths[1].name
@@ -122,7 +126,7 @@ def _first_question(choices: Sequence[Choice], options: ReadOptions, layout: Lay
     unknown = [choice for choice in choices if choice.chosen is None]
     if not (options.sampling_rate or layout.stated):
         unknown.append(Choice("sampling_rate", RATE_QUESTION))
-    rest = " and ".join(choice.option.replace("_", " ") for choice in unknown[1:])
+    rest = listed(choice.option.replace("_", " ") for choice in unknown[1:])
     also = f"This raw binary file does not state its {rest} either." if rest else ""
     return replace(unknown[0], question=f"{unknown[0].question} {also}".strip())
 

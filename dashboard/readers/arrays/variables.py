@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dashboard.core.wording import listed
 from dashboard.errors import InputError
 from dashboard.readers.arrays import names
 from dashboard.readers.arrays.names import Name
@@ -89,14 +90,15 @@ def choose_variable(
     if not chosen:
         if not variables or wanted in given:
             raise _nothing_to_read(path, [a for a in arrays if a.name.text == wanted] or arrays)
-        known = " or ".join(variables)
+        known = listed(variables, last="or")
         raise InputError(path, f"holds no matrix named {wanted}. Give --variable {known}.")
     if len(chosen) > MAX_PARTS:
         problem = f"is split into {len(chosen):,} arrays, and the limit is {MAX_PARTS:,}."
         raise InputError(path, f"{problem} Join them into one matrix.", wanted)
     holders = {members[0].name.groups for members in variables.values()}
     sources = [Source(path, array, _companions(array, arrays, holders)) for array in chosen]
-    return sources, [Choice("variable", question, candidates, wanted)] * (len(candidates) > 1)
+    choice = Choice("variable", question, candidates, wanted)
+    return sources, [choice] if len(candidates) > 1 else []
 
 
 def require_finite(source: Source, limit: float = np.inf) -> None:
@@ -209,8 +211,8 @@ def _companions(
 
 
 def _nothing_to_read(path: Path, arrays: list[Array]) -> InputError:
-    listed = [f"{a.name.text} ({a.size_text}, {a.values.dtype.name})" for a in arrays[:6]]
-    found = f", only {', '.join(listed)}{' and more' * (len(arrays) > 6)}" if arrays else ""
+    held = (f"{a.name.text} ({a.size_text}, {a.values.dtype.name})" for a in arrays)
+    found = f", only {listed(held, most=6)}" if arrays else ""
     return InputError(
         path,
         f"holds no waveforms, signal or other matrix of real numbers{found}. "

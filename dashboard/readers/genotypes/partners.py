@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from dashboard.core.wording import listed
 from dashboard.errors import InputError
 
 _COMPRESSED = (".gz", ".bgz", ".zst")
@@ -72,7 +73,7 @@ class FileSet:
 
 
 def missing(path: Path, absent: Sequence[str]) -> InputError:
-    subject = f"{' and '.join(absent)} {'is' if len(absent) == 1 else 'are'}"
+    subject = f"{listed(absent)} {'is' if len(absent) == 1 else 'are'}"
     return InputError(path, f"{subject} missing. Give all files of the set together.")
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from dashboard.core.dataset import Dataset
+from dashboard.core.wording import listed, plural
 from dashboard.errors import InputError
 from dashboard.readers.contract import Choice, Contents, ReadOptions
 from dashboard.readers.snippets.spikes import Spikes, load_waveforms
@@ -109,8 +110,8 @@ def _describe(group: Sequence[Spikes]) -> str:
     electrodes = np.unique(_column(group, "electrode"))
     channels, samples = group[0].shape
     shape = f"{channels} × {samples}" if channels > 1 else samples
-    label = "Electrodes" if len(electrodes) > 1 else "Electrode"
-    return f"{label} {_listed(map(str, electrodes), ', ')} ({shape} samples)"
+    label = plural(len(electrodes), "Electrode")
+    return f"{label} {listed(electrodes, MAX_LISTED)} ({shape} samples)"
 
 
 def _facts(group: Sequence[Spikes]) -> dict[str, str]:
@@ -118,7 +119,8 @@ def _facts(group: Sequence[Spikes]) -> dict[str, str]:
     for part in group:
         for label, text in part.facts.items():
             texts[label].append(text)
-    return {"Gain": _gain(group)} | {label: _listed(texts[label], "; ") for label in texts}
+    facts = {label: listed(dict.fromkeys(texts[label]), MAX_LISTED) for label in texts}
+    return {"Gain": _gain(group)} | facts
 
 
 def _gain(group: Sequence[Spikes]) -> str:
@@ -126,10 +128,4 @@ def _gain(group: Sequence[Spikes]) -> str:
     if not sizes:
         return "Not stated; values are as stored"
     ends = min(size.min() for size in sizes), max(size.max() for size in sizes)
-    return _listed((f"{end:.4g}" for end in ends), " to ") + " µV per stored unit"
-
-
-def _listed(values: Iterable[str], separator: str) -> str:
-    distinct = list(dict.fromkeys(values))
-    more = len(distinct) - MAX_LISTED
-    return separator.join(distinct[:MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
+    return " to ".join(dict.fromkeys(f"{end:.4g}" for end in ends)) + " µV per stored unit"

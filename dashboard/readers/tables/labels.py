@@ -1,8 +1,5 @@
 """Turns columns of text into annotations, and picks the one that groups the rows."""
 
-from collections.abc import Iterable
-from itertools import islice
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -65,11 +62,6 @@ def best_group(annotations: pd.DataFrame) -> str | None:
     """Return the column that most looks like populations or classes."""
     ranks = {name: _group_rank(name, column) for name, column in annotations.items()}
     return max((name for name in ranks if ranks[name]), key=ranks.__getitem__, default=None)
-
-
-def listed(names: Iterable[object], most: int = 5) -> str:
-    first = [str(name) for name in islice(names, most + 1)]
-    return ", ".join(first[:most] + ["…"] * (len(first) > most))
 
 
 def holds_sexes(column: pd.Series) -> bool:

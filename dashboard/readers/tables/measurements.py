@@ -5,10 +5,11 @@ import pandas as pd
 
 from dashboard.core.dataset import Dataset, Kind
 from dashboard.core.matrix import DenseMatrix
+from dashboard.core.wording import listed
 from dashboard.errors import InputError
 from dashboard.readers.arrays.axes import arrange, axes_choice
 from dashboard.readers.contract import Contents, ReadOptions
-from dashboard.readers.tables.labels import best_group, listed
+from dashboard.readers.tables.labels import best_group
 from dashboard.readers.tables.names import distinct
 from dashboard.readers.tables.table import Table
 
@@ -23,7 +24,7 @@ def read_measurements(table: Table, options: ReadOptions) -> Contents:
     if not measured.any():
         raise InputError(table.layout.source.path, "every value is missing. Export the data again.")
     if not measured.all():
-        facts["Left out as empty"] = listed(np.array(names)[~measured])
+        facts["Left out as empty"] = listed(np.array(names)[~measured], most=5)
         table, names = table.with_values(measured), np.array(names)[measured].tolist()
     order = table.given_order(options.axes, BY_OBSERVATION) if options.axes else BY_OBSERVATION
     id_column = table.id_column()
@@ -31,7 +32,7 @@ def read_measurements(table: Table, options: ReadOptions) -> Contents:
     if id_column:
         facts["Ids from"] = id_column
     if len(annotations.columns):
-        facts["Labels, not measurements"] = listed(annotations.columns)
+        facts["Labels, not measurements"] = listed(annotations.columns, most=5)
     if order != BY_OBSERVATION:
         row_names = ids.tolist() or [table.layout.source.line(line) for line in table.lines]
         ids, names = pd.Series(names if table.layout.header else [], dtype="str"), row_names

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dashboard.core.wording import listed
 from dashboard.errors import InputError
 from dashboard.readers.contract import NoData
 from dashboard.readers.genotypes.partners import beside, ending, stem
@@ -99,6 +100,5 @@ def refuse_without_numbers(layout: Layout, columns: Columns, forced: bool) -> No
 def _lone_sample_list(path: Path) -> str:
     partners = {stem(path) + end: beside(path, [end]) for end in _PARTNERS[ending(path)]}
     if absent := [name for name, found in partners.items() if not found]:
-        lacking = " and ".join(absent)
-        return f"this is a sample sheet, and its genotypes lack {lacking}. {_USE_AS_LABELS}"
+        return f"this is a sample sheet, and its genotypes lack {listed(absent)}. {_USE_AS_LABELS}"
     return f"this lists the samples of {next(iter(partners))}. Open that file, or all together."

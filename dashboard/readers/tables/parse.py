@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from dashboard.core.parallel import thread_map
+from dashboard.core.wording import listed
 from dashboard.readers.limits import require_size
 from dashboard.readers.tables.columns import Columns
 from dashboard.readers.tables.decimals import choose_decimal
-from dashboard.readers.tables.labels import listed
 from dashboard.readers.tables.layout import Layout
 from dashboard.readers.tables.names import distinct
 from dashboard.readers.tables.numbers import is_numeral, parse
@@ -41,7 +41,7 @@ def read_table(layout: Layout, columns: Columns, decimal: str | None) -> Table:
     frame = pd.DataFrame(text, index=range(n_rows))
     facts = layout.facts() | ({"Decimal sign": "comma"} if decimal == "," else {})
     if notes:
-        facts["Skipped as notes"] = listed(note[:60] for note in notes)
+        facts["Skipped as notes"] = listed((note[:60] for note in notes), most=5)
     all_times, all_lines = np.concatenate(times), np.concatenate(lines)
     return Table(layout, columns, values, all_times, frame, all_lines, facts, choices)
 

@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from dashboard.core.dataset import ELECTRODE, TIME, UNIT, Dataset, Kind
+from dashboard.core.wording import listed
 from dashboard.readers.genotypes.partners import ending
-from dashboard.readers.tables.labels import annotations, best_group, listed
+from dashboard.readers.tables.labels import annotations, best_group
 from dashboard.readers.tables.names import FIXED_COLUMNS, Role, distinct, role_of
 from dashboard.readers.tables.numbers import is_missing, is_numeral
 from dashboard.readers.tables.sheet_cells import Sheet, best_sheet
@@ -111,9 +112,7 @@ def _coverage(dataset: Dataset, sheet: Sheet) -> str:
     join, what = sheet.join, dataset.kind.observations
     absent = dataset.ids[join.rows < 0]
     unused = join.keys[~join.keys.isin(join.keys.iloc[join.rows[join.rows >= 0]])]
-    parts = [
-        f"{join.n_matched:,} of {len(dataset):,} {what} matched by {' and '.join(join.columns)}"
-    ]
+    parts = [f"{join.n_matched:,} of {len(dataset):,} {what} matched by {listed(join.columns)}"]
     if sheet.source.worksheet:
         parts[0] += f" of worksheet {sheet.source.worksheet}"
     if len(absent):

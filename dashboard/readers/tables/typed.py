@@ -58,7 +58,7 @@ def _trimmed(line: str) -> str:
 
 
 def _runs_as_rows(line: str) -> Iterator[Rows]:
-    rows = [[name] * (":" in line) + list(run) for name, run in _NAMED_RUN.findall(line)]
+    rows = [[name, *run] if ":" in line else list(run) for name, run in _NAMED_RUN.findall(line)]
     yield Rows.of(rows, range(1, len(rows) + 1))
 
 
@@ -75,14 +75,15 @@ def _calls(match: re.Match[str]) -> list[str]:
 
 def _as_cells(form: re.Pattern[str], n_calls: int, line: str) -> str:
     """Return the line with a tab between any two cells."""
-    line, has_name = _trimmed(line), form not in _NAMELESS
+    line = _trimmed(line)
+    first = 1 if form in _NAMELESS else 0  # the cell to start from, as the name comes first
     if match := form.fullmatch(line):
-        return "\t".join([match["name"]] * has_name + _calls(match))
+        return "\t".join([match["name"], *_calls(match)][first:])
     name, colon, rest = line.partition(":")
     words = _SEPARATORS.split(rest.strip() if colon else line)
     if 2 * sum(map(str.isdigit, words[-1])) >= n_calls and len(words) <= 3 and len(words[-1]) > 1:
         # A run with a slip in it, to which the table's checks will point.
-        return "\t".join([name if colon else " ".join(words[:-1])] * has_name + list(words[-1]))
+        return "\t".join([name if colon else " ".join(words[:-1]), *words[-1]][first:])
     if len(words) < n_calls and not (colon and words[0].isdigit()):
         return line and f"# {' '.join(line.split())}"
-    return "\t".join([name] * bool(colon) + words)
+    return "\t".join([name, *words] if colon else words)

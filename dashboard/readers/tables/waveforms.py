@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dashboard.core.dataset import ELECTRODE, NO_UNIT, TIME, UNIT, Dataset
+from dashboard.core.wording import listed
 from dashboard.readers.arrays.axes import (
     CLEARLY_SMOOTH,
     MIN_SNIPPET_SAMPLES,
@@ -17,7 +18,7 @@ from dashboard.readers.arrays.axes import (
 from dashboard.readers.arrays.interpret import interpret
 from dashboard.readers.arrays.variables import MAX_SNIPPET_SAMPLES
 from dashboard.readers.contract import Contents, ReadOptions
-from dashboard.readers.tables.labels import best_group, listed
+from dashboard.readers.tables.labels import best_group
 from dashboard.readers.tables.names import Role, words
 from dashboard.readers.tables.spike_columns import ARRAY_NAMES, SpikeColumns, spike_columns
 from dashboard.readers.tables.table import Table
@@ -87,7 +88,7 @@ def read_waveforms(table: Table, options: ReadOptions) -> Contents:
     labels = {Role.TIME: "Times from", Role.UNIT: "Units from", Role.ELECTRODE: "Electrodes from"}
     facts |= {labels[role]: name for role, (name, _) in found.beside.items()}
     if found.skipped:
-        facts["Not samples"] = listed(found.skipped)
+        facts["Not samples"] = listed(found.skipped, most=5)
     dataset = replace(dataset, facts=facts)
     in_rows = any(c.option == "axes" and c.chosen in _IN_ROWS for c in contents.choices)
     return replace(contents, recordings=(_labelled(table, found, dataset) if in_rows else dataset,))

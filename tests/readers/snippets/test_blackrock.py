@@ -32,7 +32,10 @@ def test_electrodes_keep_their_own_width_gain_and_length(tmp_path):
     truth = simulate(200, 1, 48, 4)
     electrodes = {1: (250, 2, 48), 2: (4000, 1, 48), 3: (250, 2, 30), 4: (0, 2, 48)}
     long, short, no_gain = recordings(nev(tmp_path / "a.nev", truth, electrodes=electrodes))
-    assert (long.name, short.name) == ("Electrodes 1, 2 (48 samples)", "Electrode 3 (30 samples)")
+    assert (long.name, short.name) == (
+        "Electrodes 1 and 2 (48 samples)",
+        "Electrode 3 (30 samples)",
+    )
     step_uv = np.where(truth.electrode == 1, 0.25, 4).reshape(-1, 1, 1)
     assert_microvolts(long, (truth.steps * step_uv)[truth.electrode <= 2])
     np.testing.assert_allclose(long.times_s, truth.ticks[truth.electrode <= 2] / 30_000)

@@ -61,7 +61,7 @@ def test_offline_sorter_features_and_repeated_headers(opened):
     dataset = opened(lines([header, *rows[:100], header, *rows[100:]]))
     assert_waves(dataset)
     assert dataset.annotations["electrode"].tolist() == [1] * 100 + [2] * 100
-    assert dataset.facts["Not samples"] == "PC 1, Peak-Valley"
+    assert dataset.facts["Not samples"] == "PC 1 and Peak-Valley"
 
 
 def test_named_rows_of_times_and_units(opened):
