@@ -8,8 +8,7 @@ from dashboard.core.dataset import Dataset, Kind
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, NeedsAnswer, NoData, ReadOptions
 from dashboard.readers.formats import TABLES, recognise
-from dashboard.readers.genotypes.chromosomes import series_name
-from dashboard.readers.genotypes.partners import ending, stem
+from dashboard.readers.genotypes.partners import ending, series_name, stem
 from dashboard.readers.tables.describing import may_describe
 from dashboard.readers.tables.joining import Unmatched
 from dashboard.readers.tables.names import FIXED_COLUMNS

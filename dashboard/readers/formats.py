@@ -7,7 +7,7 @@ from dashboard.errors import InputError
 from dashboard.readers import hdf5, unsupported
 from dashboard.readers.arrays import mat5, numpy_files, raw
 from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
-from dashboard.readers.genotypes import bed, eigenstrat, fasta, ped, pgen, vcf
+from dashboard.readers.genotypes import eigenstrat, fasta, ped, plink, vcf
 from dashboard.readers.limits import MAX_FILE_BYTES, require_size
 from dashboard.readers.snippets import (
     axona,
@@ -21,8 +21,8 @@ from dashboard.readers.tables import reading, vcftools
 
 # PGEN comes before BED, which takes the variant lists that PGEN leaves.
 GENOTYPES = (
-    pgen.PGEN,
-    bed.BED,
+    plink.PGEN,
+    plink.BED,
     vcf.VCF,
     eigenstrat.EIGENSTRAT,
     ped.PED,

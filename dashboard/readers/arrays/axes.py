@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 
 from dashboard.readers.arrays.variables import MAX_SNIPPET_SAMPLES, Source, first_traces
-from dashboard.readers.contract import Candidate, Choice, NeedsAnswer
+from dashboard.readers.contract import Candidate, Choice
 
 Order = tuple[str, ...]
 
@@ -116,10 +116,6 @@ def waveform_orders(values: np.ndarray, spike_counts: set[int]) -> tuple[list[Or
         if 0 < len(left) < len(orders):
             orders, reason = left, evidence
     return orders, reason
-
-
-def ask_for_axes(source: Source, values: np.ndarray) -> NeedsAnswer:
-    return NeedsAnswer(source.path, axes_choice(values, WAVEFORM_AXES[: values.ndim], None))
 
 
 def squeezed(values: np.ndarray) -> np.ndarray:

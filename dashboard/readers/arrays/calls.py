@@ -1,15 +1,10 @@
 """Genotypes given as a plain matrix of allele counts."""
 
-from collections.abc import Sequence
-
 import numpy as np
-import pandas as pd
 
-from dashboard.core.dataset import Dataset
-from dashboard.core.matrix import BLOCK_CELLS
+from dashboard.core.matrix import BLOCK_CELLS, Matrix
 from dashboard.core.parallel import spans, thread_map
 from dashboard.core.wording import listed
-from dashboard.genetics.dataset import genotype_dataset
 from dashboard.genetics.packed import MISSING, ONE, TWO, ZERO, PackedGenotypes, pack
 
 MISSING_MARKS = (-1, 9, -9)
@@ -35,21 +30,14 @@ def holds_counts(values: np.ndarray) -> bool:
     return first_non_count(values) is None and any(_occurs(values, n) for n in (0, 1, 2))
 
 
-def genotypes_from_counts(
-    values: np.ndarray,
-    ids: Sequence[str] | pd.Series | None = None,
-    variants: pd.DataFrame | None = None,
-    annotations: pd.DataFrame | None = None,
-    *,
-    group: str | None = None,
-    facts: dict[str, str] | None = None,
-    ploidy: int | None = None,
-) -> Dataset:
-    """Pack samples × variants that pass `holds_counts`.
+def packed_counts(
+    values: np.ndarray, ploidy: int | None = None
+) -> tuple[Matrix, int, dict[str, str]]:
+    """Pack samples × variants that pass `holds_counts`. Also return the ploidy, and facts.
 
     Unless the format states the ploidy, calls that are never 2 are haploid.
     """
-    facts = dict(facts or {})
+    facts = {}
     if ploidy is None:
         ploidy = 2 if _occurs(values, 2) else 1
         facts["Calls"] = "0, 1 and 2: diploid" if ploidy == 2 else "only 0 and 1: haploid"
@@ -64,10 +52,8 @@ def genotypes_from_counts(
         return pack(codes)
 
     parts = spans(values.shape[1], max(64, BLOCK_CELLS // len(values)))
-    matrix = PackedGenotypes(np.concatenate(list(thread_map(packed, parts))), len(values))
-    return genotype_dataset(
-        matrix, ids, variants, ploidy=ploidy, annotations=annotations, group=group, facts=facts
-    )
+    rows = np.concatenate(list(thread_map(packed, parts)))
+    return PackedGenotypes(rows, len(values)), ploidy, facts
 
 
 def _occurs(values: np.ndarray, value: int) -> bool:

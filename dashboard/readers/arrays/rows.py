@@ -7,6 +7,7 @@ import pandas as pd
 
 from dashboard.core.dataset import Dataset, Kind
 from dashboard.core.matrix import DenseMatrix
+from dashboard.genetics.dataset import genotype_dataset
 from dashboard.readers.arrays import axes, calls, companions, names
 from dashboard.readers.arrays.variables import Array, Source, require_finite
 from dashboard.readers.contract import Choice, ReadOptions
@@ -31,8 +32,15 @@ def read_rows(source: Source, options: ReadOptions, kind: str) -> tuple[Dataset,
     group = next(iter(labels), None)
     facts = {"Variable": source.array.name.text, "Stored as": " × ".join(order)}
     if kind == "genotypes":
-        _require_counts(source, stored)
-        dataset = calls.genotypes_from_counts(values, ids, None, labels, group=group, facts=facts)
+        if at := calls.first_non_count(stored):
+            raise source.error(
+                f"row {at[0] + 1:,}, column {at[1] + 1:,} holds {stored[at]:g}, which is no "
+                "genotype (0, 1 or 2; NaN, -1 or 9 if missing). Correct it, or give --kind table."
+            )
+        matrix, ploidy, more = calls.packed_counts(values)
+        dataset = genotype_dataset(
+            matrix, ids, ploidy=ploidy, annotations=labels, group=group, facts=facts | more
+        )
     else:
         matrix = DenseMatrix(np.array(values, values.dtype.newbyteorder("="), order="C"))
         features = pd.DataFrame({"name": np.arange(1, values.shape[1] + 1).astype(str)})
@@ -58,11 +66,3 @@ def _ids(source: Source, length: int) -> Array | None:
     rows_only = length == len(axes.squeezed(source.array.values))
     fitting = (a for a in texts if rows_only or not a.name.says("ids?|names?"))
     return next((array for array in fitting if array.values.size == length), None)
-
-
-def _require_counts(source: Source, values: np.ndarray) -> None:
-    if place := calls.first_non_count(values):
-        raise source.error(
-            f"row {place[0] + 1:,}, column {place[1] + 1:,} holds {values[place]:g}, which is no "
-            "genotype (0, 1 or 2; NaN, -1 or 9 if missing). Correct it, or give --kind table."
-        )

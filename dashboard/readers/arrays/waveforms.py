@@ -11,7 +11,7 @@ from dashboard.readers.arrays import axes, companions, names
 from dashboard.readers.arrays.calibration import sampling_rate, stated_gain
 from dashboard.readers.arrays.clock import Clock, is_counter, read_clock, whole_numbers
 from dashboard.readers.arrays.variables import Source, require_finite
-from dashboard.readers.contract import Choice, ReadOptions
+from dashboard.readers.contract import Choice, NeedsAnswer, ReadOptions
 from dashboard.spikes.dataset import waveform_dataset
 
 
@@ -118,7 +118,7 @@ def _axis_order(
         return values, roles, "the plain waveform format"
     orders, reason = axes.waveform_orders(values, counts)
     if len(orders) > 1:
-        raise axes.ask_for_axes(source, values)
+        raise NeedsAnswer(source.path, axes.axes_choice(values, roles, None))
     return values, orders[0], reason
 
 

@@ -53,12 +53,8 @@ class Rows:
             return text.cast(pa.int64()).to_numpy()
         except pa.ArrowInvalid:
             fits = pc.match_substring_regex(text, r"^[-+]?\d{1,12}(\.\d*)?([eE]\+?0?\d)?$")
-            self.refuse(~as_numpy(fits), "the position is no number. Correct that line.")
+            self.refuse(~np.asarray(fits), "the position is no number. Correct that line.")
             return text.cast(pa.float64()).to_numpy().clip(-1e18, 1e18).round().astype(np.int64)
-
-
-def as_numpy(values: pa.Array) -> np.ndarray:
-    return values.to_numpy(zero_copy_only=False)
 
 
 def split_lines(block: bytes) -> pa.Array:
@@ -71,7 +67,7 @@ def row_blocks(path: Path, comment: str = "##") -> Iterator[Rows]:
     first_line, n_rows = 1, 0
     for block in line_blocks(path):
         lines = pc.ascii_trim_whitespace(split_lines(block))
-        keep = as_numpy(pc.not_equal(lines, "")) & ~as_numpy(pc.starts_with(lines, comment))
+        keep = np.asarray(pc.not_equal(lines, "")) & ~np.asarray(pc.starts_with(lines, comment))
         if keep.any():
             fields = pc.ascii_split_whitespace(lines.filter(keep))
             yield Rows(path, fields, first_line + np.flatnonzero(keep))

@@ -11,11 +11,10 @@ from dashboard.core.matrix import BLOCK_CELLS
 from dashboard.core.parallel import spans, thread_map
 from dashboard.genetics.packed import MISSING, ONE, TWO, ZERO, PackedGenotypes, pack
 from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
-from dashboard.readers.genotypes.columns import as_numpy, row_blocks
+from dashboard.readers.genotypes.columns import row_blocks
+from dashboard.readers.genotypes.lists import read_ind, read_variants
+from dashboard.readers.genotypes.packing import map_rows, packed_width, recoding, transposed
 from dashboard.readers.genotypes.partners import FileSet, beside, ending, mismatch
-from dashboard.readers.genotypes.records import map_records, packed_width, recoding, transposed
-from dashboard.readers.genotypes.samples import read_ind
-from dashboard.readers.genotypes.variants import read_snp
 from dashboard.readers.limits import require_size
 from dashboard.readers.streams import unzipped_head
 
@@ -26,6 +25,7 @@ _DIGIT_LINE = re.compile(rb"\s*\d+ *(\r?\n|\Z)")
 _SNP_LINE = re.compile(
     rb"(#.*\n)*\s*\S+[ \t]+\S+[ \t]+[-+.\deE]+[ \t]+[-+.\deE]+(\s+\w\s+\w)?\s*\n"
 )
+_SNP_COLUMNS = ("ID", "#CHROM", "CM", "POS", "ALT", "REF")  # calls count the first allele
 _MIN_RECORD_BYTES = 48
 _CODES = (ZERO, ONE, TWO, MISSING)
 _CODE_OF_DIGIT = bytes.maketrans(b"0129", bytes(_CODES))
@@ -44,7 +44,8 @@ def _recognises(path: Path, head: bytes) -> bool:
 
 def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     geno, snp, ind = paths
-    variants, samples = read_snp(snp), read_ind(ind)
+    variants = read_variants(snp, _SNP_COLUMNS, _SNP_COLUMNS[:4])
+    samples = read_ind(ind)
     n_variants, n_samples = len(variants), len(samples)
     require_size(geno, "the genotypes", n_variants * packed_width(n_samples))
     promise = f"the {n_variants:,} variants of {snp.name} and {n_samples:,} samples of {ind.name}"
@@ -52,9 +53,8 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
         if (int(header[3]), int(header[2])) != (n_variants, n_samples):
             held = f"{int(header[3]):,} variants and {int(header[2]):,} samples"
             raise mismatch(geno, f"it holds {held}, not {promise}", "byte 0")
-        layout, read = (
-            ("transposed", _read_by_sample) if header[1] else ("packed", _read_by_variant)
-        )
+        layout = "transposed" if header[1] else "packed"
+        read = _read_by_sample if header[1] else _read_by_variant
     else:
         layout, read = "text", _read_text
     matrix = PackedGenotypes(read(geno, n_variants, n_samples, promise), n_samples)
@@ -66,9 +66,9 @@ def _read_text(geno: Path, n_variants: int, n_samples: int, promise: str) -> np.
     blocks = []
     for rows in row_blocks(geno):
         lines = rows.column(0)
-        foreign = as_numpy(pc.match_substring_regex(lines, "[^0129]")) | (rows.widths > 1)
+        foreign = np.asarray(pc.match_substring_regex(lines, "[^0129]")) | (rows.widths > 1)
         rows.refuse(foreign, "calls must be 0, 1, 2 or 9, with no spaces. Export the set again.")
-        if (wrong := as_numpy(pc.binary_length(lines)) != n_samples).any():
+        if (wrong := np.asarray(pc.binary_length(lines)) != n_samples).any():
             problem = f"the line does not have a call for each sample, given {promise}"
             raise mismatch(geno, problem, f"line {rows.line_numbers[wrong.argmax()]:,}")
         digits = lines.buffers()[2][: len(lines) * n_samples].to_pybytes()
@@ -85,7 +85,7 @@ def _read_text(geno: Path, n_variants: int, n_samples: int, promise: str) -> np.
 def _read_by_variant(geno: Path, n_variants: int, n_samples: int, promise: str) -> np.ndarray:
     """The header takes up the first record."""
     record_bytes = max(packed_width(n_samples), _MIN_RECORD_BYTES)
-    stored = map_records(geno, record_bytes, (n_variants, record_bytes), promise)
+    stored = map_rows(geno, record_bytes, (n_variants, record_bytes), promise)
     return _recoded(stored[:, : packed_width(n_samples)])
 
 
@@ -94,7 +94,7 @@ def _read_by_sample(geno: Path, n_variants: int, n_samples: int, promise: str) -
     width = packed_width(n_variants)
     unpadded = geno.stat().st_size == _MIN_RECORD_BYTES + n_samples * width
     shape = n_samples, width if unpadded else max(width, _MIN_RECORD_BYTES)
-    stored = map_records(geno, _MIN_RECORD_BYTES, shape, promise)
+    stored = map_rows(geno, _MIN_RECORD_BYTES, shape, promise)
     return transposed(geno, _recoded(stored[:, :width]), n_variants)
 
 

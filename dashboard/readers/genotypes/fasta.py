@@ -10,9 +10,9 @@ import pandas as pd
 from dashboard.errors import InputError
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.genotypes.alleles import ABSENT, count_symbols
+from dashboard.readers.genotypes.lists import Samples
+from dashboard.readers.genotypes.packing import ABSENT, count_symbols
 from dashboard.readers.genotypes.partners import ending
-from dashboard.readers.genotypes.samples import Samples
 from dashboard.readers.limits import require_size
 from dashboard.readers.streams import COPY_AGAIN, line_blocks, unzipped_head
 
@@ -50,7 +50,8 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     if n_missing := np.sum(seen, where=number_of_letter == ABSENT):
         facts["Missing"] = f"{n_missing:,} gaps and ambiguous letters"
     matrix = PackedGenotypes(rows, len(titles))
-    dataset = Samples(_ids(titles)).dataset(matrix, variants, facts, ploidy=1)
+    samples = Samples(_ids(titles), pd.DataFrame(index=range(len(titles))))
+    dataset = samples.dataset(matrix, variants, facts, ploidy=1)
     return Contents("FASTA alignment", (dataset,))
 
 

@@ -25,6 +25,11 @@ def stem(path: Path) -> str:
     return _uncompressed(path).stem
 
 
+def series_name(path: Path) -> str:
+    """Return the same for chr1.bed, chr22.bim and chrX.fam."""
+    return re.sub(r"\d+|(?<=chr)(xy?|y|mt?)", "#", stem(path).lower())
+
+
 def natural_order(path: Path) -> tuple[str, Path]:
     """Sort chr2 before chr10, and day2 before day10."""
     return re.sub(r"\d+", lambda number: number[0].zfill(20), str(path).lower()), path

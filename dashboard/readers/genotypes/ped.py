@@ -14,17 +14,19 @@ from dashboard.core.matrix import BLOCK_CELLS
 from dashboard.core.parallel import spans
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.genotypes.alleles import ABSENT, count_symbols
-from dashboard.readers.genotypes.columns import Rows, as_numpy, row_blocks
-from dashboard.readers.genotypes.partners import FileSet, beside, ending
-from dashboard.readers.genotypes.samples import (
+from dashboard.readers.genotypes.columns import Rows, row_blocks
+from dashboard.readers.genotypes.lists import (
     FAM_COLUMNS,
+    MAP_COLUMNS,
     Samples,
     plink_samples,
     read_plink_samples,
+    read_variants,
     text_table,
+    variant_table,
 )
-from dashboard.readers.genotypes.variants import MAP_COLUMNS, read_map, variant_table
+from dashboard.readers.genotypes.packing import ABSENT, count_symbols
+from dashboard.readers.genotypes.partners import FileSet, beside, ending
 from dashboard.readers.limits import require_size
 from dashboard.readers.streams import unzipped_head
 
@@ -54,7 +56,7 @@ class _Symbols:
         rows.require_width(n_leading + (1 if compound else 2) * n_calls, reason)
         encoded = pc.list_slice(rows.fields, n_leading).flatten().dictionary_encode()
         calls = [list(t) if compound else [t] for t in encoded.dictionary.to_pylist()]
-        tokens = as_numpy(encoded.indices).reshape(len(rows), -1)
+        tokens = np.asarray(encoded.indices).reshape(len(rows), -1)
         if compound:
             odd = np.array([len(call) != 2 for call in calls])[tokens].any(axis=1)
             rows.refuse(odd, f"half of the alleles are lacking{reason}. Export the set again.")
@@ -94,13 +96,15 @@ class _Symbols:
 def _recognises_ped(path: Path, head: bytes) -> bool:
     if ending(path) == ".map":
         return bool(beside(path, [".ped"]) or _MAP_LINE.match(head))
-    has_calls = ending(path) == ".ped" and _PED_LINE.match(unzipped_head(head))
-    return bool(has_calls or (ending(path) == ".ped" and beside(path, [".map"])))
+    if ending(path) != ".ped":
+        return False
+    return bool(_PED_LINE.match(unzipped_head(head)) or beside(path, [".map"]))
 
 
 def _read_ped(paths: Sequence[Path], options: ReadOptions) -> Contents:
     ped, map_path = paths
-    variants, symbols = read_map(map_path), _Symbols()
+    variants = read_variants(map_path, MAP_COLUMNS, ("#CHROM", "ID", "POS"))
+    symbols = _Symbols()
     blocks = symbols.read(ped, len(FAM_COLUMNS), len(variants), f"variants of {map_path.name}")
     tables = [text_table(rows, FAM_COLUMNS) for rows in blocks]
     samples = plink_samples(pd.concat(tables, ignore_index=True))
@@ -109,7 +113,8 @@ def _read_ped(paths: Sequence[Path], options: ReadOptions) -> Contents:
 
 def _read_tped(paths: Sequence[Path], options: ReadOptions) -> Contents:
     tped, tfam = paths
-    samples, symbols = read_plink_samples(tfam), _Symbols()
+    samples = read_plink_samples(tfam)
+    symbols = _Symbols()
     blocks = symbols.read(tped, len(MAP_COLUMNS), len(samples), f"samples of {tfam.name}")
     tables = [variant_table(rows, MAP_COLUMNS) for rows in blocks]
     return symbols.contents("PLINK tped", samples, pa.concat_tables(tables), axes=(0, 2, 1))

@@ -1,20 +1,38 @@
-"""VCF and BCF files, one or several to a dataset."""
+"""VCF and BCF files, one or several to a dataset.
 
-from collections.abc import Iterator, Sequence
+Files continue each other if they hold the same samples, on other stretches of the genome.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from dashboard.errors import InputError
-from dashboard.readers.contract import Candidate, Choice, Contents, Format, ReadOptions, head_of
-from dashboard.readers.genotypes.calls import DOSAGES, Calls, assemble
-from dashboard.readers.genotypes.partners import mismatch
-from dashboard.readers.genotypes.vcf_parts import one_dataset
+from dashboard.readers.contract import (
+    Candidate,
+    Choice,
+    Contents,
+    Format,
+    ReadOptions,
+    head_of,
+    per_version,
+)
+from dashboard.readers.genotypes.partners import natural_order
 from dashboard.readers.genotypes.vcf_text import holds_records, is_bcf, opened, sample_names
 from dashboard.readers.streams import unzipped_head
 
 _INDEX_ENDINGS = (".tbi", ".csi")
 _CALLS = (Candidate("hard", "Calls (GT)"), Candidate("dosages", "Dosages (DS)"))
+
+# The first and last position on each chromosome.
+Extent = dict[bytes, tuple[int, int]]
+
+_SITE = r"^(?i:chr)?(?P<chromosome>[^#\t][^\t]*)\t(?P<position>\d{1,18})\t"
 
 
 def _is_index(head: bytes) -> bool:
@@ -32,7 +50,7 @@ def _gather(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
             problem = "this is only the index of a VCF or BCF file. Give that file itself."
             raise InputError(path, problem)
         path = path.with_suffix("")
-    parts = one_dataset(path, given)
+    parts = _one_dataset(path, given)
     indexes = [
         p for p in given if p.suffix.lower() in _INDEX_ENDINGS and p.with_suffix("") in parts
     ]
@@ -40,37 +58,71 @@ def _gather(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
 
 
 def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
+    # Imported here so that other formats do not wait for numba.
+    from dashboard.readers.genotypes.vcf_records import read_parts
+
     parts = [path for path in paths if path.suffix.lower() not in _INDEX_ENDINGS] or [paths[0]]
-    ids = sample_names(parts[0])
-    facts = {"Joined": f"{len(parts)} files, samples matched by id"} if len(parts) > 1 else {}
     if options.calls not in (None, *(candidate.value for candidate in _CALLS)):
         raise InputError(parts[0], f"--calls is hard or dosages, not {options.calls!r}.")
-    keys: set[bytes] = set()
-    runs = (
-        calls for path in parts for calls in _calls(path, ids, options.calls == "dosages", keys)
-    )
-    dataset = assemble(parts[0], ids, runs, facts)
-    if options.calls == "dosages" and DOSAGES not in dataset.facts:
-        raise InputError(parts[0], "no record has dosages (DS). Leave out --calls dosages.")
+    dataset, keys = read_parts(parts, prefer_dosages=options.calls == "dosages")
     choice = Choice("calls", "Calls or dosages?", _CALLS, options.calls or "hard")
     choices = (choice,) if keys >= {b"GT", b"DS"} else ()
     return Contents("BCF" if is_bcf(head_of(parts[0])) else "VCF", (dataset,), choices)
 
 
-def _calls(path: Path, ids: list[str], dosages: bool, keys: set[bytes]) -> Iterator[Calls]:
-    """Yield a file's records with the samples in the order of `ids`; add its FORMAT `keys`."""
-    # Imported here so that other formats do not wait for numba.
-    from dashboard.readers.genotypes.vcf_records import read_records
+def _one_dataset(path: Path, others: Sequence[Path]) -> list[Path]:
+    """Return `path` and the files that join it, by name with numbers in order.
 
-    with opened(path) as (header, blocks):
-        keys |= header.keys
-        if header.samples == ids:
-            yield from read_records(header, blocks, dosages)
-        elif sorted(header.samples) == sorted(set(ids)):
-            order = pd.Index(header.samples).get_indexer(ids)
-            yield from (calls.take(order) for calls in read_records(header, blocks, dosages))
-        else:
-            raise mismatch(path, "its samples cannot be matched with those of the other files")
+    Whichever of the files is asked about, they fall into the same datasets.
+    """
+    candidates = [other for other in set(others) - {path} if other.is_file()]
+    samples = candidates and _samples(path)
+    alike = [path, *(p for p in candidates if samples and _samples(p) == samples)]
+    datasets: list[list[Path]] = []
+    for file in sorted(alike, key=natural_order):
+        home = next((d for d in datasets if not any(_overlap(file, part) for part in d)), None)
+        if home is None:
+            datasets.append(home := [])
+        home.append(file)
+    return next(parts for parts in datasets if path in parts)
+
+
+def _overlap(first: Path, second: Path) -> bool:
+    ours, theirs = _extent(first), _extent(second)
+    shared = ours.keys() & theirs.keys()
+    return any(ours[c][0] <= theirs[c][1] and theirs[c][0] <= ours[c][1] for c in shared)
+
+
+@per_version
+def _samples(path: Path) -> bytes | None:
+    """Return a digest of the ids. A faulty header gets its message when it is read."""
+    with suppress(InputError):
+        if holds_records(path, head_of(path)):
+            return sha256("\t".join(sorted(sample_names(path))).encode()).digest()
+    return None
+
+
+@per_version
+def _extent(path: Path) -> Extent:
+    """Look at every record, as a file need not be sorted."""
+    extent: Extent = {}
+    with opened(path) as (_, blocks):
+        for block in blocks:
+            for chromosome, first, last in _stretches(block):
+                known = extent.get(chromosome, (first, last))
+                extent[chromosome] = min(first, known[0]), max(last, known[1])
+    return extent
+
+
+def _stretches(block: bytes) -> list[tuple[bytes, int, int]]:
+    line_ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
+    offsets = np.concatenate([[0], line_ends, [len(block)]])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(block)]
+    lines = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+    chromosome, position = pc.extract_regex(lines, _SITE).drop_null().flatten()
+    sites = pa.table({"chromosome": chromosome, "position": position.cast(pa.int64())})
+    found = sites.group_by("chromosome").aggregate([("position", "min"), ("position", "max")])
+    return [(r["chromosome"], r["position_min"], r["position_max"]) for r in found.to_pylist()]
 
 
 VCF = Format("VCF", _recognises, _read, _gather)

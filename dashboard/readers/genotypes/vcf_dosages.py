@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from dashboard.errors import InputError
 from dashboard.readers.genotypes.columns import TEXT, Rows
-from dashboard.readers.genotypes.dosage_kernel import plain_dosages
-from dashboard.readers.genotypes.vcf_header import Header
+from dashboard.readers.genotypes.vcf_kernel import plain_dosages
 
 _ROUNDING = 0.02  # dosages are written with two or three decimals
 
@@ -37,7 +36,6 @@ class Dosages:
 
 
 def read_dosages(
-    header: Header,
     rows: Rows,
     texts: dict[int, bytes],
     n_alleles: np.ndarray,
@@ -48,34 +46,27 @@ def read_dosages(
     found = {}
     for index, text in texts.items():
         format_column, _, calls = text.partition(b"\t")
-        if b"DS" in (keys := format_column.split(b":")):
-            key, ploidy, copies = (
-                keys.index(b"DS"),
-                ploidies[index],
-                np.empty((len(header.samples), 2)),
+        if b"DS" not in (keys := format_column.split(b":")):
+            continue
+        key = keys.index(b"DS")
+        ploidy = ploidies[index].astype(np.int64)
+        found[index] = np.empty((len(ploidy), 2))
+        plain = compiled and n_alleles[index] == 2
+        if plain and plain_dosages(np.frombuffer(calls, np.uint8), key, ploidy, found[index]):
+            continue
+        try:
+            found[index] = _copies(calls, key, n_alleles[index] - 1, ploidy)
+        except ValueError as error:
+            problem = (
+                "DS must give each ALT allele a number, together from 0 to the ploidy. "
+                "Export the file with GT, which also tells the ploidy."
             )
-            plain = compiled and n_alleles[index] == 2
-            if plain and plain_dosages(
-                np.frombuffer(calls, np.uint8), key, ploidy.astype(np.int64), copies
-            ):
-                found[index] = copies
-                continue
-            try:
-                found[index] = _copies(
-                    calls.decode(errors="replace"), key, n_alleles[index] - 1, ploidy
-                )
-            except ValueError as error:
-                problem = (
-                    "DS must give each ALT allele a number, together from 0 to the ploidy. "
-                    "Export the file with GT, which also tells the ploidy."
-                )
-                place = f"line {rows.line_numbers[index]:,}"
-                raise InputError(header.path, problem, place) from error
+            raise InputError(rows.path, problem, f"line {rows.line_numbers[index]:,}") from error
     return Dosages(np.array(list(found), np.int64), list(found.values()), n_alleles)
 
 
-def _copies(calls: str, key: int, n_alts: int, ploidy: np.ndarray) -> np.ndarray:
-    by_sample = pc.split_pattern(pa.array([calls], TEXT), "\t").flatten()
+def _copies(calls: bytes, key: int, n_alts: int, ploidy: np.ndarray) -> np.ndarray:
+    by_sample = pc.split_pattern(pa.array([calls.decode(errors="replace")], TEXT), "\t").flatten()
     subfields = pc.split_pattern(by_sample, ":", max_splits=key + 1)
     # Trailing subfields may be dropped; the fixed size fills them with nulls.
     text = pc.list_slice(subfields, key, key + 1, return_fixed_size_list=True).flatten()
@@ -83,8 +74,8 @@ def _copies(calls: str, key: int, n_alts: int, ploidy: np.ndarray) -> np.ndarray
     if not pc.all(pc.equal(pc.list_value_length(lists), n_alts), min_count=0).as_py():
         raise ValueError("another number of dosages than of ALT alleles")
     alts = np.full((len(text), n_alts), np.nan)
-    numbers = _without_dots(lists.flatten()).cast(pa.float64()).to_numpy(zero_copy_only=False)
-    alts[lists.is_valid().to_numpy(zero_copy_only=False)] = numbers.reshape(-1, n_alts)
+    numbers = np.asarray(_without_dots(lists.flatten()).cast(pa.float64()))
+    alts[np.asarray(lists.is_valid())] = numbers.reshape(-1, n_alts)
     alts *= 2 / ploidy[:, None]
     if (np.abs(alts - 1) > 1 + _ROUNDING).any() or (alts.sum(axis=1) > 2 + _ROUNDING).any():
         raise ValueError("a dosage beyond the ploidy")

@@ -1,6 +1,7 @@
 """Parses VCF records, byte by byte. The same source runs compiled or as plain Python.
 
-The text must end in a line feed. Every scan stops at one, so none can run past the end.
+The text of `parse_records` must end in a line feed. Every scan stops at one, so none can run
+past the end.
 """
 
 import numpy as np
@@ -8,7 +9,7 @@ from numba import njit
 from numba.extending import register_jitable
 
 from dashboard.genetics.packed import MISSING, ONE, TWO, ZERO
-from dashboard.readers.genotypes.alleles import ABSENT
+from dashboard.readers.genotypes.packing import ABSENT
 
 TAB, LINE_FEED, RETURN, SPACE, HASH, COMMA, DOT, SLASH, COLON, BAR = b"\t\n\r #,./:|"
 DIGIT_0, DIGIT_1, DIGIT_9, LETTER_C, LETTER_G, LETTER_T = b"019CGT"
@@ -19,6 +20,8 @@ LINE, KIND, FORMAT_START, LINE_END = range(4)
 PACKED, LISTED, WITHOUT_GT = range(3)
 # How parsing ended.
 DONE, TOO_FEW, TOO_MANY, BAD_CALL, BAD_ALLELE, LONG_CALL, SECOND_HEADER = range(7)
+
+MAX_DIGITS = 15  # of a dosage
 
 
 @njit(cache=True, nogil=True)
@@ -184,3 +187,32 @@ def _read_allele(text: np.ndarray, at: int) -> tuple[int, int]:
     while DIGIT_0 <= text[at] <= DIGIT_9:
         at, allele = at + 1, min(10 * allele + text[at] - DIGIT_0, MAX_ALLELES)
     return at, allele
+
+
+@njit(cache=True, nogil=True)
+def plain_dosages(text: np.ndarray, key: int, ploidy: np.ndarray, copies: np.ndarray) -> bool:
+    """Fill `copies` (samples, 2) from subfield `key` of each call, or return False.
+
+    Each must be absent, a dot, or a decimal number from 0 to the sample's ploidy.
+    Anything unusual is left to the general reader.
+    """
+    at = 0
+    for sample in range(len(copies)):
+        subfield, digits, n_digits, divisor, fraction = 0, 0, 0, 1, False
+        while at < len(text) and text[at] != TAB:
+            if text[at] == COLON:
+                subfield += 1
+            elif subfield == key and DIGIT_0 <= text[at] <= DIGIT_9 and n_digits < MAX_DIGITS:
+                digits, n_digits = 10 * digits + (int(text[at]) - DIGIT_0), n_digits + 1
+                divisor *= 10 if fraction else 1
+            elif subfield == key:
+                if fraction or text[at] != DOT:
+                    return False
+                fraction = True
+            at += 1
+        if digits > divisor * ploidy[sample]:
+            return False
+        counted = digits / divisor * (2 / ploidy[sample]) if n_digits else np.nan
+        copies[sample, 0], copies[sample, 1] = 2 - counted, counted
+        at += 1
+    return at == len(text) + 1

@@ -1,27 +1,40 @@
 """The records of a VCF, parsed block by block on all cores."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from dashboard.core.dataset import Dataset
+from dashboard.core.matrix import DenseMatrix, Matrix
 from dashboard.core.parallel import thread_map
 from dashboard.errors import InputError
+from dashboard.genetics.packed import COUNT_OF_CODE, PackedGenotypes, pack, unpack
 from dashboard.readers.genotypes import vcf_kernel as kernel
-from dashboard.readers.genotypes.alleles import (
+from dashboard.readers.genotypes.columns import Rows, split_lines
+from dashboard.readers.genotypes.lists import VCF_COLUMNS, Samples, variant_table
+from dashboard.readers.genotypes.packing import (
+    DOSAGES,
+    MULTIALLELIC,
+    UNCALLED,
     allele_counts,
     call_lengths,
+    count_facts,
     counted_rows,
+    packed_width,
     rebase_multiallelic,
     tally,
 )
-from dashboard.readers.genotypes.calls import DOSAGES, MULTIALLELIC, UNCALLED, Calls, dense_rows
-from dashboard.readers.genotypes.columns import Rows, split_lines
-from dashboard.readers.genotypes.records import packed_width
-from dashboard.readers.genotypes.variants import VCF_COLUMNS, variant_table
+from dashboard.readers.genotypes.partners import mismatch
 from dashboard.readers.genotypes.vcf_dosages import read_dosages
-from dashboard.readers.genotypes.vcf_header import Header
+from dashboard.readers.genotypes.vcf_text import Header, opened, sample_names
+from dashboard.readers.limits import require_size
 from dashboard.readers.streams import COPY_AGAIN
 
 # A file with less text than this is read sooner than the kernel compiles.
@@ -38,17 +51,85 @@ _PROBLEMS = {
 }
 
 
-def read_records(header: Header, blocks: Iterable[bytes], prefer_dosages: bool) -> Iterator[Calls]:
-    n_records = 0
-    for calls in thread_map(
-        lambda job: _parse(header, prefer_dosages, *job), _jobs(header, blocks)
-    ):
-        if calls:
-            n_records += len(calls.rows)
-            yield calls
-    if not n_records:
+@dataclass(frozen=True)
+class Calls:
+    variants: pa.Table
+    rows: np.ndarray  # one per variant: packed bytes, or float32 values
+    lengths: dict[int, np.ndarray]  # for each length of call, how many each sample has
+    counts: dict[str, int]  # of the variants that deserve a fact
+
+    def take(self, samples: np.ndarray) -> "Calls":
+        """Put the samples into another order."""
+        if self.rows.dtype == np.uint8:
+            rows = pack(unpack(self.rows, len(samples)).take(samples, axis=1))
+        else:
+            rows = self.rows[:, samples]
+        return replace(self, rows=rows, lengths={k: n[samples] for k, n in self.lengths.items()})
+
+
+def _dense_rows(rows: np.ndarray, n_samples: int) -> np.ndarray:
+    if rows.dtype != np.uint8:
+        return rows
+    return COUNT_OF_CODE.astype(np.float32).take(unpack(rows, n_samples))
+
+
+def read_parts(parts: list[Path], prefer_dosages: bool) -> tuple[Dataset, set[bytes]]:
+    """Return the one dataset that these files add up to, and the FORMAT keys that they declare."""
+    ids = sample_names(parts[0])
+    keys: set[bytes] = set()
+    tables, blocks, counts = [], [], Counter[str]()
+    lengths: dict[int, np.ndarray] = {}
+    n_variants = row_bytes = 0
+    for run in (run for path in parts for run in _runs(path, ids, prefer_dosages, keys)):
+        n_variants += len(run.rows)
+        row_bytes = max(row_bytes, run.rows[:1].nbytes)
+        require_size(parts[0], "the genotypes", n_variants * row_bytes)
+        tables.append(run.variants)
+        blocks.append(run.rows)
+        counts.update(run.counts)
+        lengths |= {length: lengths.get(length, 0) + n for length, n in run.lengths.items()}
+    if prefer_dosages and not counts[DOSAGES]:
+        raise InputError(parts[0], "no record has dosages (DS). Leave out --calls dosages.")
+    facts = {"Joined": f"{len(parts)} files, samples matched by id"} if len(parts) > 1 else {}
+    facts |= count_facts(counts, n_variants)
+    samples = Samples(pd.Series(ids, dtype="str"), pd.DataFrame(index=range(len(ids))))
+    matrix = _matrix(blocks, len(ids))
+    return samples.dataset(matrix, pa.concat_tables(tables), facts, _usual_length(lengths)), keys
+
+
+def _runs(path: Path, ids: list[str], prefer_dosages: bool, keys: set[bytes]) -> Iterator[Calls]:
+    """Yield a file's records with the samples in the order of `ids`; add its FORMAT `keys`."""
+    with opened(path) as (header, blocks):
+        keys |= header.keys
+        order = None
+        if header.samples != ids:
+            if sorted(header.samples) != sorted(set(ids)):
+                raise mismatch(path, "its samples cannot be matched with those of the other files")
+            order = pd.Index(header.samples).get_indexer(ids)
+        run = None
+        parsed = thread_map(lambda job: _parse(header, prefer_dosages, *job), _jobs(header, blocks))
+        for run in filter(None, parsed):
+            yield run if order is None else run.take(order)
+    if run is None:
         problem = "there is a header but no variants. Check the filters of the export."
-        raise InputError(header.path, problem, f"line {header.n_lines + 1:,}")
+        raise InputError(path, problem, f"line {header.n_lines + 1:,}")
+
+
+def _matrix(blocks: list[np.ndarray], n_samples: int) -> Matrix:
+    if all(rows.dtype == np.uint8 for rows in blocks):
+        return PackedGenotypes(np.concatenate(blocks), n_samples)
+    return DenseMatrix(np.concatenate([_dense_rows(rows, n_samples) for rows in blocks]).T)
+
+
+def _usual_length(lengths: dict[int, np.ndarray]) -> np.ndarray:
+    """Return each sample's commonest call length, the longer of equals.
+
+    A sample without calls gets that of the whole file, and a file without any gets 2.
+    """
+    candidates = np.array(sorted(lengths, reverse=True))
+    counts = np.array([lengths[length] for length in candidates])
+    overall = candidates[counts.sum(axis=1).argmax()] if counts.any() else 2
+    return np.where(counts.any(axis=0), candidates[counts.argmax(axis=0)], overall)
 
 
 def _jobs(header: Header, blocks: Iterable[bytes]) -> Iterator[tuple[bytes, range, bool]]:
@@ -97,19 +178,20 @@ def _parse(
     n_alleles, kinds = allele_counts(variants), records[:, kernel.KIND]
     listed, multiallelic = kinds != kernel.PACKED, n_alleles > 2
 
-    lengths, uncalled = call_lengths(alleles), kinds == kernel.WITHOUT_GT
+    lengths = call_lengths(alleles)
+    uncalled = kinds == kernel.WITHOUT_GT
     texts = {
         index: block[records[index, kernel.FORMAT_START] : records[index, kernel.LINE_END]]
         for index in np.flatnonzero(listed if prefer_dosages else uncalled).tolist()
     }
     ploidies = _ploidies(lengths, listed) if texts else {}
-    dosages = read_dosages(header, rows, texts, n_alleles, ploidies, compiled)
+    dosages = read_dosages(rows, texts, n_alleles, ploidies, compiled)
     copies = tally(alleles[multiallelic[listed]], n_alleles[multiallelic])
     variants, other = rebase_multiallelic(variants, dosages.added_to(copies))
 
     values = counted_rows(alleles, lengths, other[listed])
     if values.dtype != np.uint8 or dosages.records.size:
-        packed, values = (dense_rows(part, len(header.samples)) for part in (packed, values))
+        packed, values = (_dense_rows(part, len(header.samples)) for part in (packed, values))
     packed[listed] = values
     if dosages.records.size:
         # plink2 writes no DS where it equals the call.

@@ -3,18 +3,64 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
+from dashboard.errors import InputError
 from dashboard.readers.contract import head_of
 from dashboard.readers.genotypes.partners import ending
-from dashboard.readers.genotypes.vcf_header import Header, split_header
 from dashboard.readers.isolated import Decoder, Read
-from dashboard.readers.streams import PIECE_BYTES, line_blocks, pieces, unzipped_head
+from dashboard.readers.streams import COPY_AGAIN, PIECE_BYTES, line_blocks, pieces, unzipped_head
+
+_N_FIXED_COLUMNS = 9
+_COLUMN_LINE = re.compile(rb"^[ \t]*#?CHROM[ \t].*\n?", re.MULTILINE | re.IGNORECASE)
+_FORMAT_KEY = re.compile(rb"^##FORMAT=<ID=(\w+)", re.MULTILINE)
+_RECORD = re.compile(rb"^[^#\s][^\t\n]*\t\d+(\t[^\t\n]*){6}", re.MULTILINE)
 
 _BCF = Decoder("bcf", "cyvcf2", "Convert it to VCF with bcftools view.")
 _SIGNS = re.compile(
     rb"\s*##fileformat\s*=\s*VCF|(\s*#.*\n)*#CHROM\s+POS\s+ID\s+REF\s+ALT\s+QUAL\s", re.IGNORECASE
 )
+
+
+@dataclass(frozen=True)
+class Header:
+    """Only the sample names and the FORMAT keys matter here."""
+
+    path: Path
+    samples: list[str]
+    n_lines: int
+    keys: frozenset[bytes] = frozenset()  # of FORMAT, as declared
+
+
+def _split_header(path: Path, blocks: Iterator[bytes]) -> tuple[Header, Iterator[bytes]]:
+    """Return the header, and the blocks of lines that follow it."""
+    n_lines, keys = 0, frozenset[bytes]()
+    for block in blocks:
+        found = _COLUMN_LINE.search(block)
+        keys |= set(_FORMAT_KEY.findall(block, 0, found.start() if found else len(block)))
+        if record := _RECORD.search(block, 0, found.start() if found else len(block)):
+            n_lines += block.count(b"\n", 0, record.start())
+            break
+        if found:
+            n_lines += block.count(b"\n", 0, found.start()) + 1
+            header = Header(path, _samples(path, found[0], n_lines), n_lines, keys)
+            return header, chain([block[found.end() :]], blocks)
+        n_lines += block.count(b"\n")
+    problem = f"the #CHROM line, which names a VCF's samples, is missing. {COPY_AGAIN}"
+    raise InputError(path, problem, f"line {n_lines + 1:,}")
+
+
+def _samples(path: Path, line: bytes, line_number: int) -> list[str]:
+    text = line.decode(errors="replace").strip()
+    names = text.split("\t")
+    if len(names[:_N_FIXED_COLUMNS]) != len(" ".join(names[:_N_FIXED_COLUMNS]).split()):
+        names = text.split()  # spaces have replaced some tabs
+    if len(names) <= _N_FIXED_COLUMNS:
+        problem = "this VCF lists sites only, and no samples. Give one that holds genotypes."
+        raise InputError(path, problem, f"line {line_number:,}")
+    return names[_N_FIXED_COLUMNS:]
 
 
 def is_bcf(head: bytes) -> bool:
@@ -35,10 +81,10 @@ def opened(path: Path) -> Iterator[tuple[Header, Iterator[bytes]]]:
     if is_bcf(head_of(path)):
         # Unpacked here, as htslib takes a file that was cut between two blocks for whole.
         with _BCF.running(path, pieces(path)) as read:
-            yield split_header(path, line_blocks(path, _decoded(read)))
+            yield _split_header(path, line_blocks(path, _decoded(read)))
     else:
         with closing(pieces(path)) as parts:
-            yield split_header(path, line_blocks(path, parts))
+            yield _split_header(path, line_blocks(path, parts))
 
 
 def _decoded(read: Read) -> Iterator[bytes]:

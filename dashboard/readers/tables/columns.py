@@ -35,7 +35,7 @@ class Columns:
 def sort_columns(layout: Layout) -> Columns:
     roles = [role_of(name) if name else None for name in layout.names]
     cells = layout.head.columns(np.arange(layout.width))
-    is_label = ~layout.numeric | _by_column(matches(cells, ZERO_PADDED), layout).any(axis=0)
+    is_label = ~layout.numeric | matches(cells, ZERO_PADDED).reshape(-1, layout.width).any(axis=0)
     is_label[_covariates(layout)] = True
     is_time = np.array([role is Role.TIME for role in roles]) & ~is_label
     _refuse_units_in_cells(layout, roles)
@@ -44,7 +44,7 @@ def sort_columns(layout: Layout) -> Columns:
         if role and role is not Role.TIME:
             is_label[column] |= _is_label(layout, column, role, present)
     unnamed = np.array([not name for name in layout.names])
-    used = ~(unnamed & _by_column(is_empty(cells), layout).all(axis=0))
+    used = ~(unnamed & is_empty(cells).reshape(-1, layout.width).all(axis=0))
     first = int(used.argmax())
     is_label[first] |= not is_time[first] and _numbers_the_rows(layout, first, used & unnamed)
     return Columns(
@@ -54,18 +54,10 @@ def sort_columns(layout: Layout) -> Columns:
     )
 
 
-def _by_column(flags: np.ndarray, layout: Layout) -> np.ndarray:
-    return flags.reshape(-1, layout.width)
-
-
-def _head_cells(layout: Layout, column: int) -> pa.Array:
-    return layout.head.columns(np.array([column]))
-
-
 def _refuse_units_in_cells(layout: Layout, roles: list[Role | None]) -> None:
     """Measurements such as 1.5 cm must not pass for labels. Doses such as 10 mg may be labels."""
     for column in np.flatnonzero(~layout.numeric).tolist():
-        cells = _head_cells(layout, column)
+        cells = layout.head.column(column)
         with_unit = matches(cells, r"^[-+]?\d+[.,]\d+( \pL{1,4}| ?[%°]\pL?)$")
         if roles[column] in (None, Role.TIME) and with_unit.mean() > 0.5:
             row = int(with_unit.argmax())
@@ -75,7 +67,7 @@ def _refuse_units_in_cells(layout: Layout, roles: list[Role | None]) -> None:
 
 def _is_label(layout: Layout, column: int, role: Role, roles: set[Role | None]) -> bool:
     """Numbers under the name of a label are codes, unless they have decimals."""
-    cells = _head_cells(layout, column)
+    cells = layout.head.column(column)
     if role in _NEEDS_COMPANY:
         is_sample = layout.names[column].upper() in ("A1", "A2") and layout.numeric[column]
         return bool(roles & _NEEDS_COMPANY[role]) and not is_sample
@@ -87,7 +79,7 @@ def _is_label(layout: Layout, column: int, role: Role, roles: set[Role | None]) 
 
 def _numbers_the_rows(layout: Layout, column: int, unnamed: np.ndarray) -> bool:
     """Does the first column hold row names, as R, pandas and vcftools write them?"""
-    cells = _head_cells(layout, column)
+    cells = layout.head.column(column)
     numbers = parse(cells, None)[0]
     if layout.source.rows_are_named:
         return True
@@ -107,7 +99,7 @@ def _covariates(layout: Layout) -> list[int]:
     others = [c for c, name in enumerate(layout.names) if not VARIANT_NAME.fullmatch(name)]
     if 2 * len(others) >= layout.width:
         return []
-    return [column for column in others if _are_calls(_head_cells(layout, column)).mean() < 0.5]
+    return [column for column in others if _are_calls(layout.head.column(column)).mean() < 0.5]
 
 
 def _are_calls(cells: pa.Array) -> np.ndarray:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from dashboard.errors import InputError
 from dashboard.readers.tables.headers import Top, extent, names_spike_columns
-from dashboard.readers.tables.numbers import is_missing, is_numeral, mask, matches
+from dashboard.readers.tables.numbers import is_missing, is_numeral, matches
 from dashboard.readers.tables.rows import Rows, Source, is_empty
 from dashboard.readers.tables.text import SPACES
 
@@ -43,10 +43,11 @@ class Layout:
         return self.source.error(problem, line, f"{column + 1:,}{name}")
 
     def facts(self) -> dict[str, str]:
+        start = self.source.line(self.head.lines[0])
         facts = {
             "Worksheet": self.source.worksheet,
             "Skipped above the data": shorten(" / ".join(self.titles), 100, placeholder=" …"),
-            "Header": "" if self.header else f"none; the data start in {self._first_line}",
+            "Header": "" if self.header else f"none; the data start in {start}",
         }
         return {label: text for label, text in facts.items() if text}
 
@@ -57,13 +58,9 @@ class Layout:
         """
         for rows in self.source.blocks():
             start = int(np.searchsorted(rows.lines, self.head.lines[0]))
-            body = _without_repeats(rows.between(start, len(rows)), self.header)
+            body = _without_repeats(rows.from_row(start), self.header)
             body = _without_notes(body, self.width, [] if notes is None else notes)
             yield _require_width(self.source, body, self.width)
-
-    @property
-    def _first_line(self) -> str:
-        return self.source.line(self.head.lines[0])
 
 
 def find_layout(source: Source, ids: Collection[str] = ()) -> Layout:
@@ -74,12 +71,13 @@ def find_layout(source: Source, ids: Collection[str] = ()) -> Layout:
     top = Top(rows, _usual_columns(rows), source.delimiter == SPACES, ids)
     start, width = top.count_titles(), len(top.numeric)
     titles = tuple(" ".join(filter(None, rows.row(index))) for index in range(start))
-    header, body = None, rows.between(start, len(rows))
+    header, body = None, rows.from_row(start)
     if top.is_header(start):
         names = top.cells(start)
         has_units = int(top.is_units_row(start + 1))
-        titles += (" ".join(filter(None, rows.row(start + 1))),) if has_units else ()
-        body = _without_repeats(rows.between(start + 1 + has_units, len(rows)), names)
+        if has_units:
+            titles += (" ".join(filter(None, rows.row(start + 1))),)
+        body = _without_repeats(rows.from_row(start + 1 + has_units), names)
         header = _aligned(source, names, body, width, rows.lines[start])
         width = len(header)
     body = _without_notes(body, width, [])
@@ -112,7 +110,7 @@ def _aligned(
     """Return one name, which may be empty, for each column."""
     if not len(body):
         raise source.error("there is a header, but no data below it.", line)
-    row_names = body.columns(np.array([0]))
+    row_names = body.column(0)
     if len(names) == width - 1 and len(row_names.unique()) == len(row_names):
         return ("", *names)  # R writes no name above its row names
     too_few = len(names) < width and not names_spike_columns(names)
@@ -126,7 +124,7 @@ def _without_repeats(rows: Rows, header: Sequence[str] | None) -> Rows:
     """Files that were joined end to end repeat their header."""
     if not header or not len(rows):
         return rows
-    suspects = np.flatnonzero(mask(pc.equal(rows.columns(np.array([0])), header[0])))
+    suspects = np.flatnonzero(np.asarray(pc.equal(rows.column(0), header[0])))
     names = list(header[: extent(header)])
     repeats = [index for index in suspects.tolist() if rows.row(index)[: len(names)] == names]
     return rows.without(repeats) if repeats else rows
@@ -134,7 +132,7 @@ def _without_repeats(rows: Rows, header: Sequence[str] | None) -> Rows:
 
 def _without_notes(rows: Rows, width: int, notes: list[str]) -> Rows:
     """Drop comments, totals, and sentences that stand alone in their row."""
-    first = rows.columns(np.array([0]))
+    first = rows.column(0)
     is_note = matches(first, r"(?i)^(```|#( |$)|(grand )?totals?:?$)")
     if width > 2 and (is_sentence := matches(first, r"\S +\S+ +\S|: ")).any():
         is_note |= is_sentence & (rows.extents() == 1)

@@ -17,12 +17,14 @@ def parse(cells: pa.Array, decimal: str | None) -> tuple[np.ndarray, np.ndarray]
     """Return the cells' values, NaN where there is none, and which cells are words."""
     present = pc.if_else(pc.is_in(cells, MISSING), None, cells)
     try:
-        # A point must not pass for a decimal sign where the comma is one.
-        plain = _replace(_replace(present, ".", "x"), ",", ".") if decimal == "," else present
-        values = _floats(plain)
+        plain = present
+        if decimal == ",":
+            # A point must not pass for a decimal sign where the comma is one.
+            plain = pc.replace_substring(pc.replace_substring(present, ".", "x"), ",", ".")
+        values = np.asarray(plain.cast(pa.float64()))
     except pa.ArrowInvalid:
-        values = _floats(_respelled(present, decimal))
-    is_word = ~np.isfinite(values) & mask(present.is_valid())
+        values = np.asarray(_respelled(present, decimal).cast(pa.float64()))
+    is_word = ~np.isfinite(values) & np.asarray(present.is_valid())
     return (np.where(is_word, np.nan, values) if is_word.any() else values), is_word
 
 
@@ -32,7 +34,7 @@ def is_numeral(cells: pa.Array) -> np.ndarray:
 
 
 def is_missing(cells: pa.Array) -> np.ndarray:
-    return mask(pc.is_in(cells, MISSING))
+    return np.asarray(pc.is_in(cells, MISSING))
 
 
 def decimal_evidence(cells: pa.Array) -> tuple[str | None, np.ndarray]:
@@ -44,11 +46,7 @@ def decimal_evidence(cells: pa.Array) -> tuple[str | None, np.ndarray]:
 
 
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
-    return mask(pc.match_substring_regex(cells, pattern))
-
-
-def mask(flags: pa.Array) -> np.ndarray:
-    return flags.to_numpy(zero_copy_only=False)
+    return np.asarray(pc.match_substring_regex(cells, pattern))
 
 
 def _number_pattern(decimal: str | None) -> str:
@@ -62,12 +60,4 @@ def _respelled(cells: pa.Array, decimal: str | None) -> pa.Array:
     numbers = pc.if_else(pc.match_substring_regex(cells, _number_pattern(decimal)), cells, None)
     if decimal:
         numbers = pc.replace_substring_regex(numbers, f"[{_GROUPING[decimal]}]", "")
-    return _replace(_replace(numbers, ",", "."), "−", "-")
-
-
-def _replace(cells: pa.Array, old: str, new: str) -> pa.Array:
-    return pc.replace_substring(cells, old, new)
-
-
-def _floats(cells: pa.Array) -> np.ndarray:
-    return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
+    return pc.replace_substring(pc.replace_substring(numbers, ",", "."), "−", "-")

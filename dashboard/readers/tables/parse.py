@@ -1,8 +1,5 @@
 """Reads a whole table, block by block, into numbers and labels."""
 
-from dataclasses import dataclass
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -21,29 +18,34 @@ from dashboard.readers.tables.table import Table
 
 def read_table(layout: Layout, columns: Columns, decimal: str | None) -> Table:
     decimal, choices = choose_decimal(layout, np.r_[columns.values, columns.times], decimal)
+
+    def convert(rows: Rows) -> tuple[Rows, np.ndarray, np.ndarray]:
+        _require_empty(layout, rows, columns)
+        block = _narrowed(_numbers(layout, rows, columns.values, decimal))
+        return rows, block, _numbers(layout, rows, columns.times, decimal)
+
     values = np.empty((0, len(columns.values)), np.int8)
-    times, labels, lines = [], [], []
+    times, lines = [], []
+    labels: list[list[pa.Array]] = [[] for _ in columns.labels]
     notes: list[str] = []
     n_rows = 0
-    for block in thread_map(partial(_convert, layout, columns, decimal), layout.blocks(notes)):
-        values = _with_room(layout, values, n_rows + len(block.lines), block.values.dtype)
-        values[n_rows : n_rows + len(block.lines)] = block.values
-        n_rows += len(block.lines)
-        times.append(block.times)
-        labels.append(block.labels)
-        lines.append(block.lines)
+    for rows, block, block_times in thread_map(convert, layout.blocks(notes)):
+        values = _with_room(layout, values, n_rows + len(rows), block.dtype)
+        values[n_rows : n_rows + len(rows)] = block
+        n_rows += len(rows)
+        times.append(block_times)
+        lines.append(rows.lines)
+        for parts, column in zip(labels, columns.labels, strict=True):
+            parts.append(rows.column(column))
     values.resize((n_rows, values.shape[1]), refcheck=False)
     names = distinct([layout.name(column) for column in columns.labels])
-    text = {
-        name: pa.chunked_array(parts).to_pandas()
-        for name, parts in zip(names, zip(*labels, strict=True), strict=True)
-    }
-    frame = pd.DataFrame(text, index=range(n_rows))
+    text = (pa.chunked_array(parts).to_pandas() for parts in labels)
+    frame = pd.DataFrame(dict(zip(names, text, strict=True)), index=range(n_rows))
     facts = layout.facts() | ({"Decimal sign": "comma"} if decimal == "," else {})
     if notes:
         facts["Skipped as notes"] = listed((note[:60] for note in notes), most=5)
-    all_times, all_lines = np.concatenate(times), np.concatenate(lines)
-    return Table(layout, columns, values, all_times, frame, all_lines, facts, choices)
+    all_times = np.concatenate(times)
+    return Table(layout, columns, values, all_times, frame, np.concatenate(lines), facts, choices)
 
 
 def _narrowed(values: np.ndarray) -> np.ndarray:
@@ -55,24 +57,6 @@ def _narrowed(values: np.ndarray) -> np.ndarray:
     if present.size < values.size:
         return values.astype(np.float16 if largest <= 2**11 else np.float32)
     return values.astype(np.int8 if largest < 2**7 else np.int16)
-
-
-@dataclass(frozen=True)
-class _Block:
-    values: np.ndarray
-    times: np.ndarray
-    labels: list[pa.Array]
-    lines: np.ndarray
-
-
-def _convert(layout: Layout, columns: Columns, decimal: str | None, rows: Rows) -> _Block:
-    _require_empty(layout, rows, columns)
-    return _Block(
-        _narrowed(_numbers(layout, rows, columns.values, decimal)),
-        _numbers(layout, rows, columns.times, decimal),
-        [rows.columns(np.array([column])) for column in columns.labels],
-        rows.lines,
-    )
 
 
 def _numbers(layout: Layout, rows: Rows, columns: np.ndarray, decimal: str | None) -> np.ndarray:

@@ -25,7 +25,8 @@ class Rows:
             rows = pa.array(rows, pa.list_(pa.string()))
         cells = pc.utf8_trim_whitespace(rows.flatten())
         offsets = rows.offsets.to_numpy()
-        used = np.diff(_text_starts(cells)[offsets]) > 0
+        first_bytes = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, 4 * cells.offset)
+        used = np.diff(first_bytes[offsets]) > 0
         whole = cls(cells, offsets, np.asarray(lines))
         return whole if used.all() else whole.without(np.flatnonzero(~used))
 
@@ -39,8 +40,8 @@ class Rows:
     def row(self, index: int) -> list[str]:
         return self.cells[self.offsets[index] : self.offsets[index + 1]].to_pylist()
 
-    def between(self, start: int, stop: int) -> "Rows":
-        return Rows(self.cells, self.offsets[start : stop + 1], self.lines[start:stop])
+    def from_row(self, start: int) -> "Rows":
+        return Rows(self.cells, self.offsets[start:], self.lines[start:])
 
     def without(self, indices: Sequence[int] | np.ndarray) -> "Rows":
         kept = np.ones(len(self), bool)
@@ -53,6 +54,9 @@ class Rows:
         """Return each row's width without the empty cells at its end."""
         filled = np.flatnonzero(~is_empty(self.cells))
         return filled[np.searchsorted(filled, self.offsets[1:]) - 1] + 1 - self.offsets[:-1]
+
+    def column(self, index: int) -> pa.Array:
+        return self.cells.take(self.offsets[:-1] + index)
 
     def columns(self, columns: np.ndarray, rows: np.ndarray | slice = slice(None)) -> pa.Array:
         """Return the cells of these columns, row after row."""
@@ -81,9 +85,4 @@ class Source:
 
 
 def is_empty(cells: pa.Array) -> np.ndarray:
-    return np.diff(_text_starts(cells)) == 0
-
-
-def _text_starts(cells: pa.Array) -> np.ndarray:
-    """Return where each cell starts in the array's bytes, and where the last ends."""
-    return np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, 4 * cells.offset)
+    return np.asarray(pc.equal(cells, ""))

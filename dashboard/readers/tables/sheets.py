@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from dashboard.core.dataset import ELECTRODE, TIME, UNIT, Dataset, Kind
 from dashboard.core.wording import listed
+from dashboard.readers.genotypes.lists import SEX_CODES
 from dashboard.readers.genotypes.partners import ending
 from dashboard.readers.tables.labels import annotations, best_group
 from dashboard.readers.tables.names import FIXED_COLUMNS, Role, distinct, role_of
@@ -17,7 +18,6 @@ from dashboard.readers.tables.sheet_cells import Sheet, best_sheet
 
 # How PLINK and EIGENSOFT write that a value is not known.
 _UNKNOWN = {"sex": ("0", "U"), "phenotype": ("-9",), "pheno1": ("-9",), "fid": ("0",)}
-_PLINK_SEXES = {"1": "male", "2": "female", "M": "male", "F": "female"}
 
 
 def annotate(dataset: Dataset, path: Path) -> Dataset:
@@ -83,7 +83,7 @@ def _plink_codes(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
         unknown = ("0",) if role_of(name) is Role.PARENT else _UNKNOWN.get(name.lower(), ())
         cells[name] = cells[name].mask(cells[name].isin(unknown), "")
         if role_of(name) is Role.SEX:
-            cells[name] = cells[name].replace(_PLINK_SEXES)
+            cells[name] = cells[name].replace(SEX_CODES)
     return cells
 
 

@@ -38,11 +38,9 @@ class Table:
         named = [name for role in roles for name in self.labels if role_of(name) is role]
         leading = self.columns.labels[:2] < self.columns.values.min(initial=self.layout.width)
         unnamed = [name for name in self.labels.columns[:2][leading] if role_of(name) is None]
-        return next((name for name in named + unnamed if self.labels[name].is_unique), None) or (
-            next(
-                (name for name in named if 2 * self.labels[name].nunique() > len(self.lines)), None
-            )
-        )
+        unique = (name for name in named + unnamed if self.labels[name].is_unique)
+        varied = (name for name in named if 2 * self.labels[name].nunique() > len(self.lines))
+        return next(unique, None) or next(varied, None)
 
     def ids(self, column: str | None) -> pd.Series:
         return self.labels[column] if column else pd.Series([], dtype="str")

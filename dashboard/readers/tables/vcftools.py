@@ -9,8 +9,8 @@ import pyarrow as pa
 from dashboard.genetics.dataset import genotype_dataset
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.genotypes.columns import row_blocks
+from dashboard.readers.genotypes.lists import VCF_COLUMNS, read_variants
 from dashboard.readers.genotypes.partners import ending, mismatch, missing, stem
-from dashboard.readers.genotypes.variants import read_sites
 from dashboard.readers.tables.reading import read_source
 from dashboard.readers.tables.text import text_source
 
@@ -45,7 +45,7 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     source = replace(text_source(calls), rows_are_named=True)
     matrix = read_source(source, _AS_WRITTEN).recordings[0].matrix
     ids = pa.chunked_array([rows.column(0) for rows in row_blocks(indv)]).to_pandas()
-    sites = read_sites(pos).to_pandas()
+    sites = read_variants(pos, VCF_COLUMNS[:2], VCF_COLUMNS[:2]).to_pandas()
     if matrix.shape != (len(ids), len(sites)):
         held = "it holds {:,} samples and {:,} variants".format(*matrix.shape)
         listed = f"{indv.name} lists {len(ids):,} and {pos.name} {len(sites):,}"

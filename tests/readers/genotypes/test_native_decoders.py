@@ -9,7 +9,7 @@ from pandas.testing import assert_frame_equal
 
 from dashboard.errors import InputError
 from dashboard.readers import isolated
-from dashboard.readers.genotypes import pgen
+from dashboard.readers.genotypes import plink
 from tests.readers.genotypes.panels import counts_of, put, random_counts, read, run, vcf, vcf_of
 
 COUNTS = random_counts(5, 11, 40)
@@ -26,7 +26,7 @@ def native(request, tmp_path, program):
 
 
 def test_what_the_tool_writes_is_read(native, monkeypatch):
-    monkeypatch.setattr(pgen, "_CALLS_PER_STEP", 100)
+    monkeypatch.setattr(plink, "_CALLS_PER_STEP", 100)
     assert_array_equal(counts_of(native), COUNTS)
 
 

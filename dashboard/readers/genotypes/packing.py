@@ -1,10 +1,11 @@
-"""From the alleles of each call to one number a call, the same way for every format.
+"""From what a format stores to packed rows of two bits a call, the same way for every format.
 
 `alleles` is (variants, slots, samples): each call's allele numbers, with ABSENT in the slots
 that it does not fill. A missing or half-missing call fills none.
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +13,20 @@ import pyarrow.compute as pc
 
 from dashboard.core.matrix import BLOCK_CELLS
 from dashboard.core.parallel import spans, thread_map
-from dashboard.genetics.packed import MISSING, ONE, TWO, ZERO, pack
+from dashboard.genetics.packed import MISSING, ONE, TWO, ZERO, pack, unpack
 from dashboard.readers.genotypes.columns import TEXT
+from dashboard.readers.genotypes.partners import mismatch
+from dashboard.readers.limits import require_size
 
 ABSENT = -1
 # By the length of a call, then by its copies of the counted allele.
 _CODES = np.array([[MISSING] * 3, [ZERO, TWO, MISSING], [ZERO, ONE, TWO]], np.uint8)
+MULTIALLELIC, DOSAGES, UNCALLED = "Multiallelic", "Dosages", "Without calls"
+_FACTS = {
+    MULTIALLELIC: "each counts all but its commonest allele",
+    DOSAGES: "read from DS, as diploid unless GT tells otherwise",
+    UNCALLED: "neither GT nor DS, so all calls are missing",
+}
 
 
 def call_lengths(alleles: np.ndarray) -> np.ndarray:
@@ -107,3 +116,40 @@ def _commonest(
     lists = pa.LargeListArray.from_arrays(bounds - np.arange(len(bounds)), rest)
     counted = pc.binary_join(lists, pa.scalar(",", TEXT))
     return chosen - bounds[:-1], {"other": text.take(chosen), "counted": counted}
+
+
+def count_facts(counts: dict[str, int], n_variants: int) -> dict[str, str]:
+    return {k: f"{n:,} of {n_variants:,} variants: {_FACTS[k]}" for k, n in counts.items() if n}
+
+
+def packed_width(n_calls: int) -> int:
+    return -(-n_calls // 4)
+
+
+def map_rows(path: Path, offset: int, shape: tuple[int, int], promise: str) -> np.ndarray:
+    """Map (records, bytes) into memory, if the file is just as large as `promise` needs."""
+    expected, found = offset + shape[0] * shape[1], path.stat().st_size
+    if found != expected:
+        problem = f"the file has {found:,} bytes, but {promise} need {expected:,}"
+        raise mismatch(path, problem, f"byte {min(found, expected):,}")
+    return np.asarray(np.memmap(path, np.uint8, "r", offset, shape))
+
+
+def transposed(path: Path, by_sample: np.ndarray, n_variants: int) -> np.ndarray:
+    """Turn a packed row per sample into a packed row per variant."""
+    shape = (n_variants, packed_width(len(by_sample)))
+    require_size(path, "the genotypes", shape[0] * shape[1])
+    rows = np.empty(shape, np.uint8)
+
+    def turn(part: slice) -> None:
+        target = rows[4 * part.start : 4 * part.stop]
+        target[:] = pack(unpack(by_sample[:, part], len(target)).T)
+
+    list(thread_map(turn, spans(packed_width(n_variants), max(64, BLOCK_CELLS // len(by_sample)))))
+    return rows
+
+
+def recoding(codes: Sequence[int], *, first_is_highest: bool = False) -> bytes:
+    """Return the table that translates another format's bytes, given our code for each of its."""
+    theirs = unpack(np.arange(256, dtype=np.uint8)[:, None], 4)
+    return pack(np.array(codes)[theirs[:, ::-1] if first_is_highest else theirs]).tobytes()

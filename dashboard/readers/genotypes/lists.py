@@ -1,40 +1,40 @@
-"""The sample lists of PLINK (.fam, .psam) and EIGENSOFT (.ind)."""
+"""The lists of samples (.fam, .psam, .ind) and of variants (.bim, .pvar, .map, .snp)."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import Matrix
 from dashboard.errors import InputError
 from dashboard.genetics.dataset import genotype_dataset
-from dashboard.readers.genotypes.columns import Rows, all_rows
+from dashboard.readers.genotypes.columns import Rows, all_rows, row_blocks
 from dashboard.readers.streams import COPY_AGAIN
 
 FAM_COLUMNS = ("FID", "IID", "PAT", "MAT", "SEX", "phenotype")
 _NOT_ANNOTATIONS = {"FID", "IID", "SID", "PAT", "MAT", "SEX"}
-_SEXES = {
-    "1": "male",
-    "M": "male",
-    "MALE": "male",
-    "2": "female",
-    "F": "female",
-    "FEMALE": "female",
-}
+SEX_CODES = {"1": "male", "2": "female", "M": "male", "F": "female"}
 _NO_VALUE = ("NA", "nan", "NaN", "NONE", "-9", ".")
 _POPULATION_NAME = re.compile("pop|group|clust|ancestry|breed|species|region", re.IGNORECASE)
 # Many small families are pedigrees; few or large ones are populations under another name.
 _FEW_GROUPS, _LARGE_GROUP = 20, 5
 
+# What each column holds, by its name in VCF and .pvar headers.
+VCF_COLUMNS = ("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER")
+MAP_COLUMNS = ("#CHROM", "ID", "CM", "POS")
+_TEXT_COLUMNS = {"#CHROM": "chromosome", "ID": "id", "ALT": "counted", "REF": "other"}
+
 
 @dataclass(frozen=True)
 class Samples:
     ids: pd.Series
-    annotations: pd.DataFrame | None = None
+    annotations: pd.DataFrame
     id_note: str = ""
 
     def __len__(self) -> int:
@@ -44,7 +44,7 @@ class Samples:
         self,
         matrix: Matrix,
         variants: pa.Table,
-        facts: dict[str, str] | None = None,
+        facts: dict[str, str],
         ploidy: int | np.ndarray = 2,
     ) -> Dataset:
         n_repeated = self.ids.duplicated().sum()
@@ -55,8 +55,8 @@ class Samples:
             variants.to_pandas(),
             ploidy=ploidy,
             annotations=self.annotations,
-            group=None if self.annotations is None else _population_column(self.annotations),
-            facts=(facts or {}) | ({"Sample ids": note} if note else {}),
+            group=_population_column(self.annotations),
+            facts=facts | ({"Sample ids": note} if note else {}),
         )
 
 
@@ -81,7 +81,7 @@ def read_ind(path: Path) -> Samples:
     rows.require_width(3, or_more=True)
     table = text_table(rows, ("id", "sex", "population"))
     columns = {"population": table["population"], "sex": _sex(table["sex"])}
-    return Samples(table["id"], _informative(columns))
+    return Samples(table["id"], _informative(columns, table.index))
 
 
 def text_table(rows: Rows, names: tuple[str, ...]) -> pd.DataFrame:
@@ -100,11 +100,11 @@ def plink_samples(table: pd.DataFrame) -> Samples:
     if ids.duplicated().any() and "SID" in table:
         ids, parts = ids + ":" + table["SID"], [*parts, "SID"]
     note = f"{':'.join(parts)}, as individual ids repeat" if len(parts) > 1 else ""
-    return Samples(ids, _informative(columns), note)
+    return Samples(ids, _informative(columns, table.index), note)
 
 
 def _sex(codes: pd.Series) -> pd.Series:
-    return codes.str.upper().map(_SEXES)
+    return codes.str.upper().map(SEX_CODES | {"MALE": "male", "FEMALE": "female"})
 
 
 def _trait(text: pd.Series) -> pd.Series:
@@ -117,7 +117,7 @@ def _trait(text: pd.Series) -> pd.Series:
     return numbers if np.isfinite(numbers).sum() == text.count() else text
 
 
-def _informative(columns: dict[str, pd.Series]) -> pd.DataFrame | None:
+def _informative(columns: dict[str, pd.Series], index: pd.Index) -> pd.DataFrame:
     """Keep the measurements that vary, and the labels that put samples into groups."""
     kept = {}
     for name, values in columns.items():
@@ -125,7 +125,7 @@ def _informative(columns: dict[str, pd.Series]) -> pd.DataFrame | None:
             kept[name] = values
         elif 1 < values.nunique() < values.count():
             kept[name] = values.astype("category")
-    return pd.DataFrame(kept) if kept else None
+    return pd.DataFrame(kept, index)
 
 
 def _population_column(annotations: pd.DataFrame) -> str | None:
@@ -134,3 +134,49 @@ def _population_column(annotations: pd.DataFrame) -> str | None:
         return named
     most = max(_FEW_GROUPS, len(groups) / _LARGE_GROUP)
     return "family" if "family" in groups and groups["family"].nunique() <= most else None
+
+
+def variant_table(rows: Rows, names: Sequence[str]) -> pa.Table:
+    position = rows.positions(names.index("POS"))
+    passed = position >= 0  # PLINK marks a variant to leave out with a negative position
+    if "FILTER" in names:
+        filters = pc.ascii_upper(rows.column(names.index("FILTER")))
+        passed &= np.asarray(pc.is_in(filters, pa.array(["PASS", ".", "", "0"])))
+    text = {ours: rows.column(names.index(n)) for n, ours in _TEXT_COLUMNS.items() if n in names}
+    return pa.table(text | {"position": np.abs(position), "passed": passed})
+
+
+def read_plink_variants(path: Path) -> pa.Table:
+    """Read a .pvar, or a .bim, which is one without a header and may lack the CM column."""
+    names: list[str] = []
+    tables = []
+    for rows in row_blocks(path):
+        if not names and rows.column(0)[0].as_py() == "#CHROM":
+            names = _pvar_columns(rows)
+            rows = rows.where(np.arange(len(rows)) > 0)
+        elif not names:
+            names = [n for n in (*MAP_COLUMNS, "ALT", "REF") if n != "CM" or rows.widths[0] != 5]
+        rows.require_width(len(names), or_more=True)
+        tables.append(variant_table(rows, names))
+    variants = pa.concat_tables(tables)
+    if not len(variants):
+        raise InputError(path, "there are no variants. Check the filters of the export.")
+    return variants
+
+
+def _pvar_columns(rows: Rows) -> list[str]:
+    names = rows.fields[0].as_py()
+    if absent := [name for name in VCF_COLUMNS[:5] if name not in names]:
+        rows.refuse(np.array([True]), f"the header lacks {absent[0]}. Export the set again.")
+    return names[: names.index("FORMAT")] if "FORMAT" in names else names
+
+
+def read_variants(path: Path, full: Sequence[str], short: Sequence[str]) -> pa.Table:
+    """Read a list whose first line shows whether it has the optional columns."""
+    names: Sequence[str] = ()
+    tables = []
+    for rows in row_blocks(path, comment="#"):
+        names = names or (full if rows.widths[0] >= len(full) else short)
+        rows.require_width(len(names), or_more=True)
+        tables.append(variant_table(rows, names))
+    return pa.concat_tables(tables)

@@ -1,0 +1,200 @@
+"""PLINK's binary sets: .bed with .bim and .fam, and .pgen with .pvar and .psam."""
+
+import filecmp
+import struct
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from dashboard.core.parallel import spans
+from dashboard.core.progress import report
+from dashboard.errors import InputError
+from dashboard.genetics.packed import MISSING, ONE, TWO, ZERO, PackedGenotypes
+from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
+from dashboard.readers.genotypes.lists import read_plink_samples, read_plink_variants
+from dashboard.readers.genotypes.packing import (
+    ABSENT,
+    MULTIALLELIC,
+    allele_counts,
+    call_lengths,
+    count_facts,
+    counted_rows,
+    map_rows,
+    packed_width,
+    rebase_multiallelic,
+    recoding,
+    tally,
+    transposed,
+)
+from dashboard.readers.genotypes.partners import (
+    FileSet,
+    beside,
+    ending,
+    mismatch,
+    natural_order,
+    series_name,
+)
+from dashboard.readers.isolated import Decoder, Read
+from dashboard.readers.limits import require_size
+from dashboard.readers.streams import COPY_AGAIN
+
+_BY_VARIANT, _BY_SAMPLE = b"\x6c\x1b\x01", b"\x6c\x1b\x00"
+_BED_FILES = FileSet(((".bed",), (".bim", ".pvar"), (".fam", ".psam")))
+
+# The storage modes of the PGEN specification, apart from mode 1, which is a .bed file.
+_PGEN_MAGICS = tuple(b"\x6c\x1b" + bytes([mode]) for mode in (2, 3, 4, 0x10, 0x11, 0x20, 0x21))
+_PGEN_HEADER = struct.Struct("<3xII")  # variants, samples
+_PGEN_FILES = FileSet(((".pgen",), (".pvar", ".bim"), (".psam", ".fam")))
+_DECODER = Decoder("pgen", "pgenlib", "Convert it with plink2 --make-bed.")
+_OUR_BYTE = recoding([ZERO, ONE, TWO, MISSING])
+_CALLS_PER_STEP = 1 << 22
+
+# The calls, the variants and the samples.
+Set = tuple[Path, ...]
+_MEMBERS = 3
+
+
+def _is_bed(path: Path, head: bytes) -> bool:
+    return head.startswith((_BY_VARIANT, _BY_SAMPLE)) or ending(path) in (".bed", ".bim", ".pvar")
+
+
+def _magic(bed: Path) -> bytes:
+    magic = head_of(bed)[:3]
+    if magic not in (_BY_VARIANT, _BY_SAMPLE):
+        problem = (
+            "this does not start as PLINK genotypes do: it is a BED list of genome regions, "
+            "compressed, or damaged. Give the .bed file as plink --make-bed writes it."
+        )
+        raise InputError(bed, problem, "byte 0")
+    return magic
+
+
+def _gather_bed(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
+    if ending(path) == ".bed":
+        _magic(path)  # a list of regions has no partners to miss
+    return _BED_FILES.gather(path, given)
+
+
+def _read_bed(paths: Sequence[Path], options: ReadOptions) -> Contents:
+    bed, bim, fam = paths
+    magic = _magic(bed)
+    variants, samples = read_plink_variants(bim), read_plink_samples(fam)
+    n_variants, n_samples = len(variants), len(samples)
+    promise = f"the {n_variants:,} variants of {bim.name} and {n_samples:,} samples of {fam.name}"
+    if magic == _BY_VARIANT:
+        rows = map_rows(bed, len(magic), (n_variants, packed_width(n_samples)), promise)
+        facts = {}
+    else:
+        stored = map_rows(bed, len(magic), (n_samples, packed_width(n_variants)), promise)
+        rows, facts = transposed(bed, stored, n_variants), {"Stored": "sample by sample"}
+    dataset = samples.dataset(PackedGenotypes(rows, n_samples), variants, facts)
+    return Contents("PLINK bed", (dataset,))
+
+
+def _is_pgen(path: Path, head: bytes) -> bool:
+    if ending(path) in (".pvar", ".bim"):  # either can serve a .bed too
+        has_bed, has_pgen = (beside(path, [main]) is not None for main in (".bed", ".pgen"))
+        return (has_pgen or not has_bed) if ending(path) == ".pvar" else has_pgen and not has_bed
+    return head.startswith(_PGEN_MAGICS) or (ending(path) == ".pgen" and head[:3] != _BY_VARIANT)
+
+
+def _read_pgen(paths: Sequence[Path], options: ReadOptions) -> Contents:
+    pgen, pvar, psam = paths
+    variants, samples = read_plink_variants(pvar), read_plink_samples(psam)
+    head = head_of(pgen)
+    if not head.startswith(_PGEN_MAGICS) or len(head) < _PGEN_HEADER.size:
+        raise InputError(pgen, f"this does not start as a PGEN file does. {COPY_AGAIN}", "byte 0")
+    n_variants, n_samples = _PGEN_HEADER.unpack_from(head)
+    if (n_variants, n_samples) != (len(variants), len(samples)):
+        problem = (
+            f"it holds {n_variants:,} variants and {n_samples:,} samples, but {pvar.name} "
+            f"lists {len(variants):,} and {psam.name} {len(samples):,}"
+        )
+        raise mismatch(pgen, problem, "byte 3")
+    require_size(pgen, "the genotypes", n_variants * packed_width(n_samples))
+    facts = count_facts({MULTIALLELIC: (allele_counts(variants) > 2).sum()}, n_variants)
+    rows, variants = _decode(pgen, variants, n_samples)
+    dataset = samples.dataset(PackedGenotypes(rows, n_samples), variants, facts)
+    return Contents("PLINK 2 pgen", (dataset,))
+
+
+def _decode(pgen: Path, variants: pa.Table, n_samples: int) -> tuple[np.ndarray, pa.Table]:
+    rows, tables = np.empty((len(variants), packed_width(n_samples)), np.uint8), []
+    step = max(_CALLS_PER_STEP // n_samples, 1)
+    feed = [allele_counts(variants).tobytes()]
+    with _DECODER.running(pgen, feed, str(pgen), str(n_samples), str(step)) as read:
+        for part in spans(len(variants), step):
+            report(f"Reading {pgen.name}", part.start / len(variants))
+            tables.append(_read_step(pgen, read, part, variants[part], rows[part], n_samples))
+    return rows, pa.concat_tables(tables)
+
+
+def _read_step(
+    pgen: Path, read: Read, part: slice, variants: pa.Table, rows: np.ndarray, n_samples: int
+) -> pa.Table:
+    """Fill `rows` with these variants, and return them with the alleles that are counted."""
+    place = f"variants {part.start + 1:,} to {part.stop:,}"
+    counts = read(rows.size, place).translate(_OUR_BYTE)
+    rows[:] = np.frombuffer(counts, np.uint8).reshape(rows.shape)
+    n_alleles = allele_counts(variants)
+    multiallelic = np.flatnonzero(n_alleles > 2)
+    pairs = np.frombuffer(read(len(multiallelic) * n_samples * 8, place), np.int32)
+    alleles = np.maximum(pairs.reshape(-1, n_samples, 2).transpose(0, 2, 1), ABSENT, order="C")
+    if (alleles >= n_alleles[multiallelic, None, None]).any():
+        raise mismatch(pgen, "a call names an allele that the variant list lacks", place)
+    variants, other = rebase_multiallelic(variants, tally(alleles, n_alleles[multiallelic]))
+    rows[multiallelic] = counted_rows(alleles, call_lengths(alleles), other[multiallelic])
+    return variants
+
+
+def _across_chromosomes(one_set: Format) -> Format:
+    """Let sets that hold one chromosome each be read as one dataset."""
+    gather = partial(_gather_series, one_set)
+    return replace(one_set, gather=gather, read=partial(_read_series, one_set))
+
+
+def _gather_series(one_set: Format, path: Path, given: Sequence[Path]) -> Set:
+    own = one_set.gather(path, given)
+    sets = {own[0].resolve(): own}
+    for other in given:
+        if series_name(other) == series_name(path) and other.suffix == path.suffix:
+            with suppress(InputError):  # it gets its message when it is read itself
+                files = one_set.gather(other, given)
+                if filecmp.cmp(files[-1], own[-1], shallow=False):
+                    sets.setdefault(files[0].resolve(), files)
+    series = sorted(sets.values(), key=lambda files: natural_order(files[0]))
+    if len(series) == 1 or _share_a_chromosome(series):
+        return own
+    return tuple(file for files in series for file in files)
+
+
+def _share_a_chromosome(series: list[Set]) -> bool:
+    held = [read_plink_variants(files[1])["chromosome"].unique().to_pylist() for files in series]
+    return len(set().union(*held)) < sum(map(len, held))
+
+
+def _read_series(one_set: Format, paths: Sequence[Path], options: ReadOptions) -> Contents:
+    starts = range(0, len(paths), _MEMBERS)
+    sets = [one_set.read(paths[at : at + _MEMBERS], options) for at in starts]
+    if len(sets) == 1:
+        return sets[0]
+    parts = [contents.recordings[0] for contents in sets]
+    rows = [part.matrix.rows for part in parts if isinstance(part.matrix, PackedGenotypes)]
+    require_size(paths[0], "the joined genotypes", sum(block.nbytes for block in rows))
+    joined = replace(
+        parts[0],
+        matrix=PackedGenotypes(np.concatenate(rows), len(parts[0])),
+        features=pd.concat([part.features for part in parts], ignore_index=True),
+        facts={"Joined": f"{len(parts)} sets with the same samples"},
+    )
+    return replace(sets[0], recordings=(joined,))
+
+
+BED = _across_chromosomes(Format("PLINK bed", _is_bed, _read_bed, _gather_bed))
+PGEN = _across_chromosomes(Format("PLINK 2 pgen", _is_pgen, _read_pgen, _PGEN_FILES.gather))
