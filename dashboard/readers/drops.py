@@ -9,11 +9,10 @@ from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, NeedsAnswer, NoData, ReadOptions
 from dashboard.readers.formats import TABLES, recognise
 from dashboard.readers.genotypes.partners import ending, series_name, stem
-from dashboard.readers.tables.describing import may_describe
 from dashboard.readers.tables.joining import Unmatched
 from dashboard.readers.tables.names import FIXED_COLUMNS
 from dashboard.readers.tables.others import OnlyLabels
-from dashboard.readers.tables.sheets import annotate
+from dashboard.readers.tables.sheets import annotate, may_describe
 
 
 @dataclass(frozen=True)

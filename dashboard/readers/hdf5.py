@@ -46,7 +46,7 @@ def _is_nwb(path: Path, head: bytes) -> bool:
     """An NWB file with only a continuous signal is left to be read as HDF5."""
     if not head.startswith(SIGNATURE):
         return False
-    from dashboard.readers.snippets.nwb_spikes import holds_spikes
+    from dashboard.readers.snippets.nwb import holds_spikes
 
     if survives(path):
         with suppress(*DAMAGE):
@@ -55,7 +55,7 @@ def _is_nwb(path: Path, head: bytes) -> bool:
 
 
 def _read_nwb(paths: Sequence[Path], options: ReadOptions) -> Contents:
-    from dashboard.readers.snippets.nwb_spikes import read_spikes
+    from dashboard.readers.snippets.nwb import read_spikes
 
     if not survives(paths[0]):
         raise damaged(paths[0], "the NWB file is cut short or damaged")

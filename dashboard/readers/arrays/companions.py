@@ -1,20 +1,30 @@
-"""The vectors that give a value for each spike or row: times, sorts, electrodes and labels."""
+"""What gives a value for each spike or row: times, sorts, electrodes and labels.
+
+They are vectors of their own, or columns at the edges of the waveforms' matrix.
+"""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from dashboard.core.dataset import ELECTRODE, NO_UNIT, TIME, UNIT
 from dashboard.readers.arrays import names
-from dashboard.readers.arrays.clock import UNIT_LABELS, whole_numbers
-from dashboard.readers.arrays.variables import Array, Source
+from dashboard.readers.arrays.axes import MIN_SNIPPET_SAMPLES
+from dashboard.readers.arrays.calibration import UNIT_LABELS, whole_numbers
+from dashboard.readers.arrays.variables import MAX_SNIPPET_SAMPLES, Array, Source
 
 MAX_GROUPS = 64
 _UNIT_OF_WORD = {"sec": "s", "secs": "s", "msec": "ms", "usec": "us"} | {
     word: unit for unit, label in UNIT_LABELS.items() for word in (unit, label)
 }
+
+# With no names to go by, only so many columns at each end are looked at, in so many rows or more.
+_EDGE_COLUMNS, _MIN_ROWS = 3, 8
+_PROBED_ROWS = 5000
+# An array's axes are not known yet, and a few spikes could rise by chance.
+_MIN_SPIKES = 100
 
 
 @dataclass(frozen=True)
@@ -134,3 +144,58 @@ def _is_time_axis(array: Array, source: Source) -> bool:
         return False
     steps = np.diff(np.nan_to_num(values.astype(np.float64), posinf=0, neginf=0))
     return bool(np.allclose(steps, steps[0], rtol=1e-3, atol=0))
+
+
+def without_edges(source: Source) -> Source:
+    """Offline Sorter's MAT files hold a row for each spike: channel, unit, time, samples."""
+    values = source.array.values
+    if values.ndim != 2 or len(values) < _MIN_SPIKES or values.shape[1] > MAX_SNIPPET_SAMPLES:
+        return source
+    edges = edge_columns(values)
+    if "times" not in edges or source.named(names.TIMES):
+        return source
+    beside = (
+        Array(replace(names.parse(name), text=f"column {at + 1} (by its values)"), values[:, at])
+        for name, at in edges.items()
+    )
+    samples = replace(source.array, values=np.delete(values, list(edges.values()), axis=1))
+    return Source(source.path, samples, (*beside, *source.companions))
+
+
+def edge_columns(values: np.ndarray) -> dict[str, int]:
+    """Times rise from row to row. Codes are few, and in Offline Sorter's order: channel, unit."""
+    values = values[:_PROBED_ROWS]
+    n_rows, n_columns = values.shape
+    if n_rows < _MIN_ROWS or n_columns <= MIN_SNIPPET_SAMPLES:
+        return {}
+    middle = values[:, n_columns // 2]
+    times: list[int] = []
+    codes: list[int] = []
+    leading = range(_EDGE_COLUMNS)
+    time = next((index for index in leading if _rises(values[:, index])), -1)
+    for edge in (leading, range(n_columns - 1, n_columns - 1 - _EDGE_COLUMNS, -1)):
+        for index in edge:
+            column = values[:, index]
+            if not times and _rises(column):
+                times.append(index)
+            elif _holds_codes(column, middle, before_time=index < time):
+                codes.append(index)
+            else:
+                break
+    roles = dict(zip(("unit", "electrode"), sorted(codes, reverse=True), strict=False))
+    return roles | ({"times": times[0]} if times else {})
+
+
+def _rises(column: np.ndarray) -> bool:
+    """Exports sorted by electrode or unit start again now and then."""
+    return bool(np.mean(np.diff(column.astype(np.float64)) > 0) > 0.9)
+
+
+def _holds_codes(column: np.ndarray, samples: np.ndarray, before_time: bool) -> bool:
+    if not (whole_numbers(column) and (column >= 0).all()):
+        return False
+    n_codes = len(np.unique(column))
+    unlike_samples = not whole_numbers(samples[~np.isnan(samples)]) or (
+        column.max() < 16 and 4 * n_codes < len(np.unique(samples))
+    )
+    return before_time or (n_codes > 1 and unlike_samples)

@@ -13,7 +13,7 @@ from dashboard.core.parallel import spans
 from dashboard.core.progress import report
 from dashboard.errors import InputError
 from dashboard.readers import hdf5
-from dashboard.readers.arrays.nesting import Named, element_name, joined_cells, require_depth
+from dashboard.readers.arrays.names import Named, element_name, joined_cells, require_depth
 from dashboard.readers.limits import MAX_UNPACKED_BYTES, require_size
 
 # A larger compressed array is unpacked into a temporary file, a piece of this size at a time.

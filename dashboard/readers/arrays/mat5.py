@@ -15,7 +15,7 @@ import numpy as np
 from dashboard.core.progress import report
 from dashboard.errors import InputError
 from dashboard.readers.arrays.interpret import interpret
-from dashboard.readers.arrays.nesting import Named, element_name, joined_cells, require_depth
+from dashboard.readers.arrays.names import Named, element_name, joined_cells, require_depth
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.limits import MAX_UNPACKED_BYTES, require_size
 

@@ -1,6 +1,7 @@
 """NumPy's .npy and .npz files."""
 
 import math
+import re
 import tokenize
 import zipfile
 import zlib
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from dashboard.errors import InputError
-from dashboard.readers.arrays import vectors
+from dashboard.readers.arrays import names
 from dashboard.readers.arrays.interpret import interpret
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.limits import MAX_UNPACKED_BYTES, require_size
@@ -22,12 +23,15 @@ _BAD_ARRAY = (ValueError, TypeError, SyntaxError, OverflowError, tokenize.TokenE
 _BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _MAX_DEFLATE_RATIO = 1032
 
+_WAVEFORMS = re.compile(r"(.*?)(waveforms?|snippets?|wfs?|spikes)((?:[_ .-].*|\d+)?\.npy)", re.I)
+_PER_SPIKE = "|".join([names.TIMES, names.SAMPLE_NUMBERS, names.UNITS, names.ELECTRODES])
+
 
 def _read_npy(paths: Sequence[Path], options: ReadOptions) -> Contents:
     main, *partners = paths
     arrays = _fields("waveforms" if partners else "array", _mapped(main))
     for partner in partners:
-        arrays |= _fields(vectors.array_name(main, partner) or partner.stem, _mapped(partner))
+        arrays |= _fields(_array_name(main, partner) or partner.stem, _mapped(partner))
     return interpret(main, "NumPy array", arrays, options)
 
 
@@ -94,7 +98,29 @@ def _is_npz(path: Path, head: bytes) -> bool:
     return head.startswith(b"PK\x03\x04") and (holds_array or path.suffix.lower() == ".npz")
 
 
+def _array_name(main: Path, partner: Path) -> str | None:
+    """Return "times" for day1_times.npy beside day1_waveforms.npy, and None for a stranger."""
+    around = _WAVEFORMS.fullmatch(main.name)
+    if not around:
+        return None
+    name = partner.name.removeprefix(around[1]).removesuffix(around[3])
+    # A number is another day's: times2.npy goes with waveforms2.npy.
+    if around[1] + name + around[3] != partner.name or re.search(r"\d", name):
+        return None
+    return name if names.parse(name).says(f"{_PER_SPIKE}|{names.RATES}") else None
+
+
+def _gather_npy(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
+    """Find the files that hold the times, units or electrodes of another's waveforms.
+
+    Only files that were given count, as such common names can lie side by side by chance.
+    """
+    beside = sorted(other for other in given if other.parent == path.parent)
+    main = next((other for other in beside if _array_name(other, path)), path)
+    return main, *(other for other in beside if _array_name(main, other))
+
+
 NPY = Format(
-    "NumPy array", lambda path, head: head.startswith(npy.MAGIC_PREFIX), _read_npy, vectors.gather
+    "NumPy array", lambda path, head: head.startswith(npy.MAGIC_PREFIX), _read_npy, _gather_npy
 )
 NPZ = Format("NumPy archive", _is_npz, _read_npz)

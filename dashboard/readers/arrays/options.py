@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dashboard.core.wording import flag_of, listed
 from dashboard.errors import InputError
-from dashboard.readers.arrays.clock import UNIT_LABELS
+from dashboard.readers.arrays.calibration import UNIT_LABELS
 from dashboard.readers.contract import ReadOptions
 
 KIND_LABELS = {

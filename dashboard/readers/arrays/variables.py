@@ -11,8 +11,7 @@ import numpy as np
 from dashboard.core.wording import listed
 from dashboard.errors import InputError
 from dashboard.readers.arrays import names
-from dashboard.readers.arrays.names import Name
-from dashboard.readers.arrays.nesting import stacked_records
+from dashboard.readers.arrays.names import Name, stacked_records
 from dashboard.readers.contract import Candidate, Choice, NeedsAnswer
 
 # No waveform is longer: this is 34 ms at 30 kHz.

@@ -8,8 +8,14 @@ import pandas as pd
 
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.readers.arrays import axes, companions, names
-from dashboard.readers.arrays.calibration import sampling_rate, stated_gain
-from dashboard.readers.arrays.clock import Clock, is_counter, read_clock, whole_numbers
+from dashboard.readers.arrays.calibration import (
+    Clock,
+    is_counter,
+    read_clock,
+    sampling_rate,
+    stated_gain,
+    whole_numbers,
+)
 from dashboard.readers.arrays.variables import Source, require_finite
 from dashboard.readers.contract import Choice, NeedsAnswer, ReadOptions
 from dashboard.spikes.dataset import waveform_dataset

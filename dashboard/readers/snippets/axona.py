@@ -8,10 +8,8 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.snippets.clock import resets_before
-from dashboard.readers.snippets.recordings import assemble
+from dashboard.readers.snippets.recordings import Spikes, assemble, known_gain, resets_before
 from dashboard.readers.snippets.records import damaged, files_in, map_records, positive_number
-from dashboard.readers.snippets.spikes import Spikes, known_gain
 
 MAX_HEADER_BYTES = 1 << 20
 DATA_START, DATA_END = b"data_start", b"data_end"

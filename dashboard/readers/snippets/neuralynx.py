@@ -8,8 +8,7 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.snippets.clock import resets_before
-from dashboard.readers.snippets.recordings import assemble
+from dashboard.readers.snippets.recordings import Spikes, assemble, known_gain, resets_before
 from dashboard.readers.snippets.records import (
     damaged,
     layout,
@@ -17,7 +16,6 @@ from dashboard.readers.snippets.records import (
     positive_number,
     positive_numbers,
 )
-from dashboard.readers.snippets.spikes import Spikes, known_gain
 
 HEADER_BYTES = 16_384
 WAVEFORM_START = 48  # after the time, two numbers and eight features

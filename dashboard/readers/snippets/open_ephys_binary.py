@@ -1,23 +1,26 @@
 """The Open Ephys binary format: folders of npy files, described by a structure.oebin above."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tokenize import TokenError
 
 import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.snippets.clock import resets_before
-from dashboard.readers.snippets.open_ephys_structure import (
-    STRUCTURE,
-    rate_and_gain,
-    structure_above,
+from dashboard.readers.snippets.recordings import (
+    Spikes,
+    assemble,
+    given_rate,
+    known_gain,
+    resets_before,
 )
-from dashboard.readers.snippets.recordings import assemble, given_rate
-from dashboard.readers.snippets.records import damaged, files_in
-from dashboard.readers.snippets.spikes import Spikes, known_gain
+from dashboard.readers.snippets.records import damaged, files_in, positive_number
+
+STRUCTURE = "structure.oebin"
+STRUCTURE_LEVELS = 4  # recording/spikes/processor/electrode
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ def _folders_below(structure: Path) -> list[Path]:
 
 def gather(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
     """Return the given electrodes of one recording (all, if its structure.oebin was given)."""
-    structure = structure_above(path.parent)
+    structure = _structure_above(path.parent)
     folders = {
         folder.absolute(): folder
         for folder in {one.parent for one in (path, *given)}
@@ -75,7 +78,7 @@ def gather(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
 
 def _same_recording(folder: Path, other: Path, structure: Path | None) -> bool:
     if structure:
-        own = structure_above(folder)
+        own = _structure_above(folder)
         return own is not None and own.samefile(structure)
     # Without a description, neighbours are electrodes unless they repeat one, as days would.
     return folder == other or (folder.parent == other.parent and _electrodes_differ(folder.parent))
@@ -140,7 +143,7 @@ def _spikes(folder: Path, number: int, structure: Path | None, given_hz: float |
     assert samples is not None
     if times_s is not None and not ((times_s >= 0) & (times_s < 1e12)).all():
         times_s = None  # a stream that was not synchronised has −1
-    rate_hz, gain_uv = rate_and_gain(structure, folder) if structure else (None, None)
+    rate_hz, gain_uv = _rate_and_gain(structure, folder) if structure else (None, None)
     facts = {"Folder": folder.absolute().name}
     if not structure:
         facts["Settings"] = f"Add {STRUCTURE} for microvolts"
@@ -172,6 +175,37 @@ def _implied_rate(samples: np.ndarray, times_s: np.ndarray) -> float | None:
     rate_hz = (samples[-1] - samples[0]) / (times_s[-1] - times_s[0])
     fits = np.ptp(samples - rate_hz * times_s) < 1
     return round(float(rate_hz), 2) if fits and rate_hz >= 1 else None
+
+
+def _structure_above(folder: Path) -> Path | None:
+    for above in (folder, *folder.absolute().parents)[:STRUCTURE_LEVELS]:
+        if found := files_in(above).get(STRUCTURE):
+            return found
+    return None
+
+
+def _rate_and_gain(structure: Path, folder: Path) -> tuple[float | None, float | None]:
+    """Return what the entries whose folder best matches this one agree on."""
+    try:
+        entries = json.loads(structure.read_bytes())["spikes"]
+        depths = [_shared_depth(e.get("folder") or e["folder_name"], folder) for e in entries]
+        best = [entry for entry, depth in zip(entries, depths, strict=True) if depth == max(depths)]
+        rates = {str(entry["sample_rate"]) for entry in best}
+        # The writer scales all of an electrode's channels by the gain of the first.
+        gains = {str(entry.get("source_channels", [{}])[0].get("bit_volts")) for entry in best}
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise damaged(structure, "this is no valid description of a recording") from error
+    return _agreed(rates), _agreed(gains)
+
+
+def _shared_depth(described: str, folder: Path) -> int:
+    parts = PurePosixPath(described.lower()).parts
+    own = tuple(part.lower() for part in folder.absolute().parts)
+    return sum(parts[-depth:] == own[-depth:] for depth in range(1, len(parts) + 1))
+
+
+def _agreed(values: set[str]) -> float | None:
+    return positive_number(values.pop()) if len(values) == 1 else None
 
 
 FORMAT = Format("Open Ephys binary", recognises, read, gather)

@@ -8,10 +8,14 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.snippets.clock import resets_before
-from dashboard.readers.snippets.recordings import assemble, no_spikes
+from dashboard.readers.snippets.recordings import (
+    Spikes,
+    assemble,
+    known_gain,
+    no_spikes,
+    resets_before,
+)
 from dashboard.readers.snippets.records import damaged, layout, map_records, positive_number
-from dashboard.readers.snippets.spikes import Spikes, known_gain
 
 HEADER_BYTES = 1024
 SHAPE = (("<u2", (2,)), 19)  # channels and samples

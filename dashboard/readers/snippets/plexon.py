@@ -1,6 +1,8 @@
 """Plexon PLX: channel headers, then spike, event and continuous blocks of varying size."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.snippets.clock import resets_before
-from dashboard.readers.snippets.plexon_trodes import join_wires
-from dashboard.readers.snippets.recordings import assemble
+from dashboard.readers.snippets.recordings import Spikes, assemble, known_gain, resets_before
 from dashboard.readers.snippets.records import damaged, layout, map_records
-from dashboard.readers.snippets.spikes import Spikes, known_gain
 
 HEADER = layout(
     7504,
@@ -92,7 +91,7 @@ def _spikes(path: Path, header: np.void) -> Iterator[Spikes]:
             facts={"Skipped": f"{n_other:,} blocks without spike waveforms"} if n_other else {},
         )
         n_wires = int(header["trodalness"]) if header["version"] >= 103 and wires == 1 else 1
-        yield from join_wires(spikes, n_wires, int(header["data_trodalness"]))
+        yield from _join_wires(spikes, n_wires, int(header["data_trodalness"]))
 
 
 def _walk(path: Path, data_start: int) -> tuple[np.ndarray, np.ndarray, int]:
@@ -137,6 +136,53 @@ def _gains_uv(header: np.void, channels: np.ndarray) -> np.ndarray:
         step_uv = 1000 * full_scale_mv / 2 ** (bits - 1) / preamp_gain
         gains[stated["channel"]] = step_uv / stated["gain"]
     return gains
+
+
+def _join_wires(spikes: Spikes, n_wires: int, in_block: int) -> list[Spikes]:
+    """Join the blocks of `n_wires` channels, or else cut each block into `in_block` wires.
+
+    A PLX stores stereotrodes and tetrodes a wire to a block, or end to end in one.
+    """
+    if n_wires < 2:
+        return [spikes]
+    trode = (spikes.column("electrode").astype(np.int64) - 1) // n_wires + 1
+    matched = [_simultaneous(spikes, np.flatnonzero(trode == one)) for one in np.unique(trode)]
+    n_joined = sum(blocks.size for blocks in matched)
+    # Independent electrodes, too, now and then fire on the same tick.
+    if 2 * n_joined > len(spikes) and any(blocks.shape[1] > 1 for blocks in matched):
+        text = f"Joined from each {n_wires} consecutive channels"
+        if n_joined < len(spikes):
+            text += f"; {len(spikes) - n_joined:,} waveforms without partners are left out"
+        spikes = replace(spikes, electrode=trode, facts=spikes.facts | {"Wires": text})
+        joined = []
+        for width in sorted({blocks.shape[1] for blocks in matched}):
+            blocks = np.concatenate([some for some in matched if some.shape[1] == width])
+            joined.append(_join(spikes, blocks[blocks.min(axis=1).argsort()]))
+        return joined
+    samples = spikes.shape[1]
+    if in_block > 1 and samples % in_block == 0:
+        return [replace(spikes, stored=spikes.stored.reshape(-1, in_block, samples // in_block))]
+    return [replace(spikes, facts=spikes.facts | {"Wires": "Kept apart; they share no times"})]
+
+
+def _simultaneous(spikes: Spikes, blocks: np.ndarray) -> np.ndarray:
+    """Return one trode's blocks as (spikes, wires), for the times that all its wires have."""
+    channel, times_s = spikes.column("electrode")[blocks], spikes.column("times_s")
+    wires = [blocks[channel == one] for one in np.unique(channel)]
+    if all(np.array_equal(times_s[wire], times_s[wires[0]]) for wire in wires):
+        return np.column_stack(wires)
+    shared = reduce(np.intersect1d, (times_s[wire] for wire in wires))
+    return np.column_stack(
+        [wire[np.intersect1d(times_s[wire], shared, return_indices=True)[1]] for wire in wires]
+    )
+
+
+def _join(spikes: Spikes, blocks: np.ndarray) -> Spikes:
+    return replace(
+        spikes.take(blocks[:, 0]),
+        rows=spikes.rows[blocks],
+        gain_uv=None if spikes.gain_uv is None else spikes.gain_uv[blocks, 0],
+    )
 
 
 FORMAT = Format("Plexon PLX", recognises, read)

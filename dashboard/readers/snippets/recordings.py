@@ -1,21 +1,110 @@
-"""Joins the spikes that can share a matrix and a clock into recordings."""
+"""Spikes as a reader finds them, joined into recordings that share a matrix and a clock."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dashboard.core.dataset import Dataset
+from dashboard.core.matrix import BLOCK_CELLS, Index
+from dashboard.core.parallel import spans, thread_map
+from dashboard.core.progress import report
 from dashboard.core.wording import listed, plural
 from dashboard.errors import InputError
 from dashboard.readers.contract import Choice, Contents, ReadOptions
-from dashboard.readers.snippets.spikes import Spikes, load_waveforms
+from dashboard.readers.limits import require_size
 from dashboard.spikes.dataset import waveform_dataset
 
 MAX_LISTED = 4  # values in one name or fact
+
+# Acquisition buffers can deliver a few records late; a reset goes back much further.
+DISORDER_S = 0.1
+MAX_RESETS = 1_000
+
+
+@dataclass(frozen=True)
+class Spikes:
+    """Spikes of one shape, in file order. A single value stands for all of them."""
+
+    # `stored[rows]` is (spikes, samples) or (spikes, channels, samples).
+    stored: np.ndarray
+    rows: np.ndarray
+    times_s: np.ndarray | None
+    electrode: np.ndarray | int
+    unit: np.ndarray | int
+    rate_hz: float | None
+    # Microvolts are (stored − zero) × gain + offset. The gain broadcasts to (spikes, channels).
+    gain_uv: np.ndarray | None
+    zero: int = 0
+    offset_uv: float = 0.0
+    resets: np.ndarray | int = 0  # of the clock, before each spike
+    source: str = ""  # keeps apart what a file holds side by side
+    interleaved: bool = False  # with the file's other parts, so that `rows` gives the order
+    facts: dict[str, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Channels and samples of one spike."""
+        return math.prod(self.rows.shape[1:] + self.stored.shape[1:-1]), self.stored.shape[-1]
+
+    def column(self, name: str) -> np.ndarray:
+        return np.broadcast_to(getattr(self, name), len(self))
+
+    def take(self, span: Index) -> "Spikes":
+        gain_uv = self.gain_uv
+        return replace(
+            self,
+            rows=self.rows[span],
+            times_s=None if self.times_s is None else self.times_s[span],
+            electrode=self.column("electrode")[span],
+            unit=self.column("unit")[span],
+            gain_uv=gain_uv[span] if gain_uv is not None and gain_uv.ndim == 2 else gain_uv,
+            resets=self.column("resets")[span],
+        )
+
+    def copy_to(self, out: np.ndarray) -> None:
+        """Write the waveforms to `out`, in microvolts where the gain is known."""
+        out[...] = self.stored[self.rows].reshape(out.shape)
+        if self.gain_uv is None:
+            return
+        if self.zero:
+            out -= self.zero
+        out *= self.gain_uv[..., np.newaxis]
+        if self.offset_uv:
+            out += self.offset_uv
+
+
+def known_gain(gain_uv: ArrayLike) -> np.ndarray | None:
+    """Return microvolts per step, or None if a header left any of them blank or absurd."""
+    size = np.abs(gain_uv)
+    known = size.size and ((size > 1e-12) & (size < 1e12)).all()
+    return np.asarray(gain_uv, np.float32) if known else None
+
+
+def _load_waveforms(path: Path, parts: Sequence[Spikes]) -> np.ndarray:
+    """Return the waveforms of parts of one shape as (spikes, channels, samples)."""
+    shape = (sum(map(len, parts)), *parts[0].shape)
+    stored_type = np.result_type(*{part.stored.dtype for part in parts})
+    dtype = stored_type if parts[0].gain_uv is None else np.dtype(np.float32)
+    require_size(path, "the waveforms", math.prod(shape) * dtype.itemsize)
+    waveforms = np.empty(shape, dtype)
+    outs = np.split(waveforms, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+    chunks = [
+        (part.take(span), out[span])
+        for part, out in zip(parts, outs, strict=True)
+        for span in spans(len(part), BLOCK_CELLS // math.prod(part.shape))
+    ]
+    for done, _ in enumerate(thread_map(lambda chunk: chunk[0].copy_to(chunk[1]), chunks), 1):
+        report("Reading waveforms", done / len(chunks))
+    return waveforms
 
 
 def assemble(
@@ -91,7 +180,7 @@ def _dataset(
         place = f"spike {np.isfinite(times_s).argmin() + 1:,}"
         raise InputError(path, "its time is not a number. Export the file again.", place)
     dataset = waveform_dataset(
-        load_waveforms(path, group).transpose(0, 2, 1),
+        _load_waveforms(path, group).transpose(0, 2, 1),
         times_s=times_s,
         electrode=_column(group, "electrode"),
         unit=_column(group, "unit"),
@@ -129,3 +218,38 @@ def _gain(group: Sequence[Spikes]) -> str:
         return "Not stated; values are as stored"
     ends = min(size.min() for size in sizes), max(size.max() for size in sizes)
     return " to ".join(dict.fromkeys(f"{end:.4g}" for end in ends)) + " µV per stored unit"
+
+
+def resets_before(path: Path, times_s: np.ndarray, *train: np.ndarray) -> np.ndarray:
+    """Return, for each row, how often the clock was reset before it.
+
+    Rows that agree in all `train` columns are written in order of time, so only a step back
+    among them proves a reset. A file that lists one electrode after another has none.
+    """
+    starts = np.zeros(len(times_s), np.int16)
+    if not (np.maximum.accumulate(times_s) - times_s > DISORDER_S).any():
+        return starts
+    latest, count = 0, 0
+    for before, after in _steps_back(times_s, train):
+        if before < latest:  # another train's view of the same reset
+            continue
+        latest = before + 1 + int(np.diff(times_s[before : after + 1]).argmin())
+        starts[latest] = 1
+        count += 1
+        if count > MAX_RESETS:
+            raise InputError(
+                path,
+                f"time runs backwards more than {MAX_RESETS:,} times. Export the spikes in "
+                "order of time, or check that the file is not damaged.",
+                f"record {latest + 1:,}",
+            )
+    return starts.cumsum(dtype=np.int16)
+
+
+def _steps_back(times_s: np.ndarray, train: tuple[np.ndarray, ...]) -> np.ndarray:
+    """Return the pairs of successive rows of a train between which time falls, in file order."""
+    order = np.lexsort(train)
+    falls = np.flatnonzero(np.diff(times_s[order]) < -DISORDER_S)
+    before, after = order[falls], order[falls + 1]
+    same = np.all([column[before] == column[after] for column in train], axis=0)
+    return np.column_stack([before[same], after[same]])[after[same].argsort()]

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from dashboard.readers.arrays.clock import whole_numbers
+from dashboard.readers.arrays.calibration import whole_numbers
+from dashboard.readers.tables.cells import is_empty, is_missing, matches, parse
 from dashboard.readers.tables.labels import ZERO_PADDED
 from dashboard.readers.tables.layout import Layout
 from dashboard.readers.tables.names import VARIANT_NAME, Role, role_of
-from dashboard.readers.tables.numbers import is_missing, matches, parse
-from dashboard.readers.tables.rows import is_empty
 
 # These names have other meanings (ALT, BP, MAT), except beside a column of the second kind.
 _NEEDS_COMPANY = {

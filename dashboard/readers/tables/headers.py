@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from dashboard.readers.arrays.clock import whole_numbers
+from dashboard.readers.arrays.calibration import whole_numbers
+from dashboard.readers.tables.cells import Rows, is_missing, is_numeral, parse
 from dashboard.readers.tables.names import Role, role_of
-from dashboard.readers.tables.numbers import is_missing, is_numeral, parse
-from dashboard.readers.tables.rows import Rows
 
 # So many evenly rising numbers do not start a table by chance; they number its columns.
 MIN_NUMBERED_COLUMNS = 5

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from dashboard.readers.arrays.clock import whole_numbers
+from dashboard.readers.arrays.calibration import whole_numbers
+from dashboard.readers.tables.cells import decimal_evidence, matches, parse
 from dashboard.readers.tables.names import IDENTIFYING, Role, role_of
-from dashboard.readers.tables.numbers import decimal_evidence, matches, parse
 
 # Whole numbers with no more values than this, each used twice on average, are codes.
 MAX_CODES = 12

@@ -10,9 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.errors import InputError
+from dashboard.readers.tables.cells import Rows, Source, is_empty, is_missing, is_numeral, matches
 from dashboard.readers.tables.headers import Top, extent, names_spike_columns
-from dashboard.readers.tables.numbers import is_missing, is_numeral, matches
-from dashboard.readers.tables.rows import Rows, Source, is_empty
 from dashboard.readers.tables.text import SPACES
 
 MAX_TITLE_ROWS = 40
@@ -151,3 +150,13 @@ def _require_width(source: Source, rows: Rows, width: int) -> Rows:
             rows.lines[ragged[0]],
         )
     return rows
+
+
+def evec_names(layout: Layout) -> tuple[str, ...]:
+    """Return the columns of smartpca's .evec, whose first line holds eigenvalues and not names."""
+    if not any(title.startswith("#eigvals") for title in layout.titles):
+        return ()
+    n_components = len(layout.titles[-1].split()) - 1
+    if layout.width != n_components + 2:
+        return ()
+    return ("id", *(f"smartpca PC{k + 1}" for k in range(n_components)), "population")

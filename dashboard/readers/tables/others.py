@@ -10,9 +10,9 @@ from dashboard.core.wording import listed
 from dashboard.errors import InputError
 from dashboard.readers.contract import NoData
 from dashboard.readers.genotypes.partners import beside, ending, stem
+from dashboard.readers.tables.cells import matches
 from dashboard.readers.tables.columns import Columns
 from dashboard.readers.tables.layout import Layout
-from dashboard.readers.tables.numbers import matches
 from dashboard.readers.tables.text import find_delimiter, first_lines
 
 _USE_AS_LABELS = "Drop it together with the data that it describes, or give it with --labels."

@@ -4,44 +4,53 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from dashboard.core.dataset import Dataset, Kind
+from dashboard.core.matrix import DenseMatrix
 from dashboard.core.wording import listed
 from dashboard.errors import InputError
+from dashboard.genetics.dataset import genotype_dataset
+from dashboard.readers.arrays.axes import arrange, axes_choice
 from dashboard.readers.arrays.options import KIND_LABELS, check_options
 from dashboard.readers.contract import Candidate, Choice, Contents, Format, NeedsAnswer, ReadOptions
+from dashboard.readers.genotypes.columns import row_blocks
+from dashboard.readers.genotypes.lists import VCF_COLUMNS, read_variants
+from dashboard.readers.genotypes.partners import ending, mismatch, missing, stem
+from dashboard.readers.tables.cells import Source
 from dashboard.readers.tables.columns import sort_columns
 from dashboard.readers.tables.genotypes import looks_like_genotypes, read_genotypes
-from dashboard.readers.tables.layout import Layout, find_layout
-from dashboard.readers.tables.measurements import read_measurements
+from dashboard.readers.tables.labels import best_group
+from dashboard.readers.tables.layout import Layout, evec_names, find_layout
+from dashboard.readers.tables.names import distinct
 from dashboard.readers.tables.others import (
     refuse_known_text,
     refuse_prose,
     refuse_spelled_calls,
     refuse_without_numbers,
 )
-from dashboard.readers.tables.parse import read_table
-from dashboard.readers.tables.rows import Source
-from dashboard.readers.tables.smartpca import evec_names
-from dashboard.readers.tables.table import Table
+from dashboard.readers.tables.table import Table, read_table
 from dashboard.readers.tables.text import is_text, text_source
 from dashboard.readers.tables.typed import typed_source
 from dashboard.readers.tables.waveforms import looks_like_waveforms, read_signal, read_waveforms
 from dashboard.readers.tables.workbook import is_workbook, worksheet_sources
 
-_READERS = {
-    "genotypes": read_genotypes,
-    "waveforms": read_waveforms,
-    "continuous": read_signal,
-    "table": read_measurements,
-}
+BY_OBSERVATION = ("observations", "features")
+
+# `vcftools --012` writes a table of calls, with its samples and sites in two more files.
+_LISTS = (".indv", ".pos")
+_AS_WRITTEN = ReadOptions(kind="genotypes", axes="samples,variants")
 
 
-def read_text(paths: Sequence[Path], options: ReadOptions) -> Contents:
+def _read_text(paths: Sequence[Path], options: ReadOptions) -> Contents:
     path = paths[0]
     check_options(path, options)
     refuse_known_text(path)
     typed = typed_source(path) if options.kind != "continuous" else None
     try:
-        return read_source(typed or text_source(path), options)
+        return _read_source(typed or text_source(path), options)
     except NeedsAnswer:
         raise
     except InputError:
@@ -49,7 +58,7 @@ def read_text(paths: Sequence[Path], options: ReadOptions) -> Contents:
         raise
 
 
-def read_workbook(paths: Sequence[Path], options: ReadOptions) -> Contents:
+def _read_workbook(paths: Sequence[Path], options: ReadOptions) -> Contents:
     path = paths[0]
     check_options(path, options)
     sources = {source.worksheet: source for source in worksheet_sources(path)}
@@ -63,7 +72,7 @@ def read_workbook(paths: Sequence[Path], options: ReadOptions) -> Contents:
         raise NeedsAnswer(path, choice)
     name = options.variable or next(iter(filled or sources))
     choices = (replace(choice, chosen=name),) if len(sources) > 1 else ()
-    return read_source(sources[name], options, choices)
+    return _read_source(sources[name], options, choices)
 
 
 def _preview(source: Source) -> str:
@@ -86,14 +95,22 @@ def _layout(source: Source) -> Layout:
     return layout
 
 
-def read_source(source: Source, options: ReadOptions, choices: tuple[Choice, ...] = ()) -> Contents:
+def _read_source(
+    source: Source, options: ReadOptions, choices: tuple[Choice, ...] = ()
+) -> Contents:
     layout = _layout(source)
     refuse_spelled_calls(layout)
     columns = sort_columns(layout)
     refuse_without_numbers(layout, columns, forced=options.kind is not None)
     table = read_table(layout, columns, options.decimal)
     kind = options.kind or _kind(table, options)
-    contents = _READERS[kind](table, replace(options, kind=kind))
+    readers = {
+        "genotypes": read_genotypes,
+        "waveforms": read_waveforms,
+        "continuous": read_signal,
+        "table": _read_measurements,
+    }
+    contents = readers[kind](table, replace(options, kind=kind))
     kinds = tuple(Candidate(value, label) for value, label in KIND_LABELS.items())
     kind_choice = Choice("kind", "What does the table hold?", kinds, kind)
     others = (choice for choice in contents.choices if choice.option != "kind")
@@ -110,5 +127,71 @@ def _kind(table: Table, options: ReadOptions) -> str:
     return "waveforms" if looks_like_waveforms(table) else "table"
 
 
-WORKBOOK = Format("Excel workbook", lambda path, head: is_workbook(path), read_workbook)
-TEXT = Format("Text table", lambda path, head: is_text(head), read_text)
+def _read_measurements(table: Table, options: ReadOptions) -> Contents:
+    table = table.with_times_as_values()
+    facts = dict(table.facts)
+    names = [table.layout.name(column) for column in table.columns.values]
+    measured = ~np.isnan(table.values).all(axis=0)
+    if not measured.any():
+        raise InputError(table.layout.source.path, "every value is missing. Export the data again.")
+    if not measured.all():
+        facts["Left out as empty"] = listed(np.array(names)[~measured], most=5)
+        table, names = table.with_values(measured), np.array(names)[measured].tolist()
+    order = table.given_order(options.axes, BY_OBSERVATION) if options.axes else BY_OBSERVATION
+    id_column = table.id_column()
+    ids, annotations = table.ids(id_column), table.annotations(id_column)
+    if id_column:
+        facts["Ids from"] = id_column
+    if len(annotations.columns):
+        facts["Labels, not measurements"] = listed(annotations.columns, most=5)
+    if order != BY_OBSERVATION:
+        row_names = ids.tolist() or [table.layout.source.line(line) for line in table.lines]
+        ids, names = pd.Series(names if table.layout.header else [], dtype="str"), row_names
+        annotations = pd.DataFrame(index=range(table.values.shape[1]))
+        facts["Stored as"] = " × ".join(order)
+    dtype = np.float32 if table.values.dtype == np.float16 else table.values.dtype
+    matrix = DenseMatrix(np.ascontiguousarray(arrange(table.values, order, BY_OBSERVATION), dtype))
+    features = pd.DataFrame({"name": distinct(names)})
+    group = best_group(annotations)
+    dataset = Dataset(Kind.TABLE, matrix, annotations, features, ids, group, facts=facts)
+    choice = axes_choice(table.values, BY_OBSERVATION, order)
+    return Contents(table.layout.source.format, (dataset,), (choice,))
+
+
+def _calls_file(path: Path) -> Path:
+    return path.with_name(stem(path)) if ending(path) in _LISTS else path
+
+
+def _lists(calls: Path) -> list[Path]:
+    return [calls.with_name(calls.name + end) for end in _LISTS]
+
+
+def _is_012(path: Path, head: bytes) -> bool:
+    """The calls alone are a table like any other."""
+    calls = _calls_file(path)
+    return calls.suffix == ".012" and any(file.is_file() for file in _lists(calls))
+
+
+def _gather_012(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
+    files = _calls_file(path), *_lists(_calls_file(path))
+    if absent := [file.name for file in files if not file.is_file()]:
+        raise missing(path, absent)
+    return files
+
+
+def _read_012(paths: Sequence[Path], options: ReadOptions) -> Contents:
+    calls, indv, pos = paths
+    source = replace(text_source(calls), rows_are_named=True)
+    matrix = _read_source(source, _AS_WRITTEN).recordings[0].matrix
+    ids = pa.chunked_array([rows.column(0) for rows in row_blocks(indv)]).to_pandas()
+    sites = read_variants(pos, VCF_COLUMNS[:2], VCF_COLUMNS[:2]).to_pandas()
+    if matrix.shape != (len(ids), len(sites)):
+        held = "it holds {:,} samples and {:,} variants".format(*matrix.shape)
+        promised = f"{indv.name} lists {len(ids):,} and {pos.name} {len(sites):,}"
+        raise mismatch(calls, f"{held}, but {promised}")
+    return Contents(VCFTOOLS.name, (genotype_dataset(matrix, ids, sites),))
+
+
+WORKBOOK = Format("Excel workbook", lambda path, head: is_workbook(path), _read_workbook)
+TEXT = Format("Text table", lambda path, head: is_text(head), _read_text)
+VCFTOOLS = Format("vcftools 012", _is_012, _read_012, _gather_012)

@@ -1,28 +1,97 @@
-"""Joins a sample sheet to a dataset by id."""
+"""Sample sheets: which tables may be one, and joining one to a dataset by id."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from dashboard.core.dataset import ELECTRODE, TIME, UNIT, Dataset, Kind
 from dashboard.core.wording import listed
+from dashboard.errors import InputError
+from dashboard.readers.contract import Contents, NoData
 from dashboard.readers.genotypes.lists import SEX_CODES
 from dashboard.readers.genotypes.partners import ending
-from dashboard.readers.tables.labels import annotations, best_group
-from dashboard.readers.tables.names import FIXED_COLUMNS, Role, distinct, role_of
-from dashboard.readers.tables.numbers import is_missing, is_numeral
-from dashboard.readers.tables.sheet_cells import Sheet, best_sheet
+from dashboard.readers.tables.cells import Source, is_missing, is_numeral
+from dashboard.readers.tables.joining import Join, best_join
+from dashboard.readers.tables.labels import annotations, best_group, holds_sexes
+from dashboard.readers.tables.layout import Layout, evec_names, find_layout
+from dashboard.readers.tables.names import FIXED_COLUMNS, VARIANT_NAME, Role, distinct, role_of
+from dashboard.readers.tables.text import text_source
+from dashboard.readers.tables.workbook import is_workbook, worksheet_sources
 
 # How PLINK and EIGENSOFT write that a value is not known.
 _UNKNOWN = {"sex": ("0", "U"), "phenotype": ("-9",), "pheno1": ("-9",), "fid": ("0",)}
 
+# Traits coded 0, 1 and 2 look like genotypes, but a sheet has few of them.
+MAX_CODED_TRAITS = 20
+
+
+@dataclass(frozen=True)
+class Sheet:
+    source: Source
+    cells: pd.DataFrame  # text, indexed by line
+    join: Join
+
+
+def _best_sheet(dataset: Dataset, path: Path) -> Sheet:
+    """Of a workbook, take the worksheet that names the most samples."""
+    sheets, errors = [], []
+    for source in worksheet_sources(path) if is_workbook(path) else [text_source(path)]:
+        try:
+            sheets.append(_read_sheet(dataset, source))
+        except InputError as error:
+            errors.append(error)
+    if not sheets:
+        raise errors[0]
+    return max(sheets, key=lambda sheet: (sheet.join.n_matched, sheet.cells.shape[1]))
+
+
+def _read_sheet(dataset: Dataset, source: Source) -> Sheet:
+    # Numbers also occur in titles and headers, so only other ids tell data from those.
+    ids = set() if dataset.ids.dtype.kind == "i" else set(dataset.ids[~dataset.ids.str.isdigit()])
+    layout = find_layout(source, ids)
+    blocks = list(layout.blocks())
+    columns = np.arange(layout.width)
+    text = np.concatenate([rows.columns(columns).to_numpy(zero_copy_only=False) for rows in blocks])
+    lines = np.concatenate([rows.lines for rows in blocks])
+    cells = pd.DataFrame(text.reshape(len(lines), -1), lines, _names(layout), dtype="str")
+    cells = cells.loc[:, (cells != "").any()]
+    sheet = Sheet(source, cells, best_join(dataset, cells, source.path))
+    return sheet if layout.header else _with_guessed_header(sheet)
+
+
+def _names(layout: Layout) -> list[str]:
+    fixed = evec_names(layout) or FIXED_COLUMNS.get(ending(layout.source.path), ())
+    known = () if layout.header else fixed[: layout.width]
+    return distinct([*known, *map(layout.name, range(len(known), layout.width))])
+
+
+def _with_guessed_header(sheet: Sheet) -> Sheet:
+    """A first row is a header if it is no sample's, and its id lacks the digits of all others."""
+    cells, join = sheet.cells, sheet.join
+    has_digit = cells[join.columns[-1]].str.contains(r"\d").to_numpy()
+    recurs = (cells.iloc[1:] == cells.iloc[0]).any(axis=None)
+    if 0 in join.rows or recurs or has_digit[0] or not has_digit[1:].all():
+        names = {
+            name: "sex" for name in cells if name.startswith("column ") and holds_sexes(cells[name])
+        }
+        header = distinct([names.get(name, name) for name in cells])
+    else:
+        header = distinct([new or old for old, new in cells.iloc[0].items()])
+        cells, join = (
+            cells.iloc[1:],
+            replace(join, rows=np.maximum(join.rows - 1, -1), keys=join.keys.iloc[1:]),
+        )
+    columns = tuple(header[cells.columns.get_loc(name)] for name in join.columns)
+    return Sheet(sheet.source, cells.set_axis(header, axis=1), replace(join, columns=columns))
+
 
 def annotate(dataset: Dataset, path: Path) -> Dataset:
     """Return the dataset with the sheet's columns first among its annotations."""
-    sheet = best_sheet(dataset, path)
+    sheet = _best_sheet(dataset, path)
     _require_no_conflicts(sheet)
     _require_no_stray_words(sheet)
     found = sheet.join.rows >= 0
@@ -120,3 +189,32 @@ def _coverage(dataset: Dataset, sheet: Sheet) -> str:
     if len(unused):
         parts.append(f"{len(unused):,} in the sheet only ({listed(unused, 3)})")
     return "; ".join(parts)
+
+
+def may_describe(alone: Contents | Exception, dataset: Dataset) -> bool:
+    """Could a table be this dataset's sheet, given what it gave when it was read alone?"""
+    if not isinstance(alone, Contents):
+        return not isinstance(alone, NoData)
+    table = alone.recordings[0]
+    # Row numbers would match any table's by chance.
+    if dataset.ids.dtype.kind == "i" or table.kind is Kind.WAVEFORMS:
+        return False
+    width = table.matrix.shape[1]
+    narrower = width < dataset.matrix.shape[1]
+    if table.kind is Kind.GENOTYPES:
+        named = any(VARIANT_NAME.fullmatch(name) for name in _feature_names(table))
+        return narrower and width <= MAX_CODED_TRAITS and not named and not _overlap(table, dataset)
+    if dataset.kind is Kind.GENOTYPES:
+        return True
+    return narrower and table.group is not None and not _overlap(table, dataset)
+
+
+def _overlap(table: Dataset, dataset: Dataset) -> bool:
+    """The same features make another batch of the same measurements."""
+    return not _feature_names(table).isdisjoint(_feature_names(dataset))
+
+
+def _feature_names(dataset: Dataset) -> set[str]:
+    assert dataset.features is not None
+    names = dataset.features["id" if dataset.kind is Kind.GENOTYPES else "name"]
+    return set(names.dropna().astype("str"))

@@ -18,8 +18,8 @@ from dashboard.errors import InputError
 from dashboard.readers.genotypes.partners import ending
 from dashboard.readers.limits import MAX_UNPACKED_BYTES
 from dashboard.readers.streams import line_blocks, unzipped_head
+from dashboard.readers.tables.cells import Rows, Source
 from dashboard.readers.tables.names import FIXED_COLUMNS
-from dashboard.readers.tables.rows import Rows, Source
 
 BLOCK_BYTES = 1 << 20
 MAX_LINE_BYTES = 1 << 26

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from dashboard.readers.tables.rows import Rows, Source
+from dashboard.readers.tables.cells import Rows, Source
 from dashboard.readers.tables.text import first_lines, split_file
 
 FORMAT = "Typed rows of genotypes"

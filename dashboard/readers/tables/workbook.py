@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from dashboard.errors import InputError
 from dashboard.readers.limits import MAX_UNPACKED_BYTES, require_size
-from dashboard.readers.tables.rows import Rows, Source
+from dashboard.readers.tables.cells import Rows, Source
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet

@@ -1,22 +1,121 @@
 """The two places where NWB keeps snippets: SpikeEventSeries, and a units table's waveforms."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import h5py
 import numpy as np
 
-from dashboard.readers.snippets.nwb_file import Node, groups_by_type, text
-from dashboard.readers.snippets.recordings import no_spikes
+from dashboard.errors import InputError
+from dashboard.readers.limits import MAX_NESTING, require_size
+from dashboard.readers.snippets.recordings import Spikes, known_gain, no_spikes
 from dashboard.readers.snippets.records import positive_number
-from dashboard.readers.snippets.spikes import Spikes, known_gain
+
+MAX_COMPRESSION = 2_000  # deflate reaches about 1,000 on a run of zeros
 
 ELECTRODE_IDS = "/general/extracellular_ephys/electrodes/id"
 MICROVOLTS = {"volts": 1e6, "v": 1e6, "millivolts": 1e3, "mv": 1e3, "microvolts": 1.0, "uv": 1.0}
 # "volts" is the schema's default, so it also labels values that were never converted.
 MAX_SPIKE_UV = 1e6
 SAME_TIME_S = 1e-6
+
+
+def _text(node: h5py.HLObject, attribute: str, default: str = "") -> str:
+    return _decoded(node.attrs.get(attribute, default))
+
+
+def _decoded(value: object) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def _groups_by_type(file: h5py.File) -> dict[str, list[h5py.Group]]:
+    groups = defaultdict(list)
+
+    def note(name: str, node: h5py.HLObject) -> None:
+        if isinstance(node, h5py.Group):
+            groups[_text(node, "neurodata_type")].append(node)
+
+    file.visititems(note)  # follows hard links only
+    return groups
+
+
+@dataclass(frozen=True)
+class Node:
+    """Access to a group that never leaves the file, and that checks sizes before reading."""
+
+    path: Path
+    group: h5py.Group
+
+    @property
+    def name(self) -> str:
+        return _decoded(self.group.name)  # h5py gives bytes for a name that is not UTF-8
+
+    def error(self, problem: str) -> InputError:
+        return InputError(self.path, f"{problem}. Export the file again.", self.name)
+
+    def dataset(self, name: str) -> h5py.Dataset | None:
+        """Look up a dataset one link at a time, since h5py would follow links to other files."""
+        node, steps, hops = self.group, list(PurePosixPath(name).parts), 0
+        while steps:
+            step = steps.pop(0)
+            if step == "/":
+                node = node.file
+                continue
+            link = node.get(step, getlink=True) if isinstance(node, h5py.Group) else None
+            if link is None:
+                return None
+            if isinstance(link, h5py.HardLink):
+                node = node[step]
+            elif isinstance(link, h5py.SoftLink) and (hops := hops + 1) <= MAX_NESTING:
+                steps[:0] = PurePosixPath(link.path).parts
+            else:
+                raise self._elsewhere(name)
+        if not isinstance(node, h5py.Dataset):
+            return None
+        if node.external or node.is_virtual:
+            raise self._elsewhere(name)
+        return node
+
+    def _elsewhere(self, name: str) -> InputError:
+        problem = f"{name} links out of the file or to itself. Export one file that holds it all."
+        return InputError(self.path, problem, self.name)
+
+    def numbers(self, name: str, float_type: type = np.float64) -> np.ndarray | None:
+        """Read whole numbers as they are stored, and others as `float_type`."""
+        dataset = self.dataset(name)
+        if dataset is None:
+            return None
+        if dataset.dtype.kind not in "iuf" or not dataset.shape:
+            raise self.error(f"{name} is no array of numbers")
+        require_size(self.path, name, dataset.nbytes)
+        stored_bytes = min(dataset.id.get_storage_size(), self.path.stat().st_size)
+        if dataset.nbytes > MAX_COMPRESSION * stored_bytes:
+            raise self.error(f"{name} promises {dataset.size:,} values that were never written")
+        return (dataset.astype(float_type) if dataset.dtype.kind == "f" else dataset)[()]
+
+    def ragged_bounds(self, name: str, n_values: int) -> np.ndarray | None:
+        """Return where each row of a ragged column starts, then where the last one ends."""
+        ends = self.numbers(f"{name}_index")
+        if ends is None:
+            return None
+        if ends.dtype.kind == "f":
+            raise self.error(f"{name}_index holds no whole numbers")
+        bounds = np.concatenate([[0], ends.ravel().astype(np.int64)])
+        if (np.diff(bounds) < 0).any() or bounds[-1] != n_values:
+            raise self.error(f"{name}_index does not fit {name}")
+        return bounds
+
+    def ragged(self, name: str, n_rows: int) -> list[np.ndarray] | None:
+        values = self.numbers(name)
+        if values is None:
+            return None
+        bounds = self.ragged_bounds(name, len(values))
+        bounds = np.arange(len(values) + 1) if bounds is None else bounds
+        if values.ndim != 1 or len(bounds) != n_rows + 1:
+            raise self.error(f"{name} does not have the table's {n_rows:,} rows")
+        return np.split(values, bounds[1:-1])[:n_rows]
 
 
 @dataclass(frozen=True)
@@ -31,7 +130,7 @@ def holds_spikes(path: Path) -> bool:
     with h5py.File(path, "r") as file:
         if "nwb_version" not in file.attrs:
             return False
-        groups = groups_by_type(file)
+        groups = _groups_by_type(file)
         filled = _filled(path, groups["SpikeEventSeries"], "data")
         filled += _filled(path, groups["Units"], "waveforms")
         return bool(filled or (groups["Units"] and not groups["ElectricalSeries"]))
@@ -49,7 +148,7 @@ def _filled(path: Path, groups: Sequence[h5py.Group], name: str) -> list[Node]:
 
 def read_spikes(path: Path) -> list[Spikes]:
     with h5py.File(path, "r") as file:
-        groups = groups_by_type(file)
+        groups = _groups_by_type(file)
         series = _filled(path, groups["SpikeEventSeries"], "data")
         tables = _filled(path, groups["Units"], "waveforms")
         if not series and not tables:
@@ -95,7 +194,7 @@ def _waveforms(node: Node, name: str) -> tuple[np.ndarray, h5py.Dataset, np.ndar
     peak = max(abs(float(reduce(values, axis=None))) for reduce in (np.fmin.reduce, np.fmax.reduce))
     if not np.isfinite(peak):
         raise node.error(f"{name} holds infinite values, or no numbers at all")
-    unit_uv = MICROVOLTS.get(text(dataset, "unit", "volts").lower(), 0.0)
+    unit_uv = MICROVOLTS.get(_text(dataset, "unit", "volts").lower(), 0.0)
     gain_uv = np.array(unit_uv * float(dataset.attrs.get("conversion", 1.0)))
     if (by_channel := node.numbers("channel_conversion")) is not None:
         if by_channel.shape != (values.shape[1] if values.ndim == 3 else 1,):
@@ -170,7 +269,7 @@ def _table(table: Node) -> Iterator[Spikes]:
             times_s=None if "Times" in facts else unit.times_s,
             electrode=1 if unit.electrode is None else unit.electrode,
             unit=unit.number,
-            rate_hz=positive_number(text(dataset, "sampling_rate")),
+            rate_hz=positive_number(_text(dataset, "sampling_rate")),
             gain_uv=gain_uv,
             offset_uv=offset_uv,
             source=table.name,
