@@ -116,7 +116,6 @@ def alone(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
 
 @dataclass(frozen=True)
 class Format:
-    name: str
     # Is this file, which starts with these HEAD_BYTES, ours? Never raises. It is true of a
     # partner too (.bim), unless that file can also stand alone as a sample sheet (.fam).
     recognises: Callable[[Path, bytes], bool]

@@ -10,7 +10,7 @@ from pathlib import Path
 from dashboard.errors import InputError
 from dashboard.readers.arrays.interpret import interpret
 from dashboard.readers.contract import Contents, Format, ReadOptions, per_version
-from dashboard.readers.isolated import Decoder
+from dashboard.readers.isolated import running
 from dashboard.readers.snippets.recordings import assemble
 from dashboard.readers.snippets.records import damaged
 
@@ -26,8 +26,7 @@ STALL_S = 10.0
 @per_version  # recognising a file and reading it both ask, and one process answers for both
 def survives(path: Path) -> bool:
     """Can the library walk this file, and read its text, without hanging or crashing?"""
-    probe = Decoder("hdf5", "h5py").running(path, (), str(path), str(STALL_S))
-    with suppress(InputError), probe as read:
+    with suppress(InputError), running(path, "hdf5", (), str(path), str(STALL_S)) as read:
         return not read(1, "")
     return False
 
@@ -66,5 +65,5 @@ def _read_nwb(paths: Sequence[Path], options: ReadOptions) -> Contents:
     return assemble(paths[0], "NWB", parts, options)
 
 
-HDF5 = Format("HDF5", _is_hdf5, _read_hdf5)
-NWB = Format("NWB", _is_nwb, _read_nwb)
+HDF5 = Format(_is_hdf5, _read_hdf5)
+NWB = Format(_is_nwb, _read_nwb)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
-from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
@@ -22,42 +21,42 @@ from dashboard.readers.streams import COPY_AGAIN
 Read = Callable[[int, str], bytes]
 
 _SCRIPT = Path(__file__).with_name("isolated_script.py")
+# The library that a job needs, and what to do on a system without it.
+_OPTIONAL = {
+    "bcf": ("cyvcf2", "Convert it to VCF with bcftools view."),
+    "pgen": ("pgenlib", "Convert it with plink2 --make-bed."),
+}
 
 
-@dataclass(frozen=True)
-class Decoder:
-    name: str  # as isolated_script.py knows it
-    library: str
-    remedy: str = ""  # for systems without the library
+@contextmanager
+def running(path: Path, job: str, feed: Iterable[bytes], *arguments: str) -> Iterator[Read]:
+    """Start the script's function `job` on `arguments`, with `feed` as its standard input."""
+    if job in _OPTIONAL and find_spec(library := _OPTIONAL[job][0]) is None:
+        problem = f"this format needs {library}, which is not installed here"
+        raise InputError(path, f"{problem} and not available on Windows. {_OPTIONAL[job][1]}")
+    # -P keeps this folder off the import path, where its modules could hide others.
+    command = [sys.executable, "-P", str(_SCRIPT), job, *arguments]
+    with (
+        Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as process,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        assert process.stdin and process.stdout
+        output = process.stdout
+        feeding = pool.submit(copy_context().run, _write_all, feed, process.stdin)
 
-    @contextmanager
-    def running(self, path: Path, feed: Iterable[bytes], *arguments: str) -> Iterator[Read]:
-        if find_spec(self.library) is None:
-            problem = f"this format needs {self.library}, which is not installed here"
-            raise InputError(path, f"{problem} and not available on Windows. {self.remedy}")
-        # -P keeps this folder off the import path, where its modules could hide others.
-        command = [sys.executable, "-P", str(_SCRIPT), self.name, *arguments]
-        with (
-            Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as process,
-            ThreadPoolExecutor(1) as pool,
-        ):
-            assert process.stdin and process.stdout
-            output = process.stdout
-            feeding = pool.submit(copy_context().run, _write_all, feed, process.stdin)
+        def read(n_bytes: int, place: str) -> bytes:
+            data = output.read(n_bytes)
+            if len(data) < n_bytes:
+                feeding.result()
+                if process.wait():
+                    problem = f"the {job.upper()} data is cut short or damaged. {COPY_AGAIN}"
+                    raise InputError(path, problem, place)
+            return data
 
-            def read(n_bytes: int, place: str) -> bytes:
-                data = output.read(n_bytes)
-                if len(data) < n_bytes:
-                    feeding.result()
-                    if process.wait():
-                        problem = f"the {self.name.upper()} data is cut short or damaged."
-                        raise InputError(path, f"{problem} {COPY_AGAIN}", place)
-                return data
-
-            try:
-                yield read
-            finally:
-                process.kill()
+        try:
+            yield read
+        finally:
+            process.kill()
 
 
 def _write_all(parts: Iterable[bytes], pipe: IO[bytes]) -> None:

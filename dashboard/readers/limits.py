@@ -22,13 +22,11 @@ def require_size(path: Path, what: str, n_bytes: int, limit: int = MAX_MATRIX_BY
             f"{what} would take {n_bytes / GIB:,.0f} GiB, and the limit is {limit // GIB} GiB. "
             "Split the data, or check that the file is not damaged.",
         )
-    if limit == MAX_MATRIX_BYTES and n_bytes > (room := _memory_bytes()):
+    if limit != MAX_MATRIX_BYTES:
+        return
+    if n_bytes > (room := min(psutil.virtual_memory().total, memory.budget())):
         raise InputError(
             path,
             f"{what} would take {n_bytes / memory.MB:,.0f} MB of memory, and this machine or "
             f"{memory.BUDGET} allows {room / memory.MB:,.0f} MB. Split the data.",
         )
-
-
-def _memory_bytes() -> float:
-    return min(psutil.virtual_memory().total, memory.budget())

@@ -6,6 +6,7 @@ import zlib
 from codecs import BOM_UTF8
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice, starmap
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -111,9 +112,10 @@ def _bgzf_size(header: bytes) -> int:
     return size + 1 if (magic, extra) == _BGZF_MARKS and size > _BGZF_HEADER.size else 0
 
 
-def _bgzf_tasks(path: Path, file: BinaryIO) -> Iterator[list[tuple[int, bytes]]]:
-    """Yield lists of members, each with its place in the file."""
-    task, offset, member = [], 0, b""
+def _bgzf_members(path: Path, file: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    """Yield each member with its place in the file."""
+    offset = 0
+    member = b""
     while header := file.read(_BGZF_HEADER.size):
         size = _bgzf_size(header)
         member = header + file.read(max(size - len(header), 0))
@@ -121,14 +123,10 @@ def _bgzf_tasks(path: Path, file: BinaryIO) -> Iterator[list[tuple[int, bytes]]]
         plausible = 0 < n_inflated <= _BGZF_MAX_INFLATED or member.endswith(bytes(8))
         if len(member) != size or not plausible:
             raise _damaged(path, offset)
-        task.append((offset, member))
+        yield offset, member
         offset += size
-        if len(task) == _MEMBERS_PER_TASK:
-            yield task
-            task = []
     if not member.endswith(_BGZF_END):
         raise _damaged(path, offset)
-    yield task
 
 
 def _bgzf_pieces(path: Path, file: BinaryIO) -> Iterator[bytes]:
@@ -143,5 +141,7 @@ def _bgzf_pieces(path: Path, file: BinaryIO) -> Iterator[bytes]:
         except (deflate.DeflateError, ValueError) as error:
             raise _damaged(path, offset) from error
 
-    for parts in thread_map(lambda task: [inflate(*m) for m in task], _bgzf_tasks(path, file)):
+    members = _bgzf_members(path, file)
+    tasks = iter(lambda: list(islice(members, _MEMBERS_PER_TASK)), [])
+    for parts in thread_map(lambda task: list(starmap(inflate, task)), tasks):
         yield from parts

@@ -108,7 +108,7 @@ def _gain_text(factors: np.ndarray, unit: str, array: Array) -> str:
 class Clock:
     seconds_per_tick: float | None  # None while a question is open
     fact: str
-    choices: tuple[Choice, ...]
+    choice: Choice
 
 
 def read_clock(
@@ -123,12 +123,12 @@ def read_clock(
     candidates = tuple(
         Candidate(key, label, _preview(train, ticks_s[key])) for key, label in UNIT_LABELS.items()
     )
-    choices = (Choice("time_unit", "What unit are the spike times in?", candidates, unit),)
+    choice = Choice("time_unit", "What unit are the spike times in?", candidates, unit)
     if unit is None:
-        return Clock(None, "not known, so the times are left out", choices)
+        return Clock(None, "not known, so the times are left out", choice)
     if ticks_s[unit] is None:
-        return Clock(None, "samples at an unknown rate, so the times are left out", choices)
-    return Clock(ticks_s[unit], f"{UNIT_LABELS[unit]} ({reason})", choices)
+        return Clock(None, "samples at an unknown rate, so the times are left out", choice)
+    return Clock(ticks_s[unit], f"{UNIT_LABELS[unit]} ({reason})", choice)
 
 
 def whole_numbers(values: np.ndarray) -> bool:

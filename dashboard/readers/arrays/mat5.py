@@ -162,11 +162,11 @@ def _text(matrix: _Elements, n_rows: int) -> np.ndarray:
 
 
 def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
-    return interpret(paths[0], MAT5.name, load(paths[0]), options)
+    return interpret(paths[0], "MATLAB v5", load(paths[0]), options)
 
 
 def _recognises(path: Path, head: bytes) -> bool:
     return head[124:HEADER_BYTES] in _BYTE_ORDERS or head.startswith(b"MATLAB 5.0 MAT-file")
 
 
-MAT5 = Format("MATLAB v5", _recognises, _read)
+MAT5 = Format(_recognises, _read)

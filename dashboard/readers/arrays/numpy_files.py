@@ -19,7 +19,7 @@ from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.limits import MAX_UNPACKED_BYTES, require_size
 
 # NumPy parses a header as Python source, so damage shows as any of these.
-_BAD_ARRAY = (ValueError, TypeError, SyntaxError, OverflowError, tokenize.TokenError)
+BAD_ARRAY = (ValueError, TypeError, SyntaxError, OverflowError, tokenize.TokenError)
 _BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _MAX_DEFLATE_RATIO = 1032
 
@@ -41,7 +41,7 @@ def _mapped(path: Path) -> np.ndarray:
             if _checked_dtype(path, file, path.stat().st_size, "header").hasobject:
                 raise _pickled(path)
         return np.load(path, mmap_mode="r", allow_pickle=False)
-    except _BAD_ARRAY as error:
+    except BAD_ARRAY as error:
         raise InputError(path, "the array is damaged. Save it again.", "header") from error
 
 
@@ -63,7 +63,7 @@ def _read_npz(paths: Sequence[Path], options: ReadOptions) -> Contents:
                         arrays |= _fields(place, npy.read_array(file, allow_pickle=False))
                     elif place in ("waveforms", "times", "unit", "electrode") or len(members) == 1:
                         raise _pickled(path, place)
-    except (*_BAD_ARRAY, *_BAD_ARCHIVE) as error:
+    except (*BAD_ARRAY, *_BAD_ARCHIVE) as error:
         problem = "the archive is cut short or damaged. Copy or save it again."
         raise InputError(path, problem, place) from error
     return interpret(path, "NumPy archive", arrays, options, plain=True)
@@ -120,7 +120,5 @@ def _gather_npy(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
     return main, *(other for other in beside if _array_name(main, other))
 
 
-NPY = Format(
-    "NumPy array", lambda path, head: head.startswith(npy.MAGIC_PREFIX), _read_npy, _gather_npy
-)
-NPZ = Format("NumPy archive", _is_npz, _read_npz)
+NPY = Format(lambda path, head: head.startswith(npy.MAGIC_PREFIX), _read_npy, _gather_npy)
+NPZ = Format(_is_npz, _read_npz)

@@ -48,14 +48,14 @@ class Layout:
     stated: dict[str, np.ndarray] = field(default_factory=dict)
 
 
-def _is_sidecar(path: Path, head: bytes) -> bool:
+def _is_sidecar(path: Path) -> bool:
     if path.suffix.lower() == ".meta":
-        return b"nSavedChans=" in head
-    keys = [names.parse(key).word for key in re.findall(r'"(\w+)"\s*:', head.decode("latin-1"))]
+        return b"nSavedChans=" in head_of(path)
+    if path.suffix.lower() != ".json":
+        return False
+    keys = [names.parse(key) for key in re.findall(r'"(\w+)"\s*:', head_of(path).decode("latin-1"))]
     wanted = (names.RATES, f"{_DTYPE}|{_CHANNELS}")
-    return path.suffix.lower() == ".json" and all(
-        any(re.fullmatch(pattern, key) for key in keys) for pattern in wanted
-    )
+    return all(any(key.says(pattern) for key in keys) for pattern in wanted)
 
 
 def _read_layout(path: Path) -> Layout:
@@ -144,7 +144,7 @@ def _probe_gains(meta: dict[str, str], n_channels: int) -> list[float]:
 
 
 def _recognises(path: Path, head: bytes) -> bool:
-    if _is_sidecar(path, head):
+    if _is_sidecar(path):
         return True
     return not _is_text(head) and (path.suffix.lower() in SUFFIXES or bool(_own_sidecars(path)))
 
@@ -166,11 +166,7 @@ def _named_for(sidecar: Path, recording: Path) -> bool:
 
 def _own_sidecars(path: Path) -> list[Path]:
     named = [other for other in _beside(path, (".json", ".meta")) if _named_for(other, path)]
-    return [other for other in named if path.suffix.lower() in SUFFIXES or _describes(other)]
-
-
-def _describes(path: Path) -> bool:
-    return _is_sidecar(path, head_of(path))
+    return [other for other in named if path.suffix.lower() in SUFFIXES or _is_sidecar(other)]
 
 
 def _sidecars(path: Path) -> list[Path]:
@@ -179,12 +175,12 @@ def _sidecars(path: Path) -> list[Path]:
     return _own_sidecars(path) or [
         shared
         for shared in _beside(path, (".json",))
-        if _describes(shared) and not any(_named_for(shared, other) for other in others)
+        if _is_sidecar(shared) and not any(_named_for(shared, other) for other in others)
     ]
 
 
 def _gather(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
-    if not _describes(path):
+    if not _is_sidecar(path):
         sidecars = _sidecars(path)
         # Several shared descriptions could each be meant, so the user is asked instead.
         return (path, sidecars[0]) if len(sidecars) == 1 or _own_sidecars(path) else (path,)
@@ -269,4 +265,4 @@ def _signal(path: Path, layout: Layout, channels: int, dtype: np.dtype) -> np.nd
     return signal[:, : layout.neural_channels]
 
 
-RAW = Format("Raw binary", _recognises, _read, _gather)
+RAW = Format(_recognises, _read, _gather)

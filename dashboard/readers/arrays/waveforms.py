@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
 
 from dashboard.core.dataset import NO_UNIT, Dataset
+from dashboard.core.wording import counted
 from dashboard.readers.arrays import axes, companions, names
 from dashboard.readers.arrays.calibration import (
     Clock,
@@ -54,14 +56,11 @@ def read_waveforms(
     if trains := [train for block in blocks for train in block.trains()]:
         stated = next(block.time_unit for block in blocks if block.ticks is not None)
         clock = read_clock(trains, rate_hz, options.time_unit, stated)
-        choices += clock.choices
+        choices.append(clock.choice)
     waits = clock and clock.seconds_per_tick is None and all(map(whole_numbers, trains))
     if rate_hz or waits or (trains and options.time_unit == "samples"):
         choices.append(rate_choice)
-
-    def element(block: Block) -> tuple[int, ...]:
-        return block.source.array.name.element
-
+    element = attrgetter("source.array.name.element")
     days = [list(day) for _, day in groupby(sorted(blocks, key=element), element)]
     return [_recording(day, clock, options) for day in days], choices
 
@@ -132,19 +131,16 @@ def _mismatched(source: Source, n_spikes: int, plain: bool) -> str:
     """Describe times and sorts of another length, which the plain format does not allow."""
     vectors = [times.array for times in companions.all_times(source)]
     vectors += [a for a in source.named(f"{names.UNITS}|electrode") if a.numeric and a.is_vector]
-    wrong = [array for array in vectors if array.values.size != n_spikes]
-    wrong = [array for array in wrong if array.values.size > 1 or array.name.text == "times"]
-    for array in wrong:
-        if plain and array.name.text in ("times", "unit", "electrode"):
-            problem = (
-                f"has {array.values.size:,} values for {n_spikes:,} spikes. Give one for each."
-            )
-            raise source.error(problem, array)
-    return "; ".join(
-        f"{array.name.text} has {array.values.size:,} values for {n_spikes:,} spikes"
-        for array in wrong
-        if source.array.name.electrode is None
-    )
+    skipped = []
+    for array in vectors:
+        name, size = array.name.text, array.values.size
+        if size == n_spikes or (size <= 1 and name != "times"):
+            continue
+        problem = f"has {counted(size, 'value')} for {counted(n_spikes, 'spike')}"
+        if plain and name in ("times", "unit", "electrode"):
+            raise source.error(f"{problem}. Give one for each.", array)
+        skipped.append(f"{name} {problem}")
+    return "; ".join(skipped) if source.array.name.electrode is None else ""
 
 
 def _recording(blocks: list[Block], clock: Clock | None, options: ReadOptions) -> Dataset:
@@ -165,7 +161,7 @@ def _recording(blocks: list[Block], clock: Clock | None, options: ReadOptions) -
     if clock and ticks is not None:
         facts["Time unit"] = clock.fact
         times_s = ticks * clock.seconds_per_tick if clock.seconds_per_tick else None
-    elif facts["Times from"]:
+    elif any(block.ticks is not None for block in blocks):
         facts["Times from"] = "left out, as some electrodes have none; open one at a time"
     units = [np.full(len(b.waveforms), NO_UNIT) if b.unit is None else b.unit for b in blocks]
     dataset = waveform_dataset(

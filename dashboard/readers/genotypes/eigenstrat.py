@@ -49,15 +49,17 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     n_variants, n_samples = len(variants), len(samples)
     require_size(geno, "the genotypes", n_variants * packed_width(n_samples))
     promise = f"the {n_variants:,} variants of {snp.name} and {n_samples:,} samples of {ind.name}"
-    if header := _PACKED_HEADER.match(head_of(geno)):
-        if (int(header[3]), int(header[2])) != (n_variants, n_samples):
-            held = f"{int(header[3]):,} variants and {int(header[2]):,} samples"
-            raise mismatch(geno, f"it holds {held}, not {promise}", "byte 0")
-        layout = "transposed" if header[1] else "packed"
-        read = _read_by_sample if header[1] else _read_by_variant
+    if not (header := _PACKED_HEADER.match(head_of(geno))):
+        layout, rows = "text", _read_text(geno, n_variants, n_samples, promise)
+    elif (int(header[3]), int(header[2])) != (n_variants, n_samples):
+        held = f"{int(header[3]):,} variants and {int(header[2]):,} samples"
+        raise mismatch(geno, f"it holds {held}, not {promise}", "byte 0")
+    elif header[1]:
+        by_sample = _read_packed(geno, n_samples, n_variants, True, promise)
+        layout, rows = "transposed", transposed(geno, by_sample, n_variants)
     else:
-        layout, read = "text", _read_text
-    matrix = PackedGenotypes(read(geno, n_variants, n_samples, promise), n_samples)
+        layout, rows = "packed", _read_packed(geno, n_variants, n_samples, False, promise)
+    matrix = PackedGenotypes(rows, n_samples)
     facts = {"Counted allele": f"the first of {snp.name}"}
     return Contents(f"EIGENSTRAT ({layout})", (samples.dataset(matrix, variants, facts),))
 
@@ -82,27 +84,23 @@ def _read_text(geno: Path, n_variants: int, n_samples: int, promise: str) -> np.
     return np.concatenate(blocks)
 
 
-def _read_by_variant(geno: Path, n_variants: int, n_samples: int, promise: str) -> np.ndarray:
-    """The header takes up the first record."""
-    record_bytes = max(packed_width(n_samples), _MIN_RECORD_BYTES)
-    stored = map_rows(geno, record_bytes, (n_variants, record_bytes), promise)
-    return _recoded(stored[:, : packed_width(n_samples)])
-
-
-def _read_by_sample(geno: Path, n_variants: int, n_samples: int, promise: str) -> np.ndarray:
-    """The header has the least size of a record. The file's size tells if records are padded."""
-    width = packed_width(n_variants)
-    unpadded = geno.stat().st_size == _MIN_RECORD_BYTES + n_samples * width
-    shape = n_samples, width if unpadded else max(width, _MIN_RECORD_BYTES)
-    stored = map_rows(geno, _MIN_RECORD_BYTES, shape, promise)
-    return transposed(geno, _recoded(stored[:, :width]), n_variants)
-
-
-def _recoded(stored: np.ndarray) -> np.ndarray:
+def _read_packed(
+    geno: Path, n_records: int, n_calls: int, turned: bool, promise: str
+) -> np.ndarray:
+    """Return a row for each record: a variant's calls, or a sample's if the file is turned."""
+    width = packed_width(n_calls)
+    # The header takes up the first record. In a turned file it has the least size of a record,
+    # and the file's size tells if records are padded.
+    header_bytes = record_bytes = max(width, _MIN_RECORD_BYTES)
+    if turned:
+        header_bytes = _MIN_RECORD_BYTES
+        if geno.stat().st_size == header_bytes + n_records * width:
+            record_bytes = width
+    stored = map_rows(geno, header_bytes, (n_records, record_bytes), promise)[:, :width]
     rows = np.empty(stored.shape, np.uint8)
-    parts = spans(len(stored), BLOCK_CELLS // stored.shape[1])
+    parts = spans(n_records, BLOCK_CELLS // width)
     list(thread_map(lambda part: _OUR_BYTE.take(stored[part], out=rows[part]), parts))
     return rows
 
 
-EIGENSTRAT = Format("EIGENSTRAT", _recognises, _read, _FILES.gather)
+EIGENSTRAT = Format(_recognises, _read, _FILES.gather)

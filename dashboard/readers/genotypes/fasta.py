@@ -31,11 +31,13 @@ def _recognises(path: Path, head: bytes) -> bool:
 
 def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     titles, letters = _alignment(paths[0])
-    seen = sum(np.bincount(row, minlength=256) for row in letters)
-    alphabet = _alphabet(np.asarray(seen))
+    seen = np.asarray(sum(np.bincount(row, minlength=256) for row in letters))
+    n_letters = seen[ord("A") : ord("Z") + 1].sum()
+    protein = seen[list(_ONLY_IN_PROTEINS)].sum() > _PROTEIN_SHARE * n_letters
+    alphabet = _AMINO_ACIDS if protein else _BASES
     number_of_letter = np.full(256, ABSENT, np.int8)
     number_of_letter[list(alphabet.encode())] = range(len(alphabet))
-    if alphabet == _BASES:
+    if not protein:
         number_of_letter[ord("U")] = number_of_letter[ord("T")]
     symbols = letters.view(np.int8)
     for sample, row in enumerate(letters):
@@ -44,7 +46,7 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     variants = variants.append_column("position", [np.arange(1, len(rows) + 1)])
 
     facts = {
-        "Alignment": "DNA or RNA" if alphabet == _BASES else "protein",
+        "Alignment": "protein" if protein else "DNA or RNA",
         "Counted allele": "all but the commonest letter of each column",
     }
     if n_missing := np.sum(seen, where=number_of_letter == ABSENT):
@@ -53,12 +55,6 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     samples = Samples(_ids(titles), pd.DataFrame(index=range(len(titles))))
     dataset = samples.dataset(matrix, variants, facts, ploidy=1)
     return Contents("FASTA alignment", (dataset,))
-
-
-def _alphabet(seen: np.ndarray) -> str:
-    n_letters = seen[ord("A") : ord("Z") + 1].sum()
-    protein = seen[list(_ONLY_IN_PROTEINS)].sum() > _PROTEIN_SHARE * n_letters
-    return _AMINO_ACIDS if protein else _BASES
 
 
 def _ids(titles: list[str]) -> pd.Series:
@@ -70,7 +66,8 @@ def _ids(titles: list[str]) -> pd.Series:
 def _alignment(path: Path) -> tuple[list[str], np.ndarray]:
     """Return the titles, and the capital letters (sequences, columns)."""
     titles: list[str] = []
-    letters, n_columns = bytearray(), 0
+    letters = bytearray()
+    n_columns = 0
     for title, sequence in _sequences(path):
         place = f"sequence {len(titles) + 1:,} ({title[:40]})"
         if foreign := sequence.translate(None, _ALLOWED):
@@ -106,4 +103,4 @@ def _sequences(path: Path) -> Iterator[tuple[str, bytearray]]:
     yield title or "", sequence
 
 
-FASTA = Format("FASTA alignment", _recognises, _read)
+FASTA = Format(_recognises, _read)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -146,16 +147,20 @@ def variant_table(rows: Rows, names: Sequence[str]) -> pa.Table:
     return pa.table(text | {"position": np.abs(position), "passed": passed})
 
 
-def read_plink_variants(path: Path) -> pa.Table:
-    """Read a .pvar, or a .bim, which is one without a header and may lack the CM column."""
-    names: list[str] = []
+def read_variants(
+    path: Path, full: Sequence[str], short: Sequence[str], comment: str = "#"
+) -> pa.Table:
+    """Read a list whose first line names its columns, or shows whether it has the optional ones."""
+    names: Sequence[str] = ()
     tables = []
-    for rows in row_blocks(path):
+    for rows in row_blocks(path, comment):
         if not names and rows.column(0)[0].as_py() == "#CHROM":
-            names = _pvar_columns(rows)
+            names = list(takewhile(lambda name: name != "FORMAT", rows.fields[0].as_py()))
+            if absent := [name for name in VCF_COLUMNS[:5] if name not in names]:
+                problem = f"the header lacks {absent[0]}. Export the set again."
+                rows.refuse(np.array([True]), problem)
             rows = rows.where(np.arange(len(rows)) > 0)
-        elif not names:
-            names = [n for n in (*MAP_COLUMNS, "ALT", "REF") if n != "CM" or rows.widths[0] != 5]
+        names = names or (short if len(short) <= rows.widths[0] < len(full) else full)
         rows.require_width(len(names), or_more=True)
         tables.append(variant_table(rows, names))
     variants = pa.concat_tables(tables)
@@ -164,19 +169,7 @@ def read_plink_variants(path: Path) -> pa.Table:
     return variants
 
 
-def _pvar_columns(rows: Rows) -> list[str]:
-    names = rows.fields[0].as_py()
-    if absent := [name for name in VCF_COLUMNS[:5] if name not in names]:
-        rows.refuse(np.array([True]), f"the header lacks {absent[0]}. Export the set again.")
-    return names[: names.index("FORMAT")] if "FORMAT" in names else names
-
-
-def read_variants(path: Path, full: Sequence[str], short: Sequence[str]) -> pa.Table:
-    """Read a list whose first line shows whether it has the optional columns."""
-    names: Sequence[str] = ()
-    tables = []
-    for rows in row_blocks(path, comment="#"):
-        names = names or (full if rows.widths[0] >= len(full) else short)
-        rows.require_width(len(names), or_more=True)
-        tables.append(variant_table(rows, names))
-    return pa.concat_tables(tables)
+def read_plink_variants(path: Path) -> pa.Table:
+    """Read a .pvar, or a .bim, which is one without a header and may lack the CM column."""
+    without_cm = ("#CHROM", "ID", "POS", "ALT", "REF")
+    return read_variants(path, (*MAP_COLUMNS, "ALT", "REF"), without_cm, comment="##")

@@ -46,24 +46,22 @@ class _Symbols:
 
     def read(self, path: Path, n_leading: int, n_calls: int, listed: str) -> Iterator[Rows]:
         """Collect a file's calls, and yield its lines for their leading columns."""
+        reason = f" for the {n_calls:,} {listed}"
         for rows in row_blocks(path, comment="#"):
-            self._add(rows, n_leading, n_calls, f" for the {n_calls:,} {listed}")
+            # A call is two fields (A G), or one of two letters (AG).
+            compound = rows.widths[0] == n_leading + n_calls
+            rows.require_width(n_leading + (1 if compound else 2) * n_calls, reason)
+            encoded = pc.list_slice(rows.fields, n_leading).flatten().dictionary_encode()
+            calls = [list(t) if compound else [t] for t in encoded.dictionary.to_pylist()]
+            tokens = np.asarray(encoded.indices).reshape(len(rows), -1)
+            if compound:
+                odd = np.array([len(call) != 2 for call in calls])[tokens].any(axis=1)
+                rows.refuse(odd, f"half of the alleles are lacking{reason}. Export the set again.")
+            table = np.array([[self._number(name) for name in call] for call in calls])
+            narrow = table.astype(np.min_scalar_type(-len(self.numbers) - 1))
+            self.blocks.append(narrow[tokens].reshape(len(rows), n_calls, 2))
+            require_size(path, "the alleles", sum(block.nbytes for block in self.blocks))
             yield rows
-
-    def _add(self, rows: Rows, n_leading: int, n_calls: int, reason: str) -> None:
-        # A call is two fields (A G), or one of two letters (AG).
-        compound = rows.widths[0] == n_leading + n_calls
-        rows.require_width(n_leading + (1 if compound else 2) * n_calls, reason)
-        encoded = pc.list_slice(rows.fields, n_leading).flatten().dictionary_encode()
-        calls = [list(t) if compound else [t] for t in encoded.dictionary.to_pylist()]
-        tokens = np.asarray(encoded.indices).reshape(len(rows), -1)
-        if compound:
-            odd = np.array([len(call) != 2 for call in calls])[tokens].any(axis=1)
-            rows.refuse(odd, f"half of the alleles are lacking{reason}. Export the set again.")
-        table = np.array([[self._number(name) for name in call] for call in calls])
-        narrow = table.astype(np.min_scalar_type(-len(self.numbers) - 1))
-        self.blocks.append(narrow[tokens].reshape(len(rows), n_calls, 2))
-        require_size(rows.path, "the alleles", sum(block.nbytes for block in self.blocks))
 
     def _number(self, name: str) -> int:
         return ABSENT if name in _NO_ALLELE else self.numbers.setdefault(name, len(self.numbers))
@@ -120,10 +118,7 @@ def _read_tped(paths: Sequence[Path], options: ReadOptions) -> Contents:
     return symbols.contents("PLINK tped", samples, pa.concat_tables(tables), axes=(0, 2, 1))
 
 
-PED = Format("PLINK ped", _recognises_ped, _read_ped, FileSet(((".ped",), (".map",))).gather)
+PED = Format(_recognises_ped, _read_ped, FileSet(((".ped",), (".map",))).gather)
 TPED = Format(
-    "PLINK tped",
-    lambda path, head: ending(path) == ".tped",
-    _read_tped,
-    FileSet(((".tped",), (".tfam",))).gather,
+    lambda path, head: ending(path) == ".tped", _read_tped, FileSet(((".tped",), (".tfam",))).gather
 )

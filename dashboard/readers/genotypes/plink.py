@@ -40,7 +40,7 @@ from dashboard.readers.genotypes.partners import (
     natural_order,
     series_name,
 )
-from dashboard.readers.isolated import Decoder, Read
+from dashboard.readers.isolated import running
 from dashboard.readers.limits import require_size
 from dashboard.readers.streams import COPY_AGAIN
 
@@ -51,13 +51,10 @@ _BED_FILES = FileSet(((".bed",), (".bim", ".pvar"), (".fam", ".psam")))
 _PGEN_MAGICS = tuple(b"\x6c\x1b" + bytes([mode]) for mode in (2, 3, 4, 0x10, 0x11, 0x20, 0x21))
 _PGEN_HEADER = struct.Struct("<3xII")  # variants, samples
 _PGEN_FILES = FileSet(((".pgen",), (".pvar", ".bim"), (".psam", ".fam")))
-_DECODER = Decoder("pgen", "pgenlib", "Convert it with plink2 --make-bed.")
 _OUR_BYTE = recoding([ZERO, ONE, TWO, MISSING])
 _CALLS_PER_STEP = 1 << 22
 
-# The calls, the variants and the samples.
-Set = tuple[Path, ...]
-_MEMBERS = 3
+_MEMBERS = 3  # of a set: the calls, the variants and the samples
 
 
 def _is_bed(path: Path, head: bytes) -> bool:
@@ -125,32 +122,29 @@ def _read_pgen(paths: Sequence[Path], options: ReadOptions) -> Contents:
 
 
 def _decode(pgen: Path, variants: pa.Table, n_samples: int) -> tuple[np.ndarray, pa.Table]:
-    rows, tables = np.empty((len(variants), packed_width(n_samples)), np.uint8), []
+    """Return packed rows, and the variants with the alleles that are counted."""
+    rows = np.empty((len(variants), packed_width(n_samples)), np.uint8)
+    n_alleles = allele_counts(variants)
     step = max(_CALLS_PER_STEP // n_samples, 1)
-    feed = [allele_counts(variants).tobytes()]
-    with _DECODER.running(pgen, feed, str(pgen), str(n_samples), str(step)) as read:
+    tables = []
+    with running(pgen, "pgen", [n_alleles.tobytes()], str(pgen), str(n_samples), str(step)) as read:
         for part in spans(len(variants), step):
             report(f"Reading {pgen.name}", part.start / len(variants))
-            tables.append(_read_step(pgen, read, part, variants[part], rows[part], n_samples))
+            place = f"variants {part.start + 1:,} to {part.stop:,}"
+            counts = read(rows[part].size, place).translate(_OUR_BYTE)
+            rows[part] = np.frombuffer(counts, np.uint8).reshape(rows[part].shape)
+            multiallelic = np.flatnonzero(n_alleles[part] > 2)
+            n_listed = n_alleles[part][multiallelic]
+            pairs = np.frombuffer(read(len(multiallelic) * n_samples * 8, place), np.int32)
+            by_slot = pairs.reshape(-1, n_samples, 2).transpose(0, 2, 1)
+            alleles = np.maximum(by_slot, ABSENT, order="C")
+            if (alleles >= n_listed[:, None, None]).any():
+                raise mismatch(pgen, "a call names an allele that the variant list lacks", place)
+            rebased, other = rebase_multiallelic(variants[part], tally(alleles, n_listed))
+            lengths = call_lengths(alleles)
+            rows[part][multiallelic] = counted_rows(alleles, lengths, other[multiallelic])
+            tables.append(rebased)
     return rows, pa.concat_tables(tables)
-
-
-def _read_step(
-    pgen: Path, read: Read, part: slice, variants: pa.Table, rows: np.ndarray, n_samples: int
-) -> pa.Table:
-    """Fill `rows` with these variants, and return them with the alleles that are counted."""
-    place = f"variants {part.start + 1:,} to {part.stop:,}"
-    counts = read(rows.size, place).translate(_OUR_BYTE)
-    rows[:] = np.frombuffer(counts, np.uint8).reshape(rows.shape)
-    n_alleles = allele_counts(variants)
-    multiallelic = np.flatnonzero(n_alleles > 2)
-    pairs = np.frombuffer(read(len(multiallelic) * n_samples * 8, place), np.int32)
-    alleles = np.maximum(pairs.reshape(-1, n_samples, 2).transpose(0, 2, 1), ABSENT, order="C")
-    if (alleles >= n_alleles[multiallelic, None, None]).any():
-        raise mismatch(pgen, "a call names an allele that the variant list lacks", place)
-    variants, other = rebase_multiallelic(variants, tally(alleles, n_alleles[multiallelic]))
-    rows[multiallelic] = counted_rows(alleles, call_lengths(alleles), other[multiallelic])
-    return variants
 
 
 def _across_chromosomes(one_set: Format) -> Format:
@@ -159,7 +153,7 @@ def _across_chromosomes(one_set: Format) -> Format:
     return replace(one_set, gather=gather, read=partial(_read_series, one_set))
 
 
-def _gather_series(one_set: Format, path: Path, given: Sequence[Path]) -> Set:
+def _gather_series(one_set: Format, path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
     own = one_set.gather(path, given)
     sets = {own[0].resolve(): own}
     for other in given:
@@ -169,14 +163,11 @@ def _gather_series(one_set: Format, path: Path, given: Sequence[Path]) -> Set:
                 if filecmp.cmp(files[-1], own[-1], shallow=False):
                     sets.setdefault(files[0].resolve(), files)
     series = sorted(sets.values(), key=lambda files: natural_order(files[0]))
-    if len(series) == 1 or _share_a_chromosome(series):
+    if len(series) == 1:
         return own
-    return tuple(file for files in series for file in files)
-
-
-def _share_a_chromosome(series: list[Set]) -> bool:
     held = [read_plink_variants(files[1])["chromosome"].unique().to_pylist() for files in series]
-    return len(set().union(*held)) < sum(map(len, held))
+    share_a_chromosome = len(set().union(*held)) < sum(map(len, held))
+    return own if share_a_chromosome else tuple(file for files in series for file in files)
 
 
 def _read_series(one_set: Format, paths: Sequence[Path], options: ReadOptions) -> Contents:
@@ -196,5 +187,5 @@ def _read_series(one_set: Format, paths: Sequence[Path], options: ReadOptions) -
     return replace(sets[0], recordings=(joined,))
 
 
-BED = _across_chromosomes(Format("PLINK bed", _is_bed, _read_bed, _gather_bed))
-PGEN = _across_chromosomes(Format("PLINK 2 pgen", _is_pgen, _read_pgen, _PGEN_FILES.gather))
+BED = _across_chromosomes(Format(_is_bed, _read_bed, _gather_bed))
+PGEN = _across_chromosomes(Format(_is_pgen, _read_pgen, _PGEN_FILES.gather))

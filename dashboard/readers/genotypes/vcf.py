@@ -108,21 +108,16 @@ def _extent(path: Path) -> Extent:
     extent: Extent = {}
     with opened(path) as (_, blocks):
         for block in blocks:
-            for chromosome, first, last in _stretches(block):
-                known = extent.get(chromosome, (first, last))
-                extent[chromosome] = min(first, known[0]), max(last, known[1])
+            line_ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
+            offsets = np.concatenate([[0], line_ends, [len(block)]])
+            buffers = [None, pa.py_buffer(offsets), pa.py_buffer(block)]
+            lines = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+            names, positions = pc.extract_regex(lines, _SITE).drop_null().flatten()
+            sites = pa.table({"name": names, "position": positions.cast(pa.int64())})
+            for row in sites.group_by("name").aggregate([("position", "min_max")]).to_pylist():
+                ends = (*row["position_min_max"].values(), *extent.get(row["name"], ()))
+                extent[row["name"]] = min(ends), max(ends)
     return extent
 
 
-def _stretches(block: bytes) -> list[tuple[bytes, int, int]]:
-    line_ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
-    offsets = np.concatenate([[0], line_ends, [len(block)]])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(block)]
-    lines = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
-    chromosome, position = pc.extract_regex(lines, _SITE).drop_null().flatten()
-    sites = pa.table({"chromosome": chromosome, "position": position.cast(pa.int64())})
-    found = sites.group_by("chromosome").aggregate([("position", "min"), ("position", "max")])
-    return [(r["chromosome"], r["position_min"], r["position_max"]) for r in found.to_pylist()]
-
-
-VCF = Format("VCF", _recognises, _read, _gather)
+VCF = Format(_recognises, _read, _gather)

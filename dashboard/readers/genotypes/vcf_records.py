@@ -17,7 +17,7 @@ from dashboard.core.parallel import thread_map
 from dashboard.errors import InputError
 from dashboard.genetics.packed import COUNT_OF_CODE, PackedGenotypes, pack, unpack
 from dashboard.readers.genotypes import vcf_kernel as kernel
-from dashboard.readers.genotypes.columns import Rows, split_lines
+from dashboard.readers.genotypes.columns import TEXT, Rows, split_lines
 from dashboard.readers.genotypes.lists import VCF_COLUMNS, Samples, variant_table
 from dashboard.readers.genotypes.packing import (
     DOSAGES,
@@ -32,7 +32,6 @@ from dashboard.readers.genotypes.packing import (
     tally,
 )
 from dashboard.readers.genotypes.partners import mismatch
-from dashboard.readers.genotypes.vcf_dosages import read_dosages
 from dashboard.readers.genotypes.vcf_text import Header, opened, sample_names
 from dashboard.readers.limits import require_size
 from dashboard.readers.streams import COPY_AGAIN
@@ -49,6 +48,8 @@ _PROBLEMS = {
     kernel.LONG_CALL: f"the GT of sample {{sample}} has more than {MAX_PLOIDY} alleles.",
     kernel.SECOND_HEADER: "a second header starts here, as when VCFs are joined end to end.",
 }
+
+_ROUNDING = 0.02  # dosages are written with two or three decimals
 
 
 @dataclass(frozen=True)
@@ -175,34 +176,40 @@ def _parse(
     fields = pc.split_pattern(split_lines(sites), "\t")
     rows = Rows(header.path, fields, lines.start + records[:, kernel.LINE])
     variants = variant_table(rows, VCF_COLUMNS)
-    n_alleles, kinds = allele_counts(variants), records[:, kernel.KIND]
-    listed, multiallelic = kinds != kernel.PACKED, n_alleles > 2
+    n_alleles = allele_counts(variants)
+    multiallelic = n_alleles > 2
+    listed = records[:, kernel.KIND] != kernel.PACKED
 
     lengths = call_lengths(alleles)
-    uncalled = kinds == kernel.WITHOUT_GT
+    uncalled = records[:, kernel.KIND] == kernel.WITHOUT_GT
     texts = {
         index: block[records[index, kernel.FORMAT_START] : records[index, kernel.LINE_END]]
         for index in np.flatnonzero(listed if prefer_dosages else uncalled).tolist()
     }
     ploidies = _ploidies(lengths, listed) if texts else {}
-    dosages = read_dosages(rows, texts, n_alleles, ploidies, compiled)
-    copies = tally(alleles[multiallelic[listed]], n_alleles[multiallelic])
-    variants, other = rebase_multiallelic(variants, dosages.added_to(copies))
+    dosages = _read_dosages(rows, texts, n_alleles, ploidies, compiled)
+    copies = tally(alleles[multiallelic[listed]], n_alleles[multiallelic]).astype(float)
+    ends = np.cumsum(np.where(multiallelic, n_alleles, 0))
+    for index in filter(multiallelic.__getitem__, dosages):
+        # Rounded, so that equal sums tie whatever the order of adding.
+        expected = np.nansum(dosages[index], axis=0).round(6)
+        copies[ends[index] - len(expected) : ends[index]] = expected
+    variants, other = rebase_multiallelic(variants, copies)
 
     values = counted_rows(alleles, lengths, other[listed])
-    if values.dtype != np.uint8 or dosages.records.size:
+    if values.dtype != np.uint8 or dosages:
         packed, values = (_dense_rows(part, len(header.samples)) for part in (packed, values))
     packed[listed] = values
-    if dosages.records.size:
+    if dosed := list(dosages):
+        counted = np.clip([2 - dosages[index][:, other[index]] for index in dosed], 0, 2)
         # plink2 writes no DS where it equals the call.
-        counted = dosages.counted(other)
-        packed[dosages.records] = np.where(np.isnan(counted), packed[dosages.records], counted)
+        packed[dosed] = np.where(np.isnan(counted), packed[dosed], counted)
+        uncalled[dosed] = False
 
     n_calls = {n: (lengths == n).sum(axis=0) for n in range(1, int(lengths.max(initial=2)) + 1)}
     n_calls[2] += n_diploid
-    uncalled[dosages.records] = False
-    counts = {MULTIALLELIC: multiallelic.sum(), DOSAGES: len(dosages.records)}
-    return Calls(variants, packed, n_calls, counts | {UNCALLED: uncalled.sum()})
+    counts = {MULTIALLELIC: multiallelic.sum(), DOSAGES: len(dosages), UNCALLED: uncalled.sum()}
+    return Calls(variants, packed, n_calls, counts)
 
 
 def _ploidies(lengths: np.ndarray, listed: np.ndarray) -> dict[int, np.ndarray]:
@@ -239,3 +246,60 @@ def _scan(
     records = records[:n_records]
     alleles = alleles[: np.count_nonzero(records[:, kernel.KIND] != kernel.PACKED)]
     return sites[:n_site_bytes].tobytes(), records, packed[:n_records], alleles, n_diploid
+
+
+def _read_dosages(
+    rows: Rows,
+    texts: dict[int, bytes],
+    n_alleles: np.ndarray,
+    ploidies: dict[int, np.ndarray],
+    compiled: bool,
+) -> dict[int, np.ndarray]:
+    """Return the expected copies (samples, alleles) for each record that has DS.
+
+    `texts` holds records from their FORMAT column on.
+    """
+    found = {}
+    for index, text in texts.items():
+        format_column, _, calls = text.partition(b"\t")
+        if b"DS" not in (keys := format_column.split(b":")):
+            continue
+        key = keys.index(b"DS")
+        ploidy = ploidies[index].astype(np.int64)
+        found[index] = np.empty((len(ploidy), 2))
+        codes = np.frombuffer(calls, np.uint8)
+        plain = compiled and n_alleles[index] == 2
+        if plain and kernel.plain_dosages(codes, key, ploidy, found[index]):
+            continue
+        try:
+            found[index] = _copies(calls, key, n_alleles[index] - 1, ploidy)
+        except ValueError as error:
+            problem = (
+                "DS must give each ALT allele a number, together from 0 to the ploidy. "
+                "Export the file with GT, which also tells the ploidy."
+            )
+            raise InputError(rows.path, problem, f"line {rows.line_numbers[index]:,}") from error
+    return found
+
+
+def _copies(calls: bytes, key: int, n_alts: int, ploidy: np.ndarray) -> np.ndarray:
+    by_sample = pc.split_pattern(pa.array([calls.decode(errors="replace")], TEXT), "\t").flatten()
+    subfields = pc.split_pattern(by_sample, ":", max_splits=key + 1)
+    # Trailing subfields may be dropped; the fixed size fills them with nulls.
+    text = pc.list_slice(subfields, key, key + 1, return_fixed_size_list=True).flatten()
+    lists = pc.split_pattern(_without_dots(text), ",")
+    if not pc.all(pc.equal(pc.list_value_length(lists), n_alts), min_count=0).as_py():
+        raise ValueError("another number of dosages than of ALT alleles")
+    alts = np.full((len(text), n_alts), np.nan)
+    numbers = np.asarray(_without_dots(lists.flatten()).cast(pa.float64()))
+    alts[np.asarray(lists.is_valid())] = numbers.reshape(-1, n_alts)
+    alts *= 2 / ploidy[:, None]
+    if (np.abs(alts - 1) > 1 + _ROUNDING).any() or (alts.sum(axis=1) > 2 + _ROUNDING).any():
+        raise ValueError("a dosage beyond the ploidy")
+    copies = np.column_stack([2 - alts.sum(axis=1), alts])
+    copies[np.isnan(copies[:, 0])] = np.nan
+    return copies
+
+
+def _without_dots(text: pa.Array) -> pa.Array:
+    return pc.if_else(pc.is_in(text, pa.array([".", ""])), pa.scalar(None, TEXT), text)

@@ -10,7 +10,7 @@ from pathlib import Path
 from dashboard.errors import InputError
 from dashboard.readers.contract import head_of
 from dashboard.readers.genotypes.partners import ending
-from dashboard.readers.isolated import Decoder, Read
+from dashboard.readers.isolated import Read, running
 from dashboard.readers.streams import COPY_AGAIN, PIECE_BYTES, line_blocks, pieces, unzipped_head
 
 _N_FIXED_COLUMNS = 9
@@ -18,7 +18,6 @@ _COLUMN_LINE = re.compile(rb"^[ \t]*#?CHROM[ \t].*\n?", re.MULTILINE | re.IGNORE
 _FORMAT_KEY = re.compile(rb"^##FORMAT=<ID=(\w+)", re.MULTILINE)
 _RECORD = re.compile(rb"^[^#\s][^\t\n]*\t\d+(\t[^\t\n]*){6}", re.MULTILINE)
 
-_BCF = Decoder("bcf", "cyvcf2", "Convert it to VCF with bcftools view.")
 _SIGNS = re.compile(
     rb"\s*##fileformat\s*=\s*VCF|(\s*#.*\n)*#CHROM\s+POS\s+ID\s+REF\s+ALT\s+QUAL\s", re.IGNORECASE
 )
@@ -80,7 +79,7 @@ def opened(path: Path) -> Iterator[tuple[Header, Iterator[bytes]]]:
     """Give the header, and the records as blocks of whole lines."""
     if is_bcf(head_of(path)):
         # Unpacked here, as htslib takes a file that was cut between two blocks for whole.
-        with _BCF.running(path, pieces(path)) as read:
+        with running(path, "bcf", pieces(path)) as read:
             yield _split_header(path, line_blocks(path, _decoded(read)))
     else:
         with closing(pieces(path)) as parts:

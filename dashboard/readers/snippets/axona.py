@@ -175,4 +175,4 @@ def _sort(path: Path, tetrode: Path, n_spikes: int) -> np.ndarray:
     return np.array(labels).astype(np.int64)
 
 
-FORMAT = Format("Axona", recognises, read, gather)
+FORMAT = Format(recognises, read, gather)

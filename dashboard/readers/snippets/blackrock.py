@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -47,13 +46,6 @@ LAST_ELECTRODE = {2: 2048, 3: 10_000}
 OVERFLOWED_GAIN_NV = {21_516: 152_592.547}
 
 
-@dataclass(frozen=True)
-class Encoding:
-    sample_bytes: int
-    samples: int
-    has_gain: bool
-
-
 def recognises(path: Path, head: bytes) -> bool:
     return head.startswith(NEV_MAGIC + NSX_MAGIC)
 
@@ -72,9 +64,8 @@ def _header(path: Path) -> np.void:
     if header["major"] not in LAST_ELECTRODE:
         problem = f"NEV {header['major']}.{header['minor']} is not read. Save it as 2.1 to 3.0."
         raise InputError(path, problem, "byte 8")
-    if header["data_start"] < HEADER.itemsize + EXTENDED_HEADER.itemsize * int(
-        header["n_extended"]
-    ):
+    extended_bytes = EXTENDED_HEADER.itemsize * int(header["n_extended"])
+    if header["data_start"] < HEADER.itemsize + extended_bytes:
         raise damaged(path, "the headers are longer than their stated size", 12)
     if not 12 <= header["packet_bytes"] <= 65_536:
         raise damaged(path, f"a packet cannot have {header['packet_bytes']:,} bytes", 16)
@@ -106,7 +97,7 @@ def _spikes(path: Path, header: np.void) -> Iterator[Spikes]:
     if n_other == len(packets):
         raise no_spikes(path, f"this Blackrock NEV holds {n_other:,} event packets and no spikes")
     gain_uv, encodings = _electrodes(path, header, ids, packets["waveform"].shape[1])
-    for encoding, electrodes in encodings.items():
+    for (sample_bytes, samples, _), electrodes in encodings.items():
         chosen = np.isin(ids, electrodes, kind="table")
         unit = packets["unit"][rows[chosen]]
         noise = unit == NOISE_UNIT
@@ -114,9 +105,9 @@ def _spikes(path: Path, header: np.void) -> Iterator[Spikes]:
         facts = {"Skipped": f"{n_other:,} packets that are no spikes"} if n_other else {}
         if noise.any():
             facts["Noise"] = "Spikes marked as noise (unit 255) are in no unit"
-        waveform_bytes = packets["waveform"][:, : encoding.samples * encoding.sample_bytes]
+        waveform_bytes = packets["waveform"][:, : samples * sample_bytes]
         yield Spikes(
-            stored=waveform_bytes.view(f"<i{encoding.sample_bytes}"),
+            stored=waveform_bytes.view(f"<i{sample_bytes}"),
             rows=rows[chosen],
             times_s=times_s[chosen],
             electrode=ids[chosen],
@@ -131,8 +122,8 @@ def _spikes(path: Path, header: np.void) -> Iterator[Spikes]:
 
 def _electrodes(
     path: Path, header: np.void, ids: np.ndarray, room_bytes: int
-) -> tuple[np.ndarray, dict[Encoding, list[int]]]:
-    """Return the gain by electrode, and the electrodes with spikes by how these are stored."""
+) -> tuple[np.ndarray, dict[tuple[int, int, bool], list[int]]]:
+    """Return the gain by electrode, and electrodes by sample bytes, samples and having a gain."""
     extended = map_records(path, EXTENDED_HEADER, HEADER.itemsize, int(header["n_extended"]))
     described = {
         int(entry["electrode"]): entry for entry in extended if entry["tag"] == b"NEUEVWAV"
@@ -152,8 +143,8 @@ def _electrodes(
         samples = min(stated or room_bytes, room_bytes // width)
         gain_nv = int(entry["gain_nv"])
         gain_uv[electrode] = OVERFLOWED_GAIN_NV.get(gain_nv, gain_nv) / 1000
-        encodings[Encoding(width, samples, gain_nv > 0)].append(electrode)
+        encodings[width, samples, gain_nv > 0].append(electrode)
     return gain_uv, encodings
 
 
-FORMAT = Format("Blackrock NEV", recognises, read)
+FORMAT = Format(recognises, read)

@@ -9,13 +9,7 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.snippets.recordings import Spikes, assemble, known_gain, resets_before
-from dashboard.readers.snippets.records import (
-    damaged,
-    layout,
-    map_records,
-    positive_number,
-    positive_numbers,
-)
+from dashboard.readers.snippets.records import damaged, layout, map_records, positive_number
 
 HEADER_BYTES = 16_384
 WAVEFORM_START = 48  # after the time, two numbers and eight features
@@ -41,8 +35,10 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     record = _record(path, header)
     records = map_records(path, record, HEADER_BYTES)
     channels = record["waveform"].shape[1]
-    times_s, unit = records["time_us"] / 1e6, np.maximum(records["cell"], 0)
-    gain_uv = _gain_uv(header, channels)
+    times_s = records["time_us"] / 1e6
+    unit = np.maximum(records["cell"], 0)
+    volts = [positive_number(word) or np.nan for word in header.get("adbitvolts", "").split()]
+    gain_uv = known_gain(np.array(volts) * 1e6) if len(volts) in (1, channels) else None
     facts = {}
     if header.get("inputinverted", "").lower() == "true":
         if gain_uv is None:
@@ -89,9 +85,4 @@ def _record(path: Path, header: dict[str, str]) -> np.dtype:
     return layout(size, time_us=("<u8", 0), cell=("<i4", 12), waveform=(waveform, WAVEFORM_START))
 
 
-def _gain_uv(header: dict[str, str], channels: int) -> np.ndarray | None:
-    volts = positive_numbers(header.get("adbitvolts", ""))
-    return known_gain(np.array(volts) * 1e6) if len(volts) in (1, channels) else None
-
-
-FORMAT = Format("Neuralynx", recognises, read)
+FORMAT = Format(recognises, read)

@@ -261,12 +261,13 @@ def _table(table: Node) -> Iterator[Spikes]:
             raise table.error(f"the spikes of unit {unit.number} differ in shape")
         n_spikes = len(bounds) - 1
         facts = {"Table": table.name}
-        if len(unit.times_s) != n_spikes:
+        timed = len(unit.times_s) == n_spikes
+        if not timed:
             facts["Times"] = "Left out, since spike times and waveforms differ in number"
         yield Spikes(
             stored=values[bounds[0] : bounds[-1]].reshape(n_spikes, -1, *values.shape[1:]),
             rows=np.arange(n_spikes),
-            times_s=None if "Times" in facts else unit.times_s,
+            times_s=unit.times_s if timed else None,
             electrode=1 if unit.electrode is None else unit.electrode,
             unit=unit.number,
             rate_hz=positive_number(_text(dataset, "sampling_rate")),

@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path, PurePosixPath
-from tokenize import TokenError
 
 import numpy as np
 
 from dashboard.errors import InputError
+from dashboard.readers.arrays.numpy_files import BAD_ARRAY
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.snippets.recordings import (
     Spikes,
@@ -110,7 +110,7 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
 def _load(path: Path) -> np.ndarray:
     try:
         array = np.asarray(np.lib.format.open_memmap(path, mode="r"))
-    except (ValueError, TypeError, SyntaxError, OverflowError, TokenError) as error:
+    except BAD_ARRAY as error:
         raise damaged(path, "the array is cut short, or its header is damaged") from error
     if array.dtype.kind not in "iuf":
         raise damaged(path, "the array does not hold numbers")
@@ -208,4 +208,4 @@ def _agreed(values: set[str]) -> float | None:
     return positive_number(values.pop()) if len(values) == 1 else None
 
 
-FORMAT = Format("Open Ephys binary", recognises, read, gather)
+FORMAT = Format(recognises, read, gather)

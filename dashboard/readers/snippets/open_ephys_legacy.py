@@ -88,4 +88,4 @@ def _records(path: Path) -> np.ndarray:
     return records
 
 
-FORMAT = Format("Open Ephys spikes", recognises, read)
+FORMAT = Format(recognises, read)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from dashboard.errors import InputError
-from dashboard.readers.contract import Contents, Format, ReadOptions
+from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
 from dashboard.readers.snippets.recordings import Spikes, assemble, known_gain, resets_before
 from dashboard.readers.snippets.records import damaged, layout, map_records
 
@@ -51,13 +51,12 @@ def _is_plx(head: bytes) -> bool:
 
 def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     path = paths[0]
-    with path.open("rb") as file:
-        if not _is_plx(file.read(8)):
-            raise InputError(
-                path,
-                "this is a Plexon PL2 file, which only Plexon's own library reads. "
-                "Convert it to PLX with Plexon's PlexUtil or Offline Sorter, and open that.",
-            )
+    if not _is_plx(head_of(path)):
+        raise InputError(
+            path,
+            "this is a Plexon PL2 file, which only Plexon's own library reads. "
+            "Convert it to PLX with Plexon's PlexUtil or Offline Sorter, and open that.",
+        )
     header = map_records(path, HEADER, 0, 1)[0]
     if header["clock_hz"] <= 0:
         raise damaged(path, "the clock's rate is not positive", 136)
@@ -157,7 +156,10 @@ def _join_wires(spikes: Spikes, n_wires: int, in_block: int) -> list[Spikes]:
         joined = []
         for width in sorted({blocks.shape[1] for blocks in matched}):
             blocks = np.concatenate([some for some in matched if some.shape[1] == width])
-            joined.append(_join(spikes, blocks[blocks.min(axis=1).argsort()]))
+            blocks = blocks[blocks.min(axis=1).argsort()]
+            gain_uv = None if spikes.gain_uv is None else spikes.gain_uv[blocks, 0]
+            first_wires = spikes.take(blocks[:, 0])
+            joined.append(replace(first_wires, rows=spikes.rows[blocks], gain_uv=gain_uv))
         return joined
     samples = spikes.shape[1]
     if in_block > 1 and samples % in_block == 0:
@@ -177,12 +179,4 @@ def _simultaneous(spikes: Spikes, blocks: np.ndarray) -> np.ndarray:
     )
 
 
-def _join(spikes: Spikes, blocks: np.ndarray) -> Spikes:
-    return replace(
-        spikes.take(blocks[:, 0]),
-        rows=spikes.rows[blocks],
-        gain_uv=None if spikes.gain_uv is None else spikes.gain_uv[blocks, 0],
-    )
-
-
-FORMAT = Format("Plexon PLX", recognises, read)
+FORMAT = Format(recognises, read)

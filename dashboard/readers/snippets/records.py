@@ -39,18 +39,13 @@ def map_records(path: Path, record: np.dtype, start: int, count: int | None = No
     return np.asarray(np.memmap(path, record, "r", start, (count,)))
 
 
-def positive_numbers(text: str) -> list[float]:
-    """Return the numbers in a header's value, or none unless all words are such numbers."""
-    try:
-        numbers = [float(word) for word in text.split()]
-    except ValueError:
-        return []
-    return numbers if all(1e-15 < number < 1e15 for number in numbers) else []
-
-
 def positive_number(text: str) -> float | None:
     """Return the number that starts a header's value, such as "96000 hz"."""
-    return next(iter(positive_numbers(" ".join(text.split()[:1]))), None)
+    try:
+        number = float(text.split()[0])
+    except (ValueError, IndexError):
+        return None
+    return number if 1e-15 < number < 1e15 else None
 
 
 def files_in(folder: Path) -> dict[str, Path]:

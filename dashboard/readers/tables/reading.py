@@ -23,7 +23,7 @@ from dashboard.readers.tables.cells import Source
 from dashboard.readers.tables.columns import sort_columns
 from dashboard.readers.tables.genotypes import looks_like_genotypes, read_genotypes
 from dashboard.readers.tables.labels import best_group
-from dashboard.readers.tables.layout import Layout, evec_names, find_layout
+from dashboard.readers.tables.layout import evec_names, find_layout
 from dashboard.readers.tables.names import distinct
 from dashboard.readers.tables.others import (
     refuse_known_text,
@@ -88,17 +88,12 @@ def _holds_numbers(source: Source) -> bool:
         return True
 
 
-def _layout(source: Source) -> Layout:
-    layout = find_layout(source)
-    if names := evec_names(layout):
-        return replace(layout, header=names, source=replace(source, format="smartpca scores"))
-    return layout
-
-
 def _read_source(
     source: Source, options: ReadOptions, choices: tuple[Choice, ...] = ()
 ) -> Contents:
-    layout = _layout(source)
+    layout = find_layout(source)
+    if names := evec_names(layout):
+        layout = replace(layout, header=names, source=replace(source, format="smartpca scores"))
     refuse_spelled_calls(layout)
     columns = sort_columns(layout)
     refuse_without_numbers(layout, columns, forced=options.kind is not None)
@@ -158,22 +153,19 @@ def _read_measurements(table: Table, options: ReadOptions) -> Contents:
     return Contents(table.layout.source.format, (dataset,), (choice,))
 
 
-def _calls_file(path: Path) -> Path:
-    return path.with_name(stem(path)) if ending(path) in _LISTS else path
-
-
-def _lists(calls: Path) -> list[Path]:
-    return [calls.with_name(calls.name + end) for end in _LISTS]
+def _files_012(path: Path) -> tuple[Path, ...]:
+    calls = path.with_name(stem(path)) if ending(path) in _LISTS else path
+    return calls, *(calls.with_name(calls.name + end) for end in _LISTS)
 
 
 def _is_012(path: Path, head: bytes) -> bool:
     """The calls alone are a table like any other."""
-    calls = _calls_file(path)
-    return calls.suffix == ".012" and any(file.is_file() for file in _lists(calls))
+    calls, *lists = _files_012(path)
+    return calls.suffix == ".012" and any(file.is_file() for file in lists)
 
 
 def _gather_012(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
-    files = _calls_file(path), *_lists(_calls_file(path))
+    files = _files_012(path)
     if absent := [file.name for file in files if not file.is_file()]:
         raise missing(path, absent)
     return files
@@ -189,9 +181,9 @@ def _read_012(paths: Sequence[Path], options: ReadOptions) -> Contents:
         held = "it holds {:,} samples and {:,} variants".format(*matrix.shape)
         promised = f"{indv.name} lists {len(ids):,} and {pos.name} {len(sites):,}"
         raise mismatch(calls, f"{held}, but {promised}")
-    return Contents(VCFTOOLS.name, (genotype_dataset(matrix, ids, sites),))
+    return Contents("vcftools 012", (genotype_dataset(matrix, ids, sites),))
 
 
-WORKBOOK = Format("Excel workbook", lambda path, head: is_workbook(path), _read_workbook)
-TEXT = Format("Text table", lambda path, head: is_text(head), _read_text)
-VCFTOOLS = Format("vcftools 012", _is_012, _read_012, _gather_012)
+WORKBOOK = Format(lambda path, head: is_workbook(path), _read_workbook)
+TEXT = Format(lambda path, head: is_text(head), _read_text)
+VCFTOOLS = Format(_is_012, _read_012, _gather_012)

@@ -81,10 +81,8 @@ def _with_guessed_header(sheet: Sheet) -> Sheet:
         header = distinct([names.get(name, name) for name in cells])
     else:
         header = distinct([new or old for old, new in cells.iloc[0].items()])
-        cells, join = (
-            cells.iloc[1:],
-            replace(join, rows=np.maximum(join.rows - 1, -1), keys=join.keys.iloc[1:]),
-        )
+        cells = cells.iloc[1:]
+        join = replace(join, rows=np.maximum(join.rows - 1, -1), keys=join.keys.iloc[1:])
     columns = tuple(header[cells.columns.get_loc(name)] for name in join.columns)
     return Sheet(sheet.source, cells.set_axis(header, axis=1), replace(join, columns=columns))
 

@@ -11,7 +11,6 @@ from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.errors import InputError
@@ -94,22 +93,16 @@ def split_file(
         if rewrite:
             lines = [rewrite(line) for line in lines]
         bare = [needless_quotes.sub(itemgetter(1), line) if '"' in line else line for line in lines]
+        numbers = range(first, first + len(lines))
         if any('"' in line for line in bare):
             rows = _split_quoted(path, lines, blocks, delimiter, first)
+        elif delimiter == SPACES:
+            rows = Rows.of(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(bare)), numbers)
         else:
-            rows = _split_plain(bare, delimiter, first)
+            rows = Rows.of(pc.split_pattern(bare, delimiter), numbers)
         first += len(lines)
         if len(rows):
             yield rows
-
-
-def _split_plain(lines: list[str], delimiter: str, first: int) -> Rows:
-    text = pa.array(lines, pa.string())
-    if delimiter == SPACES:
-        cells = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(text))
-    else:
-        cells = pc.split_pattern(text, delimiter)
-    return Rows.of(cells, range(first, first + len(lines)))
 
 
 def _split_quoted(
