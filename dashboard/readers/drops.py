@@ -8,7 +8,7 @@ from dashboard.core.dataset import Dataset, Kind
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, NeedsAnswer, NoData, ReadOptions
 from dashboard.readers.formats import TABLES, recognise
-from dashboard.readers.genotypes.partners import ending, series_name, stem
+from dashboard.readers.genotypes.partners import MissingPartner, ending, series_name, stem
 from dashboard.readers.tables.joining import Unmatched
 from dashboard.readers.tables.names import FIXED_COLUMNS
 from dashboard.readers.tables.others import OnlyLabels
@@ -95,12 +95,17 @@ def _read_all(
         except NeedsAnswer as question:
             found.append(Found(files or (path,), question))
         except InputError as error:
-            # Each member of a set would name the same missing partner.
-            said = (refused[other].problem for other in refused if _same_set(path, other))
-            if error.problem not in said:
+            members = (p for p in refused if formats[p] is formats[path] and _same_set(path, p))
+            if not any(_repeats(error, refused[member]) for member in members):
                 refused[path] = error
         claimed.update(file.resolve() for file in files)
     return found, refused, claimed
+
+
+def _repeats(error: InputError, earlier: InputError) -> bool:
+    """Each member of a set would name the same missing partner, or the same faulty one."""
+    both_lack = isinstance(error, MissingPartner) and isinstance(earlier, MissingPartner)
+    return both_lack or error.path == earlier.path
 
 
 def _same_set(path: Path, other: Path) -> bool:

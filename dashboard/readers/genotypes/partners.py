@@ -11,6 +11,10 @@ from dashboard.errors import InputError
 _COMPRESSED = (".gz", ".bgz", ".zst")
 
 
+class MissingPartner(InputError):
+    """A file of the set is not there."""
+
+
 def _uncompressed(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
 
@@ -79,7 +83,7 @@ class FileSet:
 
 def missing(path: Path, absent: Sequence[str]) -> InputError:
     subject = f"{listed(absent)} {'is' if len(absent) == 1 else 'are'}"
-    return InputError(path, f"{subject} missing. Give all files of the set together.")
+    return MissingPartner(path, f"{subject} missing. Give all files of the set together.")
 
 
 def mismatch(path: Path, problem: str, place: str = "") -> InputError:

@@ -1,6 +1,5 @@
 """Sample sheets: which tables may be one, and joining one to a dataset by id."""
 
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -34,6 +33,7 @@ class Sheet:
     source: Source
     cells: pd.DataFrame  # text, indexed by line
     join: Join
+    unnamed: dict[str, int]  # the names that we gave to columns without one, and their numbers
 
 
 def _best_sheet(dataset: Dataset, path: Path) -> Sheet:
@@ -59,7 +59,8 @@ def _read_sheet(dataset: Dataset, source: Source) -> Sheet:
     lines = np.concatenate([rows.lines for rows in blocks])
     cells = pd.DataFrame(text.reshape(len(lines), -1), lines, _names(layout), dtype="str")
     cells = cells.loc[:, (cells != "").any()]
-    sheet = Sheet(source, cells, best_join(dataset, cells, source.path))
+    unnamed = {layout.name(c): c + 1 for c in range(layout.width) if not layout.names[c]}
+    sheet = Sheet(source, cells, best_join(dataset, cells, source.path), unnamed)
     return sheet if layout.header else _with_guessed_header(sheet)
 
 
@@ -75,16 +76,14 @@ def _with_guessed_header(sheet: Sheet) -> Sheet:
     has_digit = cells[join.columns[-1]].str.contains(r"\d").to_numpy()
     recurs = (cells.iloc[1:] == cells.iloc[0]).any(axis=None)
     if 0 in join.rows or recurs or has_digit[0] or not has_digit[1:].all():
-        names = {
-            name: "sex" for name in cells if name.startswith("column ") and holds_sexes(cells[name])
-        }
-        header = distinct([names.get(name, name) for name in cells])
+        sexes = [name for name in cells if name in sheet.unnamed and holds_sexes(cells[name])]
+        header = distinct(["sex" if name in sexes else name for name in cells])
     else:
         header = distinct([new or old for old, new in cells.iloc[0].items()])
         cells = cells.iloc[1:]
         join = replace(join, rows=np.maximum(join.rows - 1, -1), keys=join.keys.iloc[1:])
     columns = tuple(header[cells.columns.get_loc(name)] for name in join.columns)
-    return Sheet(sheet.source, cells.set_axis(header, axis=1), replace(join, columns=columns))
+    return replace(sheet, cells=cells.set_axis(header, axis=1), join=replace(join, columns=columns))
 
 
 def annotate(dataset: Dataset, path: Path) -> Dataset:
@@ -97,20 +96,16 @@ def annotate(dataset: Dataset, path: Path) -> Dataset:
     joined = described.iloc[sheet.join.rows].reset_index(drop=True)
     joined.loc[~found] = ""
     added = annotations(joined.loc[:, (joined != "").any()])
-    added, kept = _without_clashes(_with_named_group(added), dataset)
+    # A sheet without a header only numbers its columns, which makes a poor title for a legend.
+    if (group := best_group(added)) in sheet.unnamed and "group" not in added:
+        added = added.rename(columns={group: "group"})
+    added, kept = _without_clashes(added, dataset)
     return replace(
         dataset,
         annotations=pd.concat([added, kept], axis=1),
         group=best_group(added) or dataset.group,
         facts={**dataset.facts, f"Labels from {path.name}": _coverage(dataset, sheet)},
     )
-
-
-def _with_named_group(added: pd.DataFrame) -> pd.DataFrame:
-    """A sheet without a header only numbers its columns, which makes a poor title for a legend."""
-    group = best_group(added)
-    unnamed = group and re.fullmatch(r"column \d+", group) and "group" not in added
-    return added.rename(columns={group: "group"}) if unnamed else added
 
 
 def _require_no_conflicts(sheet: Sheet) -> None:
@@ -137,9 +132,8 @@ def _require_no_stray_words(sheet: Sheet) -> None:
         if is_measured and 0 < 4 * words.sum() <= numbers.sum():
             problem = f"“{text[words].iloc[0][:40]}” is no number like the others in its column."
             remedy = "Correct it, or leave the cell empty."
-            raise sheet.source.error(
-                f"{problem} {remedy}", text.index[words][0], name.removeprefix("column ")
-            )
+            column = str(sheet.unnamed.get(name, name))
+            raise sheet.source.error(f"{problem} {remedy}", text.index[words][0], column)
 
 
 def _plink_codes(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
