@@ -1,7 +1,7 @@
 """Rows of text cells, the one form of text files and worksheets, and the numbers in them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ MISSING = pa.array(
     ["", ".", "-", "?"]
     + [case(word) for word in _MISSING_WORDS for case in (str, str.lower, str.upper, str.title)]
 )
+_GUARDED = r"^'+[=+\-@\t\r]"
 # Signs that group thousands, by decimal sign. With no known decimal sign, none is allowed.
 _GROUPING = {None: "", ".": ", '’\u00a0\u202f", ",": ". '’\u00a0\u202f"}
 
@@ -57,6 +58,20 @@ class Rows:
         own = self.cells[self.offsets[0] : self.offsets[-1]]
         offsets = np.r_[0, np.cumsum(self.widths[kept])]
         return Rows(own.filter(np.repeat(kept, self.widths)), offsets, self.lines[kept])
+
+    def unguarded(self, ids: Collection[str]) -> "Rows":
+        """Take off the apostrophe that our CSV files put before what looks like a formula.
+
+        One of `ids` stays as it is written, unless these rows also hold its guarded form.
+        """
+        if b"'" not in self.cells.buffers()[2].to_pybytes():
+            return self
+        found = set(self.cells.filter(matches(self.cells, _GUARDED)).to_pylist())
+        guarded = found.difference(ids)
+        guarded |= found & {cell[1:] for cell in guarded}
+        chosen = pc.is_in(self.cells, pa.array(guarded, pa.string()))
+        bare = pc.utf8_slice_codeunits(self.cells, 1)
+        return replace(self, cells=pc.if_else(chosen, bare, self.cells))
 
     def extents(self) -> np.ndarray:
         """Return each row's width without the empty cells at its end."""

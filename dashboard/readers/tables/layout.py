@@ -1,7 +1,7 @@
 """Finds where a table starts, what its columns are called, and which of them hold numbers."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from textwrap import shorten
 
@@ -64,6 +64,8 @@ class Layout:
 
 def find_layout(source: Source, ids: Collection[str] = ()) -> Layout:
     """A row that holds one of `ids` is data, whatever it looks like."""
+    written = source.blocks
+    source = replace(source, blocks=lambda: (rows.unguarded(ids) for rows in written()))
     rows = next(source.blocks(), None)
     if rows is None:
         raise InputError(source.path, "the table is empty. Copy or export it again.")

@@ -93,7 +93,8 @@ def _read_source(
 ) -> Contents:
     layout = find_layout(source)
     if names := evec_names(layout):
-        layout = replace(layout, header=names, source=replace(source, format="smartpca scores"))
+        source = replace(layout.source, format="smartpca scores")
+        layout = replace(layout, header=names, source=source)
     refuse_spelled_calls(layout)
     columns = sort_columns(layout)
     refuse_without_numbers(layout, columns, forced=options.kind is not None)

@@ -156,3 +156,11 @@ def test_blocks_end_with_any_line_end(opened, monkeypatch, line_end):
         opened(line_end.join([*rows, "1,\0"]))
     with pytest.raises(InputError, match="this line has over"):
         opened(line_end.join([*rows, "1," * 50]))
+
+
+def test_guards_against_formulas_are_taken_off(opened):
+    dataset = opened("id,group,'+x,'y\n'-S1,'-/-,-1.5,2\n''=S2,'t Hooft,3,4\nS3,'-/-,5,7\n")
+    assert dataset.ids.tolist() == ["-S1", "'=S2", "S3"]
+    assert dataset.annotations["group"].tolist() == ["-/-", "'t Hooft", "-/-"]
+    assert dataset.features["name"].tolist() == ["+x", "'y"]
+    assert dataset.matrix.block()[0].tolist() == [-1.5, 2]

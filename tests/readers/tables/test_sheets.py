@@ -163,3 +163,22 @@ def test_public_eigensoft_sheets(public_data):
     europe = samples(ids_in(folder / "hgdp_europe/H938_Euro.LDprune.fam"))
     scores = annotate(europe, folder / "hgdp_europe/H938_Euro.LDprune.eigs").annotations
     assert (scores["smartpca PC1"][0], scores["smartpca PC1"].count()) == (-0.0229, 156)
+
+
+def test_guards_against_formulas_are_taken_off(join):
+    text = "id,'=pop\n'-S1,'-/- knockout\n'@S2,'-/- knockout\nS3,'t Hooft\nS4,''+x\n"
+    dataset = join(samples(["-S1", "@S2", "S3", "S4"]), text)
+    assert dataset.annotations["=pop"].tolist() == ["-/- knockout"] * 2 + ["'t Hooft", "'+x"]
+
+
+@pytest.mark.parametrize(
+    ("ids", "written"),
+    [
+        (["'-S1", "-S2"], ["'-S1", "'-S2"]),
+        (["'-S1", "-S1"], ["'-S1", "-S1"]),
+        (["'-S1", "-S1"], ["''-S1", "'-S1"]),
+    ],
+)
+def test_an_id_with_an_apostrophe_of_its_own_joins(join, ids, written):
+    dataset = join(samples(ids), f"id,pop\n{written[1]},'+b\n{written[0]},'-a\n")
+    assert dataset.annotations["pop"].tolist() == ["-a", "+b"]
