@@ -4,7 +4,7 @@ They are vectors of their own, or columns at the edges of the waveforms' matrix.
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -27,31 +27,25 @@ _PROBED_ROWS = 5000
 _MIN_SPIKES = 100
 
 
-@dataclass(frozen=True)
-class Times:
-    array: Array
-    unit: str | None  # where the name tells
-
-
-def all_times(source: Source) -> list[Times]:
+def all_times(source: Source) -> list[Array]:
     found = []
     for array in filter(lambda other: other.numeric, source.companions):
         if (column := _cluster_class_column(array, 1)) is not None:
-            found.append(Times(column, "ms"))
+            found.append(replace(column, time_unit="ms"))
         elif not array.is_vector or _is_time_axis(array, source):
             continue
         elif array.name.word == "index" and source.array.name.word == "spikes":
             # wave_clus's name; its times are never all whole, while row numbers are.
-            found.append(Times(array, None if whole_numbers(array.values) else "ms"))
+            found.append(replace(array, time_unit=None if whole_numbers(array.values) else "ms"))
         elif array.name.says(names.SAMPLE_NUMBERS):
-            found.append(Times(array, "samples"))
+            found.append(replace(array, time_unit="samples"))
         elif array.name.text == f"{source.array.name.text}_ts":
-            found.append(Times(array, "s"))  # NeuroExplorer's sig001a_wf_ts
+            found.append(replace(array, time_unit="s"))  # NeuroExplorer's sig001a_wf_ts
         elif match := array.name.says(names.TIMES):
             # Without its separator, the "s" of "time_s" would be a plural.
             suffix = "s" if re.search(r"[_ (]s\)?$", array.name.variable) else match["unit"]
             unit = suffix or _unit_attribute(source, array)
-            found.append(Times(array, _UNIT_OF_WORD.get(unit)))
+            found.append(replace(array, time_unit=_UNIT_OF_WORD.get(unit)))
     return found
 
 
@@ -63,20 +57,16 @@ def _unit_attribute(source: Source, times: Array) -> str:
 def spike_counts(source: Source) -> set[int]:
     """Return the lengths of the vectors that seem to hold one value for each spike."""
     shape = set(source.array.values.shape)
-    timed = {times.array.values.size for times in all_times(source)} & shape
+    timed = {times.values.size for times in all_times(source)} & shape
     labelled = {array.values.size for array in source.companions if _is_labels(array)}
     return timed or (labelled & shape) - {1}
 
 
-def spike_times(source: Source, n_spikes: int) -> Times | None:
-    fitting = [times for times in all_times(source) if times.array.values.size == n_spikes]
-    if not fitting:
-        return None
-    times = fitting[0]
-    usable = abs(times.array.values.ravel().astype(np.float64)) < 2.0**63
-    if not usable.all():
+def spike_times(source: Source, n_spikes: int) -> Array | None:
+    times = next((array for array in all_times(source) if array.values.size == n_spikes), None)
+    if times and not (usable := abs(times.values.ravel().astype(np.float64)) < 2.0**63).all():
         problem = f"the time of spike {usable.argmin() + 1:,} is missing or infinite. Correct it."
-        raise source.error(problem, times.array)
+        raise source.error(problem, times)
     return times
 
 

@@ -1,7 +1,5 @@
 """Arrays read as a continuous signal, whose spikes are detected on opening."""
 
-from collections import Counter
-
 import numpy as np
 
 from dashboard.core.dataset import NO_UNIT, Dataset
@@ -43,12 +41,12 @@ def read_continuous(source: Source, options: ReadOptions) -> tuple[Dataset, list
         factors = np.broadcast_to(gain.factors, signal.shape[1]).reshape(-1, 1, waveforms.shape[2])
         waveforms *= factors[found.electrode]
     unit, unit_fact = _carried_sort(source, found.peak_samples, rate_hz)
-    directions = Counter(found.polarities[index] for index in np.unique(found.electrode))
+    ways = [found.polarities[index] for index in np.unique(found.electrode)]
     facts = {
         "Variable": source.array.name.text,
         "Signal": f"{len(signal) / rate_hz:,.1f} s, stored as {' × '.join(order)}",
         "Detection": "{:,.0f} to {:,.0f} Hz".format(*detection.band_hz(rate_hz))
-        + f", {listed(directions)} peaks over {threshold:g} noise SDs",
+        + f", {listed(dict.fromkeys(ways))} peaks over {threshold:g} noise SDs",
         "Gain": gain.fact,
         "Flat channels": listed(np.flatnonzero(found.noise_sd == 0) + 1),
         "Units from": unit_fact,
@@ -67,12 +65,11 @@ def read_continuous(source: Source, options: ReadOptions) -> tuple[Dataset, list
         facts={label: text for label, text in facts.items() if text},
     )
     polarities = tuple(Candidate(value, label) for value, label in POLARITY_LABELS.items())
+    choices = [axes.axes_choice(stored, ROLES, order)] if signal.shape[1] > 1 else []
     return dataset, [
-        *([axes.axes_choice(stored, ROLES, order)] if signal.shape[1] > 1 else []),
+        *choices,
         rate_choice,
-        Choice(
-            "polarity", "Which way do spikes point?", polarities, directions.most_common()[0][0]
-        ),
+        Choice("polarity", "Which way do spikes point?", polarities, max(ways, key=ways.count)),
         Choice("threshold", "How many noise SDs must a spike pass?", chosen=f"{threshold:g}"),
     ]
 
@@ -122,9 +119,9 @@ def _carried_sort(
 ) -> tuple[np.ndarray | None, str]:
     """Give detected spikes the units of the file's own spikes, if nearly all of those match one."""
     for times in companions.all_times(source):
-        if not (units := companions.sort(source, times.array.values.size)):
+        if not (units := companions.sort(source, times.values.size)):
             continue
-        ticks = np.nan_to_num(times.array.values.ravel().astype(np.float64), posinf=0, neginf=0)
+        ticks = np.nan_to_num(times.values.ravel().astype(np.float64), posinf=0, neginf=0)
         for samples_per_tick in (1, rate_hz, rate_hz / 1e3):
             listed = ticks * samples_per_tick
             lags = peak_samples[_nearest(peak_samples, listed)] - listed

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 import h5py
@@ -32,12 +33,8 @@ def load(path: Path) -> tuple[str, dict[str, np.ndarray]]:
     try:
         with h5py.File(path, "r", locking=False) as file:
             if any("MATLAB_class" in node.attrs for _, node in _members(file)):
-                variables = (item for item in _members(file) if not item[0].startswith("#"))
-                return "MATLAB v7.3", {
-                    key: values
-                    for name, node in variables
-                    for key, values in tree.matlab(node, name)
-                }
+                variables = (tree.matlab(n, key) for key, n in _members(file) if key[0] != "#")
+                return "MATLAB v7.3", dict(chain.from_iterable(variables))
             if "nwb_version" in file.attrs:
                 return "NWB", _electrical_series(tree, file)
             return "HDF5", dict(tree.plain(file, ""))
@@ -70,17 +67,17 @@ class _Tree:
         for name, node in self.walk(root, root_name):
             for key in node.attrs:
                 if _readable(node.attrs.get_id(key)):
-                    yield f"{name}.{key}".lstrip("."), _decoded(np.asarray(node.attrs[key]))
+                    yield f"{name}.{key}".lstrip("."), decoded(np.asarray(node.attrs[key]))
             if _readable(node):
                 values = self.values(node)
                 for column in values.dtype.names or ():
-                    yield f"{name}.{column}", _decoded(values[column])
+                    yield f"{name}.{column}", decoded(values[column])
                 if not values.dtype.names:
-                    yield name, _decoded(values)
+                    yield name, decoded(values)
 
     def matlab(self, node: Node, name: str, depth: int = 0) -> Iterator[Named]:
         """MATLAB stores axes in reverse, and cells and struct arrays as references."""
-        kind = str(_decoded(np.asarray(node.attrs.get("MATLAB_class", ""))))
+        kind = attribute_text(node, "MATLAB_class")
         if "MATLAB_empty" in node.attrs or "MATLAB_sparse" in node.attrs:
             return
         if not (kind in _MATLAB_DATA or "int" in kind) or not self.first_visit(node, name, depth):
@@ -99,10 +96,8 @@ class _Tree:
             yield from joined_cells(name, found, node.size)
         elif _readable(node) and kind == "char":
             rows = np.atleast_2d(self.values(node).T).astype("<u2")
-            yield (
-                name,
-                np.array([r.tobytes().decode("utf-16-le", "replace").rstrip() for r in rows]),
-            )
+            texts = [row.tobytes().decode("utf-16-le", "replace").rstrip() for row in rows]
+            yield name, np.array(texts)
         elif _readable(node):
             yield name, self.values(node).T
 
@@ -115,7 +110,8 @@ class _Tree:
                 "keeps its values in other files, which are never read. Save them in this one."
             )
             raise InputError(self.path, problem, self.place)
-        large, stored_bytes = node.nbytes > LARGE_BYTES, node.id.get_storage_size()
+        large = node.nbytes > LARGE_BYTES
+        stored_bytes = node.id.get_storage_size()
         if large and not node.chunks and stored_bytes == node.nbytes and node.dtype.kind in "iuf":
             return np.memmap(self.path, node.dtype, "r", node.id.get_offset(), node.shape)
         self.unpacked_bytes += node.nbytes
@@ -141,7 +137,7 @@ def _electrical_series(tree: _Tree, file: h5py.File) -> dict[str, np.ndarray]:
     """Return each continuous series of an NWB file under names that the interpreter knows."""
     arrays: dict[str, np.ndarray] = {}
     for name, node in tree.walk(file, ""):
-        if str(_decoded(np.asarray(node.attrs.get("neurodata_type", "")))) != "ElectricalSeries":
+        if attribute_text(node, "neurodata_type") != "ElectricalSeries":
             continue
         parts = dict(_members(node))
         if "data" not in parts:
@@ -183,7 +179,11 @@ def _readable(stored: Node | h5py.h5a.AttrID) -> bool:
     return stored.shape is not None and (simple or bool(dtype.names and not dtype.hasobject))
 
 
-def _decoded(values: np.ndarray) -> np.ndarray:
+def attribute_text(node: Node, name: str, default: str = "") -> str:
+    return str(decoded(np.asarray(node.attrs.get(name, default))))
+
+
+def decoded(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind not in "SO":
         return values
     texts = [v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in values.flat]

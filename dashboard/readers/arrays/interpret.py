@@ -92,7 +92,7 @@ def _kind_of_measurements(source: Source, values: np.ndarray, options: ReadOptio
     short_axis = int(np.argmin(values.shape))
     along_short, along_long = (axes.smoothness(values, a) for a in (short_axis, 1 - short_axis))
     margin = axes.margin(values)
-    timed = any(times.array.values.size in values.shape for times in companions.all_times(source))
+    timed = any(times.values.size in values.shape for times in companions.all_times(source))
     has_rate = sampling_rate(source, options.sampling_rate)[0] is not None
     if long and has_rate and along_long > along_short + margin:
         return "continuous"
@@ -112,7 +112,8 @@ def _kind_of_measurements(source: Source, values: np.ndarray, options: ReadOptio
 
 def _read_rows(source: Source, options: ReadOptions, kind: str) -> tuple[Dataset, list[Choice]]:
     require_finite(source)
-    stored, roles = axes.squeezed(source.array.values), _ROLES[kind]
+    stored = axes.squeezed(source.array.values)
+    roles = _ROLES[kind]
     if stored.ndim != 2:
         raise source.error(f"is {source.array.size_text}, but --kind {kind} needs two axes.")
     order: axes.Order = roles

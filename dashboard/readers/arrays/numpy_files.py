@@ -46,7 +46,8 @@ def _mapped(path: Path) -> np.ndarray:
 
 
 def _read_npz(paths: Sequence[Path], options: ReadOptions) -> Contents:
-    path, place = paths[0], "zip directory"
+    path = paths[0]
+    place = "zip directory"
     arrays: dict[str, np.ndarray] = {}
     try:
         with zipfile.ZipFile(path) as archive:

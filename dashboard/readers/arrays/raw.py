@@ -81,7 +81,8 @@ def _json(entries: Any) -> Layout:
     def entry(pattern: str) -> Any:
         return next((v for key, v in entries.items() if names.parse(key).says(pattern)), None)
 
-    interleaved, channels = entry("timeaxis") != 1, entry(_CHANNELS)
+    interleaved = entry("timeaxis") != 1
+    channels = entry(_CHANNELS)
     if shape := entry("shape"):
         if len(shape) > 2:
             raise ValueError("shape has more than two axes")

@@ -26,6 +26,7 @@ _PER_SPIKE = "|".join([names.TIMES, names.SAMPLE_NUMBERS, names.UNITS, names.IDS
 class Array:
     name: Name
     values: np.ndarray
+    time_unit: str | None = None  # of spike times, where their name tells
 
     @property
     def numeric(self) -> bool:

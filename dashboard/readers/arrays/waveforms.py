@@ -1,6 +1,6 @@
 """Arrays read as spike waveforms."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
@@ -23,20 +23,38 @@ from dashboard.readers.contract import Choice, NeedsAnswer, ReadOptions
 from dashboard.spikes.dataset import waveform_dataset
 
 
-@dataclass(frozen=True)
 class Block:
     """The spikes of one array, with their times still in the file's unit."""
 
-    source: Source
-    waveforms: np.ndarray
-    microvolts: bool
-    ticks: np.ndarray | None
-    time_unit: str | None
-    electrode: np.ndarray | None
-    unit: np.ndarray | None
-    labels: pd.DataFrame
-    facts: dict[str, str]
-    axes_choice: Choice
+    def __init__(self, source: Source, options: ReadOptions, plain: bool) -> None:
+        require_finite(source)
+        self.source = source
+        values, order, reason = _axis_order(source, options.axes, plain)
+        self.axes_choice = axes.axes_choice(values, axes.WAVEFORM_AXES[: values.ndim], order)
+        self.waveforms = np.atleast_3d(axes.arrange(values, order, axes.WAVEFORM_AXES))
+        n_spikes, _, n_channels = self.waveforms.shape
+        self.gain = stated_gain(source, n_channels)
+        if self.gain.factors is not None:
+            self.waveforms = self.waveforms * self.gain.factors.astype(np.float32)
+        times = companions.spike_times(source, n_spikes)
+        self.ticks = times.values.ravel().astype(np.float64) if times else None
+        self.time_unit = times.time_unit if times else None
+        if plain and self.ticks is not None and not is_counter(self.ticks):
+            self.time_unit = self.time_unit or "s"
+        electrode = companions.electrodes(source, n_spikes)
+        numbers = electrode.values.ravel() if electrode else source.array.name.electrode
+        self.electrode = None if numbers is None else np.full(n_spikes, numbers, np.int64)
+        unit = companions.sort(source, n_spikes)
+        self.unit = unit.values if unit else np.full(n_spikes, NO_UNIT)
+        self.labels = companions.other_labels(source, n_spikes, [electrode, unit, times])
+        self.facts = {
+            "Variable": source.array.name.text,
+            "Stored as": f"{' × '.join(order)} (known from {reason})",
+            "Gain": self.gain.fact,
+            "Times from": times.name.text if times else "",
+            "Units from": unit.name.text if unit else "",
+            "Skipped": _mismatched(source, n_spikes, plain),
+        }
 
     def trains(self) -> list[np.ndarray]:
         if self.ticks is None:
@@ -49,7 +67,7 @@ class Block:
 def read_waveforms(
     sources: list[Source], options: ReadOptions, plain: bool
 ) -> tuple[list[Dataset], list[Choice]]:
-    blocks = [_block(source, options, plain) for source in sources]
+    blocks = [Block(source, options, plain) for source in sources]
     rate_hz, rate_choice = sampling_rate(sources[0], options.sampling_rate)
     choices = [blocks[0].axes_choice]
     clock = None
@@ -63,45 +81,6 @@ def read_waveforms(
     element = attrgetter("source.array.name.element")
     days = [list(day) for _, day in groupby(sorted(blocks, key=element), element)]
     return [_recording(day, clock, options) for day in days], choices
-
-
-def _block(source: Source, options: ReadOptions, plain: bool) -> Block:
-    require_finite(source)
-    values, order, reason = _axis_order(source, options.axes, plain)
-    waveforms = np.atleast_3d(axes.arrange(values, order, axes.WAVEFORM_AXES))
-    n_spikes = len(waveforms)
-    gain = stated_gain(source, waveforms.shape[2])
-    if gain.factors is not None:
-        waveforms = waveforms * gain.factors.astype(np.float32)
-    times = companions.spike_times(source, n_spikes)
-    electrode, unit = companions.electrodes(source, n_spikes), companions.sort(source, n_spikes)
-    ticks = times.array.values.ravel().astype(np.float64) if times else None
-    time_unit = times.unit if times else None
-    if plain and ticks is not None and not is_counter(ticks):
-        time_unit = time_unit or "s"
-    numbers = electrode.values.ravel() if electrode else source.array.name.electrode
-    facts = {
-        "Variable": source.array.name.text,
-        "Stored as": f"{' × '.join(order)} (known from {reason})",
-        "Gain": gain.fact,
-        "Times from": times.array.name.text if times else "",
-        "Units from": unit.name.text if unit else "",
-        "Skipped": _mismatched(source, n_spikes, plain),
-    }
-    return Block(
-        source,
-        waveforms,
-        gain.microvolts,
-        ticks,
-        time_unit,
-        None if numbers is None else np.broadcast_to(numbers, n_spikes).astype(np.int64),
-        unit.values if unit else None,
-        companions.other_labels(
-            source, n_spikes, [electrode, unit, times.array if times else None]
-        ),
-        facts,
-        axes.axes_choice(values, axes.WAVEFORM_AXES[: values.ndim], order),
-    )
 
 
 def _axis_order(
@@ -129,7 +108,7 @@ def _axis_order(
 
 def _mismatched(source: Source, n_spikes: int, plain: bool) -> str:
     """Describe times and sorts of another length, which the plain format does not allow."""
-    vectors = [times.array for times in companions.all_times(source)]
+    vectors = companions.all_times(source)
     vectors += [a for a in source.named(f"{names.UNITS}|electrode") if a.numeric and a.is_vector]
     skipped = []
     for array in vectors:
@@ -157,20 +136,20 @@ def _recording(blocks: list[Block], clock: Clock | None, options: ReadOptions) -
         label: ", ".join(dict.fromkeys(filter(None, (block.facts[label] for block in blocks))))
         for label in first.facts
     }
-    ticks, times_s = _joined([block.ticks for block in blocks]), None
+    ticks = _joined([block.ticks for block in blocks])
+    times_s = None
     if clock and ticks is not None:
         facts["Time unit"] = clock.fact
         times_s = ticks * clock.seconds_per_tick if clock.seconds_per_tick else None
     elif any(block.ticks is not None for block in blocks):
         facts["Times from"] = "left out, as some electrodes have none; open one at a time"
-    units = [np.full(len(b.waveforms), NO_UNIT) if b.unit is None else b.unit for b in blocks]
     dataset = waveform_dataset(
         _stacked(blocks),
         times_s=times_s,
         electrode=_joined([block.electrode for block in blocks]),
-        unit=np.concatenate(units),
+        unit=np.concatenate([block.unit for block in blocks]),
         sampling_rate_hz=sampling_rate(first.source, options.sampling_rate)[0],
-        microvolts=all(block.microvolts for block in blocks),
+        microvolts=all(block.gain.microvolts for block in blocks),
         name=names.recording_name(first.source.array.name),
         facts={label: text for label, text in facts.items() if text},
     )

@@ -60,7 +60,8 @@ def rebase_multiallelic(variants: pa.Table, copies: np.ndarray) -> tuple[pa.Tabl
     `copies` is the tally of those variants. Also returns the number of every variant's `other`.
     """
     n_alleles = allele_counts(variants)
-    multiallelic, other = n_alleles > 2, np.zeros(len(variants), np.int64)
+    multiallelic = n_alleles > 2
+    other = np.zeros(len(variants), np.int64)
     if not multiallelic.any():
         return variants, other
     columns = {name: variants[name].combine_chunks() for name in ("other", "counted")}

@@ -2,7 +2,7 @@
 
 import filecmp
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -78,8 +78,7 @@ def _gather_bed(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
     return _BED_FILES.gather(path, given)
 
 
-def _read_bed(paths: Sequence[Path], options: ReadOptions) -> Contents:
-    bed, bim, fam = paths
+def _read_bed(bed: Path, bim: Path, fam: Path) -> Contents:
     magic = _magic(bed)
     variants, samples = read_plink_variants(bim), read_plink_samples(fam)
     n_variants, n_samples = len(variants), len(samples)
@@ -89,7 +88,8 @@ def _read_bed(paths: Sequence[Path], options: ReadOptions) -> Contents:
         facts = {}
     else:
         stored = map_rows(bed, len(magic), (n_samples, packed_width(n_variants)), promise)
-        rows, facts = transposed(bed, stored, n_variants), {"Stored": "sample by sample"}
+        rows = transposed(bed, stored, n_variants)
+        facts = {"Stored": "sample by sample"}
     dataset = samples.dataset(PackedGenotypes(rows, n_samples), variants, facts)
     return Contents("PLINK bed", (dataset,))
 
@@ -101,8 +101,7 @@ def _is_pgen(path: Path, head: bytes) -> bool:
     return head.startswith(_PGEN_MAGICS) or (ending(path) == ".pgen" and head[:3] != _BY_VARIANT)
 
 
-def _read_pgen(paths: Sequence[Path], options: ReadOptions) -> Contents:
-    pgen, pvar, psam = paths
+def _read_pgen(pgen: Path, pvar: Path, psam: Path) -> Contents:
     variants, samples = read_plink_variants(pvar), read_plink_samples(psam)
     head = head_of(pgen)
     if not head.startswith(_PGEN_MAGICS) or len(head) < _PGEN_HEADER.size:
@@ -147,19 +146,14 @@ def _decode(pgen: Path, variants: pa.Table, n_samples: int) -> tuple[np.ndarray,
     return rows, pa.concat_tables(tables)
 
 
-def _across_chromosomes(one_set: Format) -> Format:
-    """Let sets that hold one chromosome each be read as one dataset."""
-    gather = partial(_gather_series, one_set)
-    return replace(one_set, gather=gather, read=partial(_read_series, one_set))
-
-
-def _gather_series(one_set: Format, path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
-    own = one_set.gather(path, given)
+def _series(gather: Callable, path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
+    """Return the set's files, joined by those of the same samples on other chromosomes."""
+    own = gather(path, given)
     sets = {own[0].resolve(): own}
     for other in given:
         if series_name(other) == series_name(path) and other.suffix == path.suffix:
             with suppress(InputError):  # it gets its message when it is read itself
-                files = one_set.gather(other, given)
+                files = gather(other, given)
                 if filecmp.cmp(files[-1], own[-1], shallow=False):
                     sets.setdefault(files[0].resolve(), files)
     series = sorted(sets.values(), key=lambda files: natural_order(files[0]))
@@ -170,9 +164,8 @@ def _gather_series(one_set: Format, path: Path, given: Sequence[Path]) -> tuple[
     return own if share_a_chromosome else tuple(file for files in series for file in files)
 
 
-def _read_series(one_set: Format, paths: Sequence[Path], options: ReadOptions) -> Contents:
-    starts = range(0, len(paths), _MEMBERS)
-    sets = [one_set.read(paths[at : at + _MEMBERS], options) for at in starts]
+def _read_series(read: Callable, paths: Sequence[Path], options: ReadOptions) -> Contents:
+    sets = [read(*paths[at : at + _MEMBERS]) for at in range(0, len(paths), _MEMBERS)]
     if len(sets) == 1:
         return sets[0]
     parts = [contents.recordings[0] for contents in sets]
@@ -187,5 +180,5 @@ def _read_series(one_set: Format, paths: Sequence[Path], options: ReadOptions) -
     return replace(sets[0], recordings=(joined,))
 
 
-BED = _across_chromosomes(Format(_is_bed, _read_bed, _gather_bed))
-PGEN = _across_chromosomes(Format(_is_pgen, _read_pgen, _PGEN_FILES.gather))
+BED = Format(_is_bed, partial(_read_series, _read_bed), partial(_series, _gather_bed))
+PGEN = Format(_is_pgen, partial(_read_series, _read_pgen), partial(_series, _PGEN_FILES.gather))

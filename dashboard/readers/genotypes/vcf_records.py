@@ -94,7 +94,10 @@ def read_parts(parts: list[Path], prefer_dosages: bool) -> tuple[Dataset, set[by
     facts = {"Joined": f"{len(parts)} files, samples matched by id"} if len(parts) > 1 else {}
     facts |= count_facts(counts, n_variants)
     samples = Samples(pd.Series(ids, dtype="str"), pd.DataFrame(index=range(len(ids))))
-    matrix = _matrix(blocks, len(ids))
+    if all(rows.dtype == np.uint8 for rows in blocks):
+        matrix: Matrix = PackedGenotypes(np.concatenate(blocks), len(ids))
+    else:
+        matrix = DenseMatrix(np.concatenate([_dense_rows(rows, len(ids)) for rows in blocks]).T)
     return samples.dataset(matrix, pa.concat_tables(tables), facts, _usual_length(lengths)), keys
 
 
@@ -116,12 +119,6 @@ def _runs(path: Path, ids: list[str], prefer_dosages: bool, keys: set[bytes]) ->
         raise InputError(path, problem, f"line {header.n_lines + 1:,}")
 
 
-def _matrix(blocks: list[np.ndarray], n_samples: int) -> Matrix:
-    if all(rows.dtype == np.uint8 for rows in blocks):
-        return PackedGenotypes(np.concatenate(blocks), n_samples)
-    return DenseMatrix(np.concatenate([_dense_rows(rows, n_samples) for rows in blocks]).T)
-
-
 def _usual_length(lengths: dict[int, np.ndarray]) -> np.ndarray:
     """Return each sample's commonest call length, the longer of equals.
 
@@ -135,7 +132,8 @@ def _usual_length(lengths: dict[int, np.ndarray]) -> np.ndarray:
 
 def _jobs(header: Header, blocks: Iterable[bytes]) -> Iterator[tuple[bytes, range, bool]]:
     """Yield each block with its line numbers, and whether to use the compiled kernel."""
-    first_line, n_bytes = header.n_lines + 1, 0
+    first_line = header.n_lines + 1
+    n_bytes = 0
     for block in filter(None, blocks):
         n_lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == kernel.LINE_FEED))
         if not block.endswith(b"\n"):
@@ -223,7 +221,8 @@ def _scan(
     header: Header, block: bytes, lines: range, compiled: bool
 ) -> tuple[bytes, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Run the kernel, again with more room if calls are longer than it has slots."""
-    n_samples, n_slots = len(header.samples), 2
+    n_samples = len(header.samples)
+    n_slots = 2
     # A record has a byte or more for each column, so no more than this many can start.
     capacity = min(len(lines), len(block) // (n_samples + 9) + 1)
     sites, records = np.empty(len(block), np.uint8), np.empty((capacity, 4), np.int64)

@@ -35,7 +35,8 @@ class Header:
 
 def _split_header(path: Path, blocks: Iterator[bytes]) -> tuple[Header, Iterator[bytes]]:
     """Return the header, and the blocks of lines that follow it."""
-    n_lines, keys = 0, frozenset[bytes]()
+    n_lines = 0
+    keys = frozenset[bytes]()
     for block in blocks:
         found = _COLUMN_LINE.search(block)
         keys |= set(_FORMAT_KEY.findall(block, 0, found.start() if found else len(block)))

@@ -130,7 +130,8 @@ def _electrodes(
     }
     blank = np.zeros(1, EXTENDED_HEADER)[0]
     counts = np.bincount(ids)
-    gain_uv, encodings = np.zeros(len(counts), np.float32), defaultdict(list)
+    gain_uv = np.zeros(len(counts), np.float32)
+    encodings = defaultdict(list)
     for electrode in (np.flatnonzero(counts[1:]) + 1).tolist():
         entry = described.get(electrode, blank)
         width = 2 if header["flags"] & ALL_16_BIT else max(int(entry["sample_bytes"]), 1)

@@ -44,7 +44,8 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
         if gain_uv is None:
             facts["Polarity"] = "Recorded inverted, and shown so"
         else:
-            gain_uv, facts["Polarity"] = -gain_uv, "Recorded inverted; turned back"
+            gain_uv = -gain_uv
+            facts["Polarity"] = "Recorded inverted; turned back"
     entity = header.get("acqentname") or header.get("nlx_base_class_name", "")
     number = re.search(r"[0-9]{1,6}", entity)
     spikes = Spikes(

@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 
 from dashboard.errors import InputError
+from dashboard.readers.arrays.hdf5_tree import attribute_text, decoded
 from dashboard.readers.limits import MAX_NESTING, require_size
 from dashboard.readers.snippets.recordings import Spikes, known_gain, no_spikes
 from dashboard.readers.snippets.records import positive_number
@@ -22,20 +23,12 @@ MAX_SPIKE_UV = 1e6
 SAME_TIME_S = 1e-6
 
 
-def _text(node: h5py.HLObject, attribute: str, default: str = "") -> str:
-    return _decoded(node.attrs.get(attribute, default))
-
-
-def _decoded(value: object) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-
-
 def _groups_by_type(file: h5py.File) -> dict[str, list[h5py.Group]]:
     groups = defaultdict(list)
 
     def note(name: str, node: h5py.HLObject) -> None:
         if isinstance(node, h5py.Group):
-            groups[_text(node, "neurodata_type")].append(node)
+            groups[attribute_text(node, "neurodata_type")].append(node)
 
     file.visititems(note)  # follows hard links only
     return groups
@@ -50,7 +43,7 @@ class Node:
 
     @property
     def name(self) -> str:
-        return _decoded(self.group.name)  # h5py gives bytes for a name that is not UTF-8
+        return str(decoded(np.asarray(self.group.name)))  # h5py gives bytes if it is not UTF-8
 
     def error(self, problem: str) -> InputError:
         return InputError(self.path, f"{problem}. Export the file again.", self.name)
@@ -194,7 +187,7 @@ def _waveforms(node: Node, name: str) -> tuple[np.ndarray, h5py.Dataset, np.ndar
     peak = max(abs(float(reduce(values, axis=None))) for reduce in (np.fmin.reduce, np.fmax.reduce))
     if not np.isfinite(peak):
         raise node.error(f"{name} holds infinite values, or no numbers at all")
-    unit_uv = MICROVOLTS.get(_text(dataset, "unit", "volts").lower(), 0.0)
+    unit_uv = MICROVOLTS.get(attribute_text(dataset, "unit", "volts").lower(), 0.0)
     gain_uv = np.array(unit_uv * float(dataset.attrs.get("conversion", 1.0)))
     if (by_channel := node.numbers("channel_conversion")) is not None:
         if by_channel.shape != (values.shape[1] if values.ndim == 3 else 1,):
@@ -230,7 +223,8 @@ def _series(node: Node, number: int, units: Sequence[Unit]) -> Spikes:
 
 def _sort_by_time(times_s: np.ndarray, units: Sequence[Unit]) -> np.ndarray:
     """Give each spike the unit that fired at its time."""
-    labels, order = np.zeros(len(times_s), np.int64), times_s.argsort()
+    labels = np.zeros(len(times_s), np.int64)
+    order = times_s.argsort()
     in_order = times_s[order]
     for unit in units:
         nearest = in_order.searchsorted(unit.times_s - SAME_TIME_S).clip(max=len(order) - 1)
@@ -270,7 +264,7 @@ def _table(table: Node) -> Iterator[Spikes]:
             times_s=unit.times_s if timed else None,
             electrode=1 if unit.electrode is None else unit.electrode,
             unit=unit.number,
-            rate_hz=positive_number(_text(dataset, "sampling_rate")),
+            rate_hz=positive_number(attribute_text(dataset, "sampling_rate")),
             gain_uv=gain_uv,
             offset_uv=offset_uv,
             source=table.name,

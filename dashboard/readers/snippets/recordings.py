@@ -115,7 +115,8 @@ def assemble(
     groups: dict[tuple[int, tuple], list[Spikes]] = defaultdict(list)
     for part in parts:
         for resets, run in _clock_runs(part):
-            groups[resets, _kind(run)].append(run)
+            kind = run.source, run.shape, run.rate_hz, run.gain_uv is None, run.times_s is None
+            groups[resets, kind].append(run)
     if not groups:
         raise no_spikes(path, f"this {format_name} recording holds no spike waveforms")
     runs = sorted({resets for resets, _ in groups})
@@ -123,7 +124,8 @@ def assemble(
     n_kinds = len({kind for _, kind in groups})
     recordings = []
     for (resets, _), group in sorted(groups.items(), key=lambda item: item[0][0]):
-        names, facts = [], _facts(group)
+        names = []
+        facts = _facts(group)
         if len(sources) > 1:
             names.append(group[0].source)
         if len(runs) > 1:
@@ -161,10 +163,6 @@ def _clock_runs(part: Spikes) -> Iterator[tuple[int, Spikes]]:
     for start, stop in pairwise([0, *np.flatnonzero(np.diff(resets)) + 1, len(part)]):
         if stop > start:
             yield int(resets[start]), part.take(slice(start, stop))
-
-
-def _kind(part: Spikes) -> tuple:
-    return part.source, part.shape, part.rate_hz, part.gain_uv is None, part.times_s is None
 
 
 def _column(group: Sequence[Spikes], name: str) -> np.ndarray:

@@ -60,7 +60,8 @@ def looks_like_genotypes(table: Table) -> bool:
 def read_genotypes(table: Table, options: ReadOptions) -> Contents:
     plink = _plink_format(table)
     if plink == _PLINK_FORMATS[_RAW_COLUMNS]:
-        table = _without_dominance(table)
+        # `--export AD` follows each variant with a column that says who is heterozygous.
+        table = table.with_values(np.array([not n.endswith("_HET") for n in table.value_names]))
     table = table.with_times_as_values()
     order, reason = (
         (table.given_order(options.axes, BY_SAMPLE), "as given") if options.axes else _orient(table)
@@ -86,12 +87,6 @@ def read_genotypes(table: Table, options: ReadOptions) -> Contents:
 def _plink_format(table: Table) -> str:
     leading = tuple(map(words, table.layout.names[:6]))
     return _PLINK_FORMATS.get(leading, "")
-
-
-def _without_dominance(table: Table) -> Table:
-    """`--export AD` follows each variant with a column that says who is heterozygous."""
-    additive = np.array([not name.endswith("_HET") for name in table.value_names])
-    return table if additive.all() else table.with_values(additive)
 
 
 def _matrix(table: Table, order: Order, ploidy: int | None) -> tuple[Matrix, int, dict[str, str]]:

@@ -32,9 +32,8 @@ class Join:
 
 
 def best_join(dataset: Dataset, cells: pd.DataFrame, path: Path) -> Join:
-    ids = dataset.ids.astype("str")
     columns = _id_columns(dataset, cells, path)
-    joins = [_look_up(*way) for way in _ways(ids, _families(dataset), cells, columns)]
+    joins = _joins(dataset, cells, columns)
     best = max(joins, key=lambda join: (join.n_matched, role_of(join.columns[-1]) in IDENTIFYING))
     if not best.n_matched:
         likely = max(
@@ -43,7 +42,8 @@ def best_join(dataset: Dataset, cells: pd.DataFrame, path: Path) -> Join:
         raise Unmatched(
             path,
             f"none of its ids is in the data: the sheet has “{cells[likely].iloc[0]}” where the "
-            f"data has “{ids.iloc[0]}”. Check that the files belong together and spell ids alike.",
+            f"data has “{dataset.ids.iloc[0]}”. Check that the files belong together and "
+            "spell ids alike.",
         )
     return best
 
@@ -70,18 +70,11 @@ def _id_columns(dataset: Dataset, cells: pd.DataFrame, path: Path) -> list[str]:
     return [name for name in cells if may_be_id(name)] or [cells.columns[0]]
 
 
-def _families(dataset: Dataset) -> pd.Series | None:
-    names = [name for name in dataset.annotations if role_of(name) is Role.FAMILY]
-    return dataset.annotations[names[0]].astype("str") if names else None
-
-
-Way = tuple[tuple[str, ...], pd.Series, pd.Series]
-
-
-def _ways(
-    ids: pd.Series, families: pd.Series | None, cells: pd.DataFrame, columns: list[str]
-) -> Iterator[Way]:
-    """Yield columns, their keys and the ids to look up among them, the most exact way first."""
+def _joins(dataset: Dataset, cells: pd.DataFrame, columns: list[str]) -> Iterator[Join]:
+    """Yield each way to look the ids up, the most exact first."""
+    ids = dataset.ids.astype("str")
+    known = (text for name, text in dataset.annotations.items() if role_of(name) is Role.FAMILY)
+    families = next((text.astype("str") for text in known), None)
     pairs = [
         (family, name)
         for family, name in zip(cells.columns, cells.columns[1:], strict=False)
@@ -90,12 +83,13 @@ def _ways(
     if families is not None:
         for family, name in pairs:
             if name in columns:
-                yield (family, name), cells[family] + " " + cells[name], families + " " + ids
+                keys = cells[family] + " " + cells[name]
+                yield _look_up((family, name), keys, families + " " + ids)
     for name in columns:
         for keys, wanted in _spellings(cells[name], ids, families):
-            yield (name,), keys, wanted
+            yield _look_up((name,), keys, wanted)
     for (family, name), joiner in product(pairs, JOINERS):
-        yield (family, name), cells[family] + joiner + cells[name], ids
+        yield _look_up((family, name), cells[family] + joiner + cells[name], ids)
 
 
 def _spellings(

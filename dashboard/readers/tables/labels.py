@@ -50,12 +50,9 @@ def _in_one_case(text: pd.Series) -> pd.Series:
     if folded.is_unique:
         return text
     usual = dict(zip(folded[::-1], by_frequency[::-1], strict=True))
+    words = {key for key in usual if len(set(filter(str.isalpha, key))) >= MIN_WORD_LETTERS}
     pairs = zip(by_frequency, folded, strict=True)
-    return text.map({old: usual[key] if _is_word(key) else old for old, key in pairs})
-
-
-def _is_word(label: str) -> bool:
-    return len(set(filter(str.isalpha, label))) >= MIN_WORD_LETTERS
+    return text.map({old: usual[key] if key in words else old for old, key in pairs})
 
 
 def best_group(annotations: pd.DataFrame) -> str | None:

@@ -72,7 +72,8 @@ def find_layout(source: Source, ids: Collection[str] = ()) -> Layout:
     top = Top(rows, _usual_columns(rows), source.delimiter == SPACES, ids)
     start, width = top.count_titles(), len(top.numeric)
     titles = tuple(" ".join(filter(None, rows.row(index))) for index in range(start))
-    header, body = None, rows.from_row(start)
+    header = None
+    body = rows.from_row(start)
     if top.is_header(start):
         names = top.cells(start)
         has_units = int(top.is_units_row(start + 1))

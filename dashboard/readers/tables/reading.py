@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from dashboard.core.dataset import Dataset, Kind
 from dashboard.core.matrix import DenseMatrix
@@ -16,7 +15,7 @@ from dashboard.genetics.dataset import genotype_dataset
 from dashboard.readers.arrays.axes import arrange, axes_choice
 from dashboard.readers.arrays.options import KIND_LABELS, check_options
 from dashboard.readers.contract import Candidate, Choice, Contents, Format, NeedsAnswer, ReadOptions
-from dashboard.readers.genotypes.columns import row_blocks
+from dashboard.readers.genotypes.columns import all_rows
 from dashboard.readers.genotypes.lists import VCF_COLUMNS, read_variants
 from dashboard.readers.genotypes.partners import ending, mismatch, missing, stem
 from dashboard.readers.tables.cells import Source
@@ -176,7 +175,7 @@ def _read_012(paths: Sequence[Path], options: ReadOptions) -> Contents:
     calls, indv, pos = paths
     source = replace(text_source(calls), rows_are_named=True)
     matrix = _read_source(source, _AS_WRITTEN).recordings[0].matrix
-    ids = pa.chunked_array([rows.column(0) for rows in row_blocks(indv)]).to_pandas()
+    ids = all_rows(indv).column(0).to_pandas()
     sites = read_variants(pos, VCF_COLUMNS[:2], VCF_COLUMNS[:2]).to_pandas()
     if matrix.shape != (len(ids), len(sites)):
         held = "it holds {:,} samples and {:,} variants".format(*matrix.shape)

@@ -170,7 +170,8 @@ def _extends(new: pd.Series, old: pd.Series) -> bool:
 
 
 def _coverage(dataset: Dataset, sheet: Sheet) -> str:
-    join, what = sheet.join, dataset.kind.observations
+    join = sheet.join
+    what = dataset.kind.observations
     absent = dataset.ids[join.rows < 0]
     unused = join.keys[~join.keys.isin(join.keys.iloc[join.rows[join.rows >= 0]])]
     parts = [f"{join.n_matched:,} of {len(dataset):,} {what} matched by {listed(join.columns)}"]

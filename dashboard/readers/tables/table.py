@@ -63,6 +63,8 @@ class Table:
         return annotations(self.labels[[name for name in self.labels if name not in without]])
 
     def with_values(self, kept: np.ndarray) -> "Table":
+        if kept.all():
+            return self
         columns = replace(self.columns, values=self.columns.values[kept])
         return replace(self, columns=columns, values=self.values[:, kept])
 

@@ -85,7 +85,8 @@ def looks_like_waveforms(table: Table) -> bool:
 def read_waveforms(table: Table, options: ReadOptions) -> Contents:
     found = _spike_columns(table)
     source = table.layout.source
-    samples, axes = _as_stored(found.samples), options.axes or found.axes
+    samples = _as_stored(found.samples)
+    axes = options.axes or found.axes
     n_channels = 1 if found.axes == "samples,spikes" else _count_channels(found.names)
     if n_channels > 1 and options.axes in (None, _BY_CHANNEL):
         samples, axes = samples.reshape(len(samples), n_channels, -1), _BY_CHANNEL
@@ -194,7 +195,7 @@ def _spike_columns(table: Table) -> SpikeColumns:
             place = f"column {table.columns.values[index] + 1} (by its values)"
             beside[role] = place, table.values[:, index]
             is_sample[index] = False
-    kept = table if is_sample.all() else table.with_values(is_sample)
+    kept = table.with_values(is_sample)
     found = SpikeColumns(kept.values, kept.value_names, beside, None, skipped)
     if Role.TIME in beside and _is_time_axis(beside[Role.TIME][1], found):
         return replace(found, beside={}, axes="samples,spikes", skipped=[beside[Role.TIME][0]])

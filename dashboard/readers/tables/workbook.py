@@ -83,7 +83,8 @@ def _column_number(letters: bytes) -> int:
 
 def _blocks(sheet: "CalamineSheet") -> Iterator[Rows]:
     # iter_rows starts at the worksheet's first row, even if that is empty.
-    remaining, first = sheet.iter_rows(), 1
+    remaining = sheet.iter_rows()
+    first = 1
     while block := list(islice(remaining, BLOCK_CELLS // sheet.width + 1)):
         cells = [[_as_text(value) for value in row] for row in block]
         rows = Rows.of(cells, range(first, first + len(block)))
