@@ -4,7 +4,7 @@ from itertools import permutations
 
 import numpy as np
 
-from dashboard.readers.arrays.variables import MAX_SNIPPET_SAMPLES, Source, first_traces
+from dashboard.readers.arrays.variables import MAX_SNIPPET_SAMPLES, ArraySource, first_traces
 from dashboard.readers.contract import Candidate, Choice
 
 Order = tuple[str, ...]
@@ -61,7 +61,7 @@ def margin(values: np.ndarray) -> float:
     return SMOOTHNESS_MARGIN + 2 / np.sqrt(values.size)
 
 
-def given_order(source: Source, text: str, roles: Order) -> Order:
+def given_order(source: ArraySource, text: str, roles: Order) -> Order:
     order = tuple(part.strip().lower() for part in text.split(","))
     if sorted(order) != sorted(roles):
         raise source.error(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard.readers.arrays import names
-from dashboard.readers.arrays.variables import Array, Source
+from dashboard.readers.arrays.variables import Array, ArraySource
 from dashboard.readers.contract import Candidate, Choice
 
 # Spikes are recorded within these rates. They span less than a factor of 1,000, so a rate
@@ -39,13 +39,13 @@ class Gain:
     fact: str = ""
 
 
-def sampling_rate(source: Source, given: float | None) -> tuple[float | None, Choice]:
+def sampling_rate(source: ArraySource, given: float | None) -> tuple[float | None, Choice]:
     rate_hz = given or _stated_rate(source)
     chosen = None if rate_hz is None else f"{rate_hz:.10g}"
     return rate_hz, Choice("sampling_rate", RATE_QUESTION, chosen=chosen)
 
 
-def stated_gain(source: Source, n_channels: int) -> Gain:
+def stated_gain(source: ArraySource, n_channels: int) -> Gain:
     for array in source.named(names.MICROVOLT_GAINS):
         if (factors := _factors(array, n_channels)) is None:
             return Gain(fact=f"{array.name.text} is not applied: it is not one number per channel")
@@ -64,7 +64,7 @@ def stated_gain(source: Source, n_channels: int) -> Gain:
     return Gain(np.array([unit_uv]), True, f"{unit_uv:,.0f} µV per stored unit")
 
 
-def _stated_rate(source: Source) -> float | None:
+def _stated_rate(source: ArraySource) -> float | None:
     for array in source.named(f"{names.RATES}|{names.INTERVALS}"):
         if not array.numeric or array.values.size != 1:
             continue
@@ -90,7 +90,7 @@ def _factors(array: Array, n_channels: int) -> np.ndarray | None:
     return factors if ((abs(factors) > 1e-12) & (abs(factors) < 1e12)).all() else None
 
 
-def _microvolts_per_unit(source: Source) -> float | None:
+def _microvolts_per_unit(source: ArraySource) -> float | None:
     for array in source.named(names.VOLTAGE_UNITS):
         if array.values.dtype.kind == "U" and array.values.size == 1:
             word = names.parse(array.values.item().replace("μ", "u")).word.removesuffix("s")
@@ -105,7 +105,7 @@ def _gain_text(factors: np.ndarray, unit: str, array: Array) -> str:
 
 
 @dataclass(frozen=True)
-class Clock:
+class TimeUnit:
     seconds_per_tick: float | None  # None while a question is open
     fact: str
     choice: Choice
@@ -113,7 +113,7 @@ class Clock:
 
 def read_clock(
     trains: list[np.ndarray], rate_hz: float | None, given: str | None, stated: str | None
-) -> Clock:
+) -> TimeUnit:
     """Settle one unit for all of a file's `trains`, each of them the times on one electrode."""
     ticks_s = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "samples": 1 / rate_hz if rate_hz else None}
     train = np.sort(max(trains, key=len))
@@ -125,10 +125,10 @@ def read_clock(
     )
     choice = Choice("time_unit", "What unit are the spike times in?", candidates, unit)
     if unit is None:
-        return Clock(None, "not known, so the times are left out", choice)
+        return TimeUnit(None, "not known, so the times are left out", choice)
     if ticks_s[unit] is None:
-        return Clock(None, "samples at an unknown rate, so the times are left out", choice)
-    return Clock(ticks_s[unit], f"{UNIT_LABELS[unit]} ({reason})", choice)
+        return TimeUnit(None, "samples at an unknown rate, so the times are left out", choice)
+    return TimeUnit(ticks_s[unit], f"{UNIT_LABELS[unit]} ({reason})", choice)
 
 
 def whole_numbers(values: np.ndarray) -> bool:

@@ -13,7 +13,7 @@ from dashboard.core.dataset import ELECTRODE, NO_UNIT, TIME, UNIT
 from dashboard.readers.arrays import names
 from dashboard.readers.arrays.axes import MIN_SNIPPET_SAMPLES
 from dashboard.readers.arrays.calibration import UNIT_LABELS, whole_numbers
-from dashboard.readers.arrays.variables import MAX_SNIPPET_SAMPLES, Array, Source
+from dashboard.readers.arrays.variables import MAX_SNIPPET_SAMPLES, Array, ArraySource
 
 MAX_GROUPS = 64
 _UNIT_OF_WORD = {"sec": "s", "secs": "s", "msec": "ms", "usec": "us"} | {
@@ -27,7 +27,7 @@ _PROBED_ROWS = 5000
 _MIN_SPIKES = 100
 
 
-def all_times(source: Source) -> list[Array]:
+def all_times(source: ArraySource) -> list[Array]:
     found = []
     for array in filter(lambda other: other.numeric, source.companions):
         if (column := _cluster_class_column(array, 1)) is not None:
@@ -49,12 +49,12 @@ def all_times(source: Source) -> list[Array]:
     return found
 
 
-def _unit_attribute(source: Source, times: Array) -> str:
+def _unit_attribute(source: ArraySource, times: Array) -> str:
     own = (a for a in source.named("units?") if a.name.text.rpartition(".")[0] == times.name.text)
     return next((str(a.values.item()).lower() for a in own if a.values.size == 1), "")
 
 
-def spike_counts(source: Source) -> set[int]:
+def spike_counts(source: ArraySource) -> set[int]:
     """Return the lengths of the vectors that seem to hold one value for each spike."""
     shape = set(source.array.values.shape)
     timed = {times.values.size for times in all_times(source)} & shape
@@ -62,7 +62,7 @@ def spike_counts(source: Source) -> set[int]:
     return timed or (labelled & shape) - {1}
 
 
-def spike_times(source: Source, n_spikes: int) -> Array | None:
+def spike_times(source: ArraySource, n_spikes: int) -> Array | None:
     times = next((array for array in all_times(source) if array.values.size == n_spikes), None)
     if times and not (usable := abs(times.values.ravel().astype(np.float64)) < 2.0**63).all():
         problem = f"the time of spike {usable.argmin() + 1:,} is missing or infinite. Correct it."
@@ -70,11 +70,11 @@ def spike_times(source: Source, n_spikes: int) -> Array | None:
     return times
 
 
-def electrodes(source: Source, n_spikes: int) -> Array | None:
+def electrodes(source: ArraySource, n_spikes: int) -> Array | None:
     return next((a for a in source.named(names.ELECTRODES) if _numbers(a, n_spikes)), None)
 
 
-def sort(source: Source, n_spikes: int) -> Array | None:
+def sort(source: ArraySource, n_spikes: int) -> Array | None:
     """Return the units, where a name leaves no doubt. Negative and missing ones are in no unit."""
     columns = [_cluster_class_column(array, 0) for array in source.companions]
     for array in [*filter(None, columns), *source.named(names.UNITS)]:
@@ -85,7 +85,7 @@ def sort(source: Source, n_spikes: int) -> Array | None:
     return None
 
 
-def other_labels(source: Source, n_rows: int, used: list[Array | None]) -> pd.DataFrame:
+def other_labels(source: ArraySource, n_rows: int, used: list[Array | None]) -> pd.DataFrame:
     """Return the remaining vectors of text or of a few whole numbers, as categorical columns."""
     taken = {array.name for array in used if array}
     labels = pd.DataFrame(index=range(n_rows))
@@ -125,7 +125,7 @@ def _cluster_class_column(array: Array, column: int) -> Array | None:
     return None
 
 
-def _is_time_axis(array: Array, source: Source) -> bool:
+def _is_time_axis(array: Array, source: ArraySource) -> bool:
     """Is this the time of each sample, as saved for plotting?"""
     values = array.values.ravel()
     if not array.name.says("t|time|(t|time)(ms|us)") or values.size < 3:
@@ -136,7 +136,7 @@ def _is_time_axis(array: Array, source: Source) -> bool:
     return bool(np.allclose(steps, steps[0], rtol=1e-3, atol=0))
 
 
-def without_edges(source: Source) -> Source:
+def without_edges(source: ArraySource) -> ArraySource:
     """Offline Sorter's MAT files hold a row for each spike: channel, unit, time, samples."""
     values = source.array.values
     if values.ndim != 2 or len(values) < _MIN_SPIKES or values.shape[1] > MAX_SNIPPET_SAMPLES:
@@ -149,7 +149,7 @@ def without_edges(source: Source) -> Source:
         for name, at in edges.items()
     )
     samples = replace(source.array, values=np.delete(values, list(edges.values()), axis=1))
-    return Source(source.path, samples, (*beside, *source.companions))
+    return ArraySource(source.path, samples, (*beside, *source.companions))
 
 
 def edge_columns(values: np.ndarray) -> dict[str, int]:

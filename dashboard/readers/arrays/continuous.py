@@ -7,7 +7,7 @@ from dashboard.core.wording import listed
 from dashboard.readers.arrays import axes, companions, names
 from dashboard.readers.arrays.calibration import SPIKE_RATES_HZ, sampling_rate, stated_gain
 from dashboard.readers.arrays.options import POLARITY_LABELS
-from dashboard.readers.arrays.variables import Source, require_finite
+from dashboard.readers.arrays.variables import ArraySource, require_finite
 from dashboard.readers.contract import Candidate, Choice, NeedsAnswer, ReadOptions
 from dashboard.spikes import detection
 from dashboard.spikes.dataset import waveform_dataset
@@ -19,7 +19,7 @@ MAX_VALUE = 1e15  # larger ones come from reading integers as floats
 MAX_LAG_S, MATCH_S = 0.002, 0.0004
 
 
-def read_continuous(source: Source, options: ReadOptions) -> tuple[Dataset, list[Choice]]:
+def read_continuous(source: ArraySource, options: ReadOptions) -> tuple[Dataset, list[Choice]]:
     require_finite(source, MAX_VALUE)
     stored, order = _axis_order(source, options.axes)
     signal = axes.arrange(stored, order, ROLES)
@@ -74,7 +74,7 @@ def read_continuous(source: Source, options: ReadOptions) -> tuple[Dataset, list
     ]
 
 
-def _axis_order(source: Source, given: str | None) -> tuple[np.ndarray, axes.Order]:
+def _axis_order(source: ArraySource, given: str | None) -> tuple[np.ndarray, axes.Order]:
     stored = axes.squeezed(source.array.values)
     if stored.ndim != 2:
         raise source.error(f"is {source.array.size_text}, but a signal has at most two axes.")
@@ -83,7 +83,7 @@ def _axis_order(source: Source, given: str | None) -> tuple[np.ndarray, axes.Ord
     return stored, ROLES if len(stored) >= stored.shape[1] else ROLES[::-1]
 
 
-def _sample_clock(source: Source, n_samples: int) -> tuple[np.ndarray | None, float | None]:
+def _sample_clock(source: ArraySource, n_samples: int) -> tuple[np.ndarray | None, float | None]:
     """Return the time of each sample in seconds, pauses included, and the rate that it shows."""
     for array in source.named(names.TIMES):
         if array.values.dtype.kind == "f" and array.is_vector and array.values.size == n_samples:
@@ -96,12 +96,12 @@ def _sample_clock(source: Source, n_samples: int) -> tuple[np.ndarray | None, fl
     return None, None
 
 
-def _start_s(source: Source) -> float:
+def _start_s(source: ArraySource) -> float:
     single = (a.values for a in source.named("startingtime") if a.numeric and a.values.size == 1)
     return next((float(value.item()) for value in single if np.isfinite(value)), 0.0)
 
 
-def _require_detectable(source: Source, signal: np.ndarray, rate_hz: float) -> None:
+def _require_detectable(source: ArraySource, signal: np.ndarray, rate_hz: float) -> None:
     if not detection.MIN_RATE_HZ <= rate_hz <= SPIKE_RATES_HZ[1]:
         raise source.error(
             f"spikes cannot be detected at {rate_hz:,g} Hz. Open a signal sampled at "
@@ -115,7 +115,7 @@ def _require_detectable(source: Source, signal: np.ndarray, rate_hz: float) -> N
 
 
 def _carried_sort(
-    source: Source, peak_samples: np.ndarray, rate_hz: float
+    source: ArraySource, peak_samples: np.ndarray, rate_hz: float
 ) -> tuple[np.ndarray | None, str]:
     """Give detected spikes the units of the file's own spikes, if nearly all of those match one."""
     for times in companions.all_times(source):

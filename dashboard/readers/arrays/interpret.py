@@ -24,7 +24,7 @@ from dashboard.readers.arrays.options import KIND_LABELS, check_options
 from dashboard.readers.arrays.variables import (
     MAX_SNIPPET_SAMPLES,
     Array,
-    Source,
+    ArraySource,
     choose_variable,
     require_finite,
 )
@@ -74,7 +74,7 @@ def interpret(
     return Contents(format_name, tuple(recordings), tuple(choices))
 
 
-def _kind(source: Source, options: ReadOptions) -> str:
+def _kind(source: ArraySource, options: ReadOptions) -> str:
     for axis, kind in _KIND_OF_AXIS.items():
         if axis in (options.axes or "").lower():
             return kind
@@ -87,7 +87,7 @@ def _kind(source: Source, options: ReadOptions) -> str:
     return "genotypes" if holds_counts(values) else _kind_of_measurements(source, values, options)
 
 
-def _kind_of_measurements(source: Source, values: np.ndarray, options: ReadOptions) -> str:
+def _kind_of_measurements(source: ArraySource, values: np.ndarray, options: ReadOptions) -> str:
     long = max(values.shape) > MAX_SNIPPET_SAMPLES
     short_axis = int(np.argmin(values.shape))
     along_short, along_long = (axes.smoothness(values, a) for a in (short_axis, 1 - short_axis))
@@ -110,7 +110,9 @@ def _kind_of_measurements(source: Source, values: np.ndarray, options: ReadOptio
     return "table"
 
 
-def _read_rows(source: Source, options: ReadOptions, kind: str) -> tuple[Dataset, list[Choice]]:
+def _read_rows(
+    source: ArraySource, options: ReadOptions, kind: str
+) -> tuple[Dataset, list[Choice]]:
     require_finite(source)
     stored = axes.squeezed(source.array.values)
     roles = _ROLES[kind]
@@ -145,7 +147,7 @@ def _read_rows(source: Source, options: ReadOptions, kind: str) -> tuple[Dataset
     return named, [axes.axes_choice(stored, roles, order)]
 
 
-def _counted_alleles(source: Source) -> Source:
+def _counted_alleles(source: ArraySource) -> ArraySource:
     """scikit-allel and sgkit store variants × samples × two alleles, with -1 for a missing one."""
     alleles = source.array.values
     is_pairs = alleles.ndim == 3 and alleles.shape[2] == 2 and alleles.dtype.kind == "i"
@@ -156,7 +158,7 @@ def _counted_alleles(source: Source) -> Source:
     return replace(source, array=replace(source.array, values=counts.T))
 
 
-def _ids(source: Source, length: int) -> Array | None:
+def _ids(source: ArraySource, length: int) -> Array | None:
     texts = (a for a in source.named(names.IDS) if a.values.dtype.kind == "U" and a.is_vector)
     # Bare "names" or "ids" could be the columns' just as well.
     rows_only = length == len(axes.squeezed(source.array.values))

@@ -36,7 +36,7 @@ _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
 @dataclass(frozen=True)
-class Layout:
+class RawLayout:
     channels: int | None = None
     dtype: str | None = None
     header_bytes: int = 0
@@ -58,7 +58,7 @@ def _is_sidecar(path: Path) -> bool:
     return all(any(key.says(pattern) for key in keys) for pattern in wanted)
 
 
-def _read_layout(path: Path) -> Layout:
+def _read_layout(path: Path) -> RawLayout:
     with path.open("rb") as file:
         text = file.read(MAX_SIDECAR_BYTES).decode("utf-8-sig", "replace")
     try:
@@ -72,7 +72,7 @@ def _read_layout(path: Path) -> Layout:
         raise InputError(path, f"an entry cannot be used ({error}). Correct it.") from error
 
 
-def _json(entries: Any) -> Layout:
+def _json(entries: Any) -> RawLayout:
     if not isinstance(entries, dict):
         raise TypeError("the file holds no JSON object")
     # SpikeInterface's binary.json keeps its entries under "kwargs".
@@ -100,7 +100,7 @@ def _json(entries: Any) -> Layout:
         stated["units"] = np.asarray(unit)
     header_bytes = _count(entry("fileoffset|headerbytes|headersize") or 0)
     dtype = entry(_DTYPE)
-    return Layout(channels, dtype and str(dtype), header_bytes, None, interleaved, None, stated)
+    return RawLayout(channels, dtype and str(dtype), header_bytes, None, interleaved, None, stated)
 
 
 def _count(value: Any) -> int:
@@ -109,7 +109,7 @@ def _count(value: Any) -> int:
     return int(value)
 
 
-def _spikeglx(text: str) -> Layout:
+def _spikeglx(text: str) -> RawLayout:
     """Saved channels come in the order neural, auxiliary, sync."""
     meta = dict(re.findall(r"^~?(\w+)=(.*?)\s*$", text, re.MULTILINE))
     if "imSampRate" in meta:
@@ -127,7 +127,7 @@ def _spikeglx(text: str) -> Layout:
     if gains:
         stated["gain_to_uV"] = np.array([1e6 * step_v / gain for gain in gains])
     total_bytes = _count(meta["fileSizeBytes"]) if "fileSizeBytes" in meta else None
-    return Layout(_count(meta["nSavedChans"]), "<i2", 0, total_bytes, True, neural, stated)
+    return RawLayout(_count(meta["nSavedChans"]), "<i2", 0, total_bytes, True, neural, stated)
 
 
 def _probe_gains(meta: dict[str, str], n_channels: int) -> list[float]:
@@ -198,7 +198,7 @@ def _gather(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
 def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     path = paths[0]
     check_options(path, options)
-    layout = _read_layout(paths[1]) if len(paths) > 1 else Layout()
+    layout = _read_layout(paths[1]) if len(paths) > 1 else RawLayout()
     channels, dtype_name = options.channels or layout.channels, options.dtype or layout.dtype
     dtypes = tuple(Candidate(name, name) for name in USUAL_DTYPES)
     choices = (
@@ -227,7 +227,7 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     return Contents(name, (recording,), (*choices, *open_to_change))
 
 
-def _first_question(choices: Sequence[Choice], options: ReadOptions, layout: Layout) -> Choice:
+def _first_question(choices: Sequence[Choice], options: ReadOptions, layout: RawLayout) -> Choice:
     """Ask one thing, but name all that is missing, so that one more command is enough."""
     unknown = [choice for choice in choices if choice.chosen is None]
     if not (options.sampling_rate or layout.stated):
@@ -245,7 +245,7 @@ def _dtype(path: Path, name: str) -> np.dtype:
     return np.dtype(name)
 
 
-def _signal(path: Path, layout: Layout, channels: int, dtype: np.dtype) -> np.ndarray:
+def _signal(path: Path, layout: RawLayout, channels: int, dtype: np.dtype) -> np.ndarray:
     size = path.stat().st_size
     if layout.total_bytes not in (None, size):
         problem = f"has {size:,} bytes, but its description says {layout.total_bytes:,}."

@@ -48,7 +48,7 @@ class Array:
 
 
 @dataclass(frozen=True)
-class Source:
+class ArraySource:
     """An array of data, and its companions, the nearest first."""
 
     path: Path
@@ -64,7 +64,7 @@ class Source:
 
 def choose_variable(
     path: Path, mapping: Mapping[str, np.ndarray], wanted: str | None
-) -> tuple[list[Source], list[Choice]]:
+) -> tuple[list[ArraySource], list[Choice]]:
     """Return the arrays of one variable: one for each element and electrode that has it."""
     given = stacked_records({text: np.asanyarray(values) for text, values in mapping.items()})
     arrays = [Array(names.parse(text), values) for text, values in given.items()]
@@ -96,12 +96,12 @@ def choose_variable(
         problem = f"is split into {len(chosen):,} arrays, and the limit is {MAX_PARTS:,}."
         raise InputError(path, f"{problem} Join them into one matrix.", wanted)
     holders = {members[0].name.groups for members in variables.values()}
-    sources = [Source(path, array, _companions(array, arrays, holders)) for array in chosen]
+    sources = [ArraySource(path, array, _companions(array, arrays, holders)) for array in chosen]
     choice = Choice("variable", question, candidates, wanted)
     return sources, [choice] if len(candidates) > 1 else []
 
 
-def require_finite(source: Source, limit: float = np.inf) -> None:
+def require_finite(source: ArraySource, limit: float = np.inf) -> None:
     values = source.array.values
     if values.dtype.kind != "f":
         return

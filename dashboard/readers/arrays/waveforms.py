@@ -11,22 +11,22 @@ from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.wording import counted
 from dashboard.readers.arrays import axes, companions, names
 from dashboard.readers.arrays.calibration import (
-    Clock,
+    TimeUnit,
     is_counter,
     read_clock,
     sampling_rate,
     stated_gain,
     whole_numbers,
 )
-from dashboard.readers.arrays.variables import Source, require_finite
+from dashboard.readers.arrays.variables import ArraySource, require_finite
 from dashboard.readers.contract import Choice, NeedsAnswer, ReadOptions
 from dashboard.spikes.dataset import waveform_dataset
 
 
-class Block:
+class SpikeBlock:
     """The spikes of one array, with their times still in the file's unit."""
 
-    def __init__(self, source: Source, options: ReadOptions, plain: bool) -> None:
+    def __init__(self, source: ArraySource, options: ReadOptions, plain: bool) -> None:
         require_finite(source)
         self.source = source
         values, order, reason = _axis_order(source, options.axes, plain)
@@ -65,9 +65,9 @@ class Block:
 
 
 def read_waveforms(
-    sources: list[Source], options: ReadOptions, plain: bool
+    sources: list[ArraySource], options: ReadOptions, plain: bool
 ) -> tuple[list[Dataset], list[Choice]]:
-    blocks = [Block(source, options, plain) for source in sources]
+    blocks = [SpikeBlock(source, options, plain) for source in sources]
     rate_hz, rate_choice = sampling_rate(sources[0], options.sampling_rate)
     choices = [blocks[0].axes_choice]
     clock = None
@@ -84,7 +84,7 @@ def read_waveforms(
 
 
 def _axis_order(
-    source: Source, given: str | None, plain: bool
+    source: ArraySource, given: str | None, plain: bool
 ) -> tuple[np.ndarray, axes.Order, str]:
     stored = source.array.values
     as_stored = stored.ndim == given.count(",") + 1 if given else plain
@@ -106,7 +106,7 @@ def _axis_order(
     return values, orders[0], reason
 
 
-def _mismatched(source: Source, n_spikes: int, plain: bool) -> str:
+def _mismatched(source: ArraySource, n_spikes: int, plain: bool) -> str:
     """Describe times and sorts of another length, which the plain format does not allow."""
     vectors = companions.all_times(source)
     vectors += [a for a in source.named(f"{names.UNITS}|electrode") if a.numeric and a.is_vector]
@@ -122,7 +122,7 @@ def _mismatched(source: Source, n_spikes: int, plain: bool) -> str:
     return "; ".join(skipped) if source.array.name.electrode is None else ""
 
 
-def _recording(blocks: list[Block], clock: Clock | None, options: ReadOptions) -> Dataset:
+def _recording(blocks: list[SpikeBlock], clock: TimeUnit | None, options: ReadOptions) -> Dataset:
     """Join the electrodes of one day."""
     first = blocks[0]
     for block in blocks:
@@ -157,7 +157,7 @@ def _recording(blocks: list[Block], clock: Clock | None, options: ReadOptions) -
     return replace(dataset, annotations=dataset.annotations.join(labels))
 
 
-def _stacked(blocks: list[Block]) -> np.ndarray:
+def _stacked(blocks: list[SpikeBlock]) -> np.ndarray:
     """A single block is not copied. It may be the caller's array, so it cannot be written to."""
     native = np.result_type(*(block.waveforms.dtype for block in blocks)).newbyteorder("=")
     if len(blocks) > 1:

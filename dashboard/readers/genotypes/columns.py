@@ -15,7 +15,7 @@ TEXT = pa.large_string()
 
 
 @dataclass(frozen=True)
-class Rows:
+class SplitLines:
     """Some lines of a file, as lists of text."""
 
     path: Path
@@ -29,8 +29,8 @@ class Rows:
     def widths(self) -> np.ndarray:
         return pc.list_value_length(self.fields).to_numpy()
 
-    def where(self, keep: np.ndarray) -> "Rows":
-        return Rows(self.path, self.fields.filter(keep), self.line_numbers[keep])
+    def where(self, keep: np.ndarray) -> "SplitLines":
+        return SplitLines(self.path, self.fields.filter(keep), self.line_numbers[keep])
 
     def column(self, index: int) -> pa.Array:
         return pc.list_element(self.fields, index)
@@ -62,7 +62,7 @@ def split_lines(block: bytes) -> pa.Array:
     return pc.split_pattern(text, "\n").flatten()
 
 
-def row_blocks(path: Path, comment: str = "##") -> Iterator[Rows]:
+def row_blocks(path: Path, comment: str = "##") -> Iterator[SplitLines]:
     """Yield a file's lines, without blank ones and comments. It must have some."""
     first_line, n_rows = 1, 0
     for block in line_blocks(path):
@@ -70,13 +70,13 @@ def row_blocks(path: Path, comment: str = "##") -> Iterator[Rows]:
         keep = np.asarray(pc.not_equal(lines, "")) & ~np.asarray(pc.starts_with(lines, comment))
         if keep.any():
             fields = pc.ascii_split_whitespace(lines.filter(keep))
-            yield Rows(path, fields, first_line + np.flatnonzero(keep))
+            yield SplitLines(path, fields, first_line + np.flatnonzero(keep))
         first_line, n_rows = first_line + len(lines), n_rows + keep.sum()
     if not n_rows:
         raise InputError(path, f"the file is empty. {COPY_AGAIN}")
 
 
-def all_rows(path: Path, comment: str = "##") -> Rows:
+def all_rows(path: Path, comment: str = "##") -> SplitLines:
     blocks = list(row_blocks(path, comment))
     fields = pa.concat_arrays([rows.fields for rows in blocks])
-    return Rows(path, fields, np.concatenate([rows.line_numbers for rows in blocks]))
+    return SplitLines(path, fields, np.concatenate([rows.line_numbers for rows in blocks]))

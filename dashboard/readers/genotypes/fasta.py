@@ -10,7 +10,7 @@ import pandas as pd
 from dashboard.errors import InputError
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.genotypes.lists import Samples
+from dashboard.readers.genotypes.lists import SampleList
 from dashboard.readers.genotypes.packing import ABSENT, count_symbols
 from dashboard.readers.genotypes.partners import ending
 from dashboard.readers.limits import require_size
@@ -52,7 +52,7 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     if n_missing := np.sum(seen, where=number_of_letter == ABSENT):
         facts["Missing"] = f"{n_missing:,} gaps and ambiguous letters"
     matrix = PackedGenotypes(rows, len(titles))
-    samples = Samples(_ids(titles), pd.DataFrame(index=range(len(titles))))
+    samples = SampleList(_ids(titles), pd.DataFrame(index=range(len(titles))))
     dataset = samples.dataset(matrix, variants, facts, ploidy=1)
     return Contents("FASTA alignment", (dataset,))
 

@@ -15,7 +15,7 @@ from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import Matrix
 from dashboard.errors import InputError
 from dashboard.genetics.dataset import genotype_dataset
-from dashboard.readers.genotypes.columns import Rows, all_rows, row_blocks
+from dashboard.readers.genotypes.columns import SplitLines, all_rows, row_blocks
 from dashboard.readers.streams import COPY_AGAIN
 
 FAM_COLUMNS = ("FID", "IID", "PAT", "MAT", "SEX", "phenotype")
@@ -33,7 +33,7 @@ _TEXT_COLUMNS = {"#CHROM": "chromosome", "ID": "id", "ALT": "counted", "REF": "o
 
 
 @dataclass(frozen=True)
-class Samples:
+class SampleList:
     ids: pd.Series
     annotations: pd.DataFrame
     id_note: str = ""
@@ -61,7 +61,7 @@ class Samples:
         )
 
 
-def read_plink_samples(path: Path) -> Samples:
+def read_plink_samples(path: Path) -> SampleList:
     """Read a .psam, or a .fam, which is one without a header."""
     rows = all_rows(path)
     first_fields = rows.column(0).to_pandas()
@@ -77,19 +77,19 @@ def read_plink_samples(path: Path) -> Samples:
     return plink_samples(text_table(rows, tuple(names)))
 
 
-def read_ind(path: Path) -> Samples:
+def read_ind(path: Path) -> SampleList:
     rows = all_rows(path, comment="#")
     rows.require_width(3, or_more=True)
     table = text_table(rows, ("id", "sex", "population"))
     columns = {"population": table["population"], "sex": _sex(table["sex"])}
-    return Samples(table["id"], _informative(columns, table.index))
+    return SampleList(table["id"], _informative(columns, table.index))
 
 
-def text_table(rows: Rows, names: tuple[str, ...]) -> pd.DataFrame:
+def text_table(rows: SplitLines, names: tuple[str, ...]) -> pd.DataFrame:
     return pa.table({name: rows.column(i) for i, name in enumerate(names)}).to_pandas()
 
 
-def plink_samples(table: pd.DataFrame) -> Samples:
+def plink_samples(table: pd.DataFrame) -> SampleList:
     columns = {name: _trait(table[name]) for name in table if name not in _NOT_ANNOTATIONS}
     if "FID" in table:
         columns = {"family": table["FID"].mask(table["FID"] == "0")} | columns
@@ -101,7 +101,7 @@ def plink_samples(table: pd.DataFrame) -> Samples:
     if ids.duplicated().any() and "SID" in table:
         ids, parts = ids + ":" + table["SID"], [*parts, "SID"]
     note = f"{':'.join(parts)}, as individual ids repeat" if len(parts) > 1 else ""
-    return Samples(ids, _informative(columns, table.index), note)
+    return SampleList(ids, _informative(columns, table.index), note)
 
 
 def _sex(codes: pd.Series) -> pd.Series:
@@ -137,7 +137,7 @@ def _population_column(annotations: pd.DataFrame) -> str | None:
     return "family" if "family" in groups and groups["family"].nunique() <= most else None
 
 
-def variant_table(rows: Rows, names: Sequence[str]) -> pa.Table:
+def variant_table(rows: SplitLines, names: Sequence[str]) -> pa.Table:
     position = rows.positions(names.index("POS"))
     passed = position >= 0  # PLINK marks a variant to leave out with a negative position
     if "FILTER" in names:

@@ -14,11 +14,11 @@ from dashboard.core.matrix import BLOCK_CELLS
 from dashboard.core.parallel import spans
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.genotypes.columns import Rows, row_blocks
+from dashboard.readers.genotypes.columns import SplitLines, row_blocks
 from dashboard.readers.genotypes.lists import (
     FAM_COLUMNS,
     MAP_COLUMNS,
-    Samples,
+    SampleList,
     plink_samples,
     read_plink_samples,
     read_variants,
@@ -44,7 +44,7 @@ class _Symbols:
     numbers: dict[str, int] = field(default_factory=dict)
     blocks: list[np.ndarray] = field(default_factory=list)  # each (lines, calls, 2)
 
-    def read(self, path: Path, n_leading: int, n_calls: int, listed: str) -> Iterator[Rows]:
+    def read(self, path: Path, n_leading: int, n_calls: int, listed: str) -> Iterator[SplitLines]:
         """Collect a file's calls, and yield its lines for their leading columns."""
         reason = f" for the {n_calls:,} {listed}"
         for rows in row_blocks(path, comment="#"):
@@ -67,7 +67,7 @@ class _Symbols:
         return ABSENT if name in _NO_ALLELE else self.numbers.setdefault(name, len(self.numbers))
 
     def contents(
-        self, name: str, samples: Samples, variants: pa.Table, axes: tuple[int, int, int]
+        self, name: str, samples: SampleList, variants: pa.Table, axes: tuple[int, int, int]
     ) -> Contents:
         """`axes` turns (lines, calls, 2) into (variants, 2, samples)."""
         facts = {"Counted allele": "all but the commonest, as the format names no reference"}

@@ -17,8 +17,8 @@ from dashboard.core.parallel import thread_map
 from dashboard.errors import InputError
 from dashboard.genetics.packed import COUNT_OF_CODE, PackedGenotypes, pack, unpack
 from dashboard.readers.genotypes import vcf_kernel as kernel
-from dashboard.readers.genotypes.columns import TEXT, Rows, split_lines
-from dashboard.readers.genotypes.lists import VCF_COLUMNS, Samples, variant_table
+from dashboard.readers.genotypes.columns import TEXT, SplitLines, split_lines
+from dashboard.readers.genotypes.lists import VCF_COLUMNS, SampleList, variant_table
 from dashboard.readers.genotypes.packing import (
     DOSAGES,
     MULTIALLELIC,
@@ -32,7 +32,7 @@ from dashboard.readers.genotypes.packing import (
     tally,
 )
 from dashboard.readers.genotypes.partners import mismatch
-from dashboard.readers.genotypes.vcf_text import Header, opened, sample_names
+from dashboard.readers.genotypes.vcf_text import VcfHeader, opened, sample_names
 from dashboard.readers.limits import require_size
 from dashboard.readers.streams import COPY_AGAIN
 
@@ -93,7 +93,7 @@ def read_parts(parts: list[Path], prefer_dosages: bool) -> tuple[Dataset, set[by
         raise InputError(parts[0], "no record has dosages (DS). Leave out --calls dosages.")
     facts = {"Joined": f"{len(parts)} files, samples matched by id"} if len(parts) > 1 else {}
     facts |= count_facts(counts, n_variants)
-    samples = Samples(pd.Series(ids, dtype="str"), pd.DataFrame(index=range(len(ids))))
+    samples = SampleList(pd.Series(ids, dtype="str"), pd.DataFrame(index=range(len(ids))))
     if all(rows.dtype == np.uint8 for rows in blocks):
         matrix: Matrix = PackedGenotypes(np.concatenate(blocks), len(ids))
     else:
@@ -130,7 +130,7 @@ def _usual_length(lengths: dict[int, np.ndarray]) -> np.ndarray:
     return np.where(counts.any(axis=0), candidates[counts.argmax(axis=0)], overall)
 
 
-def _jobs(header: Header, blocks: Iterable[bytes]) -> Iterator[tuple[bytes, range, bool]]:
+def _jobs(header: VcfHeader, blocks: Iterable[bytes]) -> Iterator[tuple[bytes, range, bool]]:
     """Yield each block with its line numbers, and whether to use the compiled kernel."""
     first_line = header.n_lines + 1
     n_bytes = 0
@@ -144,7 +144,7 @@ def _jobs(header: Header, blocks: Iterable[bytes]) -> Iterator[tuple[bytes, rang
         first_line += n_lines
 
 
-def _require_whole(header: Header, block: bytes, line_number: int) -> None:
+def _require_whole(header: VcfHeader, block: bytes, line_number: int) -> None:
     """Refuse a last line without a line feed where 0 could be what is left of 0/1 or 0.95.
 
     Its last call passes if it is as long as the sample's call before, or as any on the line.
@@ -166,13 +166,13 @@ def _require_whole(header: Header, block: bytes, line_number: int) -> None:
 
 
 def _parse(
-    header: Header, prefer_dosages: bool, block: bytes, lines: range, compiled: bool
+    header: VcfHeader, prefer_dosages: bool, block: bytes, lines: range, compiled: bool
 ) -> Calls | None:
     sites, records, packed, alleles, n_diploid = _scan(header, block, lines, compiled)
     if not len(records):
         return None
     fields = pc.split_pattern(split_lines(sites), "\t")
-    rows = Rows(header.path, fields, lines.start + records[:, kernel.LINE])
+    rows = SplitLines(header.path, fields, lines.start + records[:, kernel.LINE])
     variants = variant_table(rows, VCF_COLUMNS)
     n_alleles = allele_counts(variants)
     multiallelic = n_alleles > 2
@@ -218,7 +218,7 @@ def _ploidies(lengths: np.ndarray, listed: np.ndarray) -> dict[int, np.ndarray]:
 
 
 def _scan(
-    header: Header, block: bytes, lines: range, compiled: bool
+    header: VcfHeader, block: bytes, lines: range, compiled: bool
 ) -> tuple[bytes, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Run the kernel, again with more room if calls are longer than it has slots."""
     n_samples = len(header.samples)
@@ -248,7 +248,7 @@ def _scan(
 
 
 def _read_dosages(
-    rows: Rows,
+    rows: SplitLines,
     texts: dict[int, bytes],
     n_alleles: np.ndarray,
     ploidies: dict[int, np.ndarray],

@@ -24,7 +24,7 @@ _SIGNS = re.compile(
 
 
 @dataclass(frozen=True)
-class Header:
+class VcfHeader:
     """Only the sample names and the FORMAT keys matter here."""
 
     path: Path
@@ -33,7 +33,7 @@ class Header:
     keys: frozenset[bytes] = frozenset()  # of FORMAT, as declared
 
 
-def _split_header(path: Path, blocks: Iterator[bytes]) -> tuple[Header, Iterator[bytes]]:
+def _split_header(path: Path, blocks: Iterator[bytes]) -> tuple[VcfHeader, Iterator[bytes]]:
     """Return the header, and the blocks of lines that follow it."""
     n_lines = 0
     keys = frozenset[bytes]()
@@ -45,7 +45,7 @@ def _split_header(path: Path, blocks: Iterator[bytes]) -> tuple[Header, Iterator
             break
         if found:
             n_lines += block.count(b"\n", 0, found.start()) + 1
-            header = Header(path, _samples(path, found[0], n_lines), n_lines, keys)
+            header = VcfHeader(path, _samples(path, found[0], n_lines), n_lines, keys)
             return header, chain([block[found.end() :]], blocks)
         n_lines += block.count(b"\n")
     problem = f"the #CHROM line, which names a VCF's samples, is missing. {COPY_AGAIN}"
@@ -76,7 +76,7 @@ def holds_records(path: Path, head: bytes) -> bool:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[Header, Iterator[bytes]]]:
+def opened(path: Path) -> Iterator[tuple[VcfHeader, Iterator[bytes]]]:
     """Give the header, and the records as blocks of whole lines."""
     if is_bcf(head_of(path)):
         # Unpacked here, as htslib takes a file that was cut between two blocks for whole.

@@ -8,7 +8,7 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.snippets.recordings import Spikes, assemble, known_gain, resets_before
+from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
 from dashboard.readers.snippets.records import damaged, files_in, map_records, positive_number
 
 MAX_HEADER_BYTES = 1 << 20
@@ -86,7 +86,7 @@ def _header(path: Path) -> tuple[Header, int | None]:
     return header, len(text + marker) if marker else None
 
 
-def _tetrode(path: Path, settings_path: Path | None, cut: Path | None) -> Spikes:
+def _tetrode(path: Path, settings_path: Path | None, cut: Path | None) -> StoredSpikes:
     header, data_start = _header(path)
     records = _records(path, header, data_start)
     times_s = records["ticks"][:, 0] / _required(path, header, "timebase")
@@ -97,7 +97,7 @@ def _tetrode(path: Path, settings_path: Path | None, cut: Path | None) -> Spikes
     facts = {"Sort": cut.name} if cut else {}
     if not settings_path:
         facts["Settings"] = f"Add {path.stem}.set for microvolts"
-    return Spikes(
+    return StoredSpikes(
         stored=records["waveform"],
         rows=np.arange(len(records)),
         times_s=times_s,

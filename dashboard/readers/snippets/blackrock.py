@@ -9,7 +9,7 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.snippets.recordings import (
-    Spikes,
+    StoredSpikes,
     assemble,
     known_gain,
     no_spikes,
@@ -85,7 +85,7 @@ def _packet(header: np.void) -> np.dtype:
     )
 
 
-def _spikes(path: Path, header: np.void) -> Iterator[Spikes]:
+def _spikes(path: Path, header: np.void) -> Iterator[StoredSpikes]:
     packets = map_records(path, _packet(header), int(header["data_start"]))
     ticks, ids = packets["ticks"].copy(), packets["id"].copy()
     # A time of all ones marks a packet that continues the one before it.
@@ -106,7 +106,7 @@ def _spikes(path: Path, header: np.void) -> Iterator[Spikes]:
         if noise.any():
             facts["Noise"] = "Spikes marked as noise (unit 255) are in no unit"
         waveform_bytes = packets["waveform"][:, : samples * sample_bytes]
-        yield Spikes(
+        yield StoredSpikes(
             stored=waveform_bytes.view(f"<i{sample_bytes}"),
             rows=rows[chosen],
             times_s=times_s[chosen],

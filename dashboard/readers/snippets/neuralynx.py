@@ -8,7 +8,7 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.snippets.recordings import Spikes, assemble, known_gain, resets_before
+from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
 from dashboard.readers.snippets.records import damaged, layout, map_records, positive_number
 
 HEADER_BYTES = 16_384
@@ -48,7 +48,7 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
             facts["Polarity"] = "Recorded inverted; turned back"
     entity = header.get("acqentname") or header.get("nlx_base_class_name", "")
     number = re.search(r"[0-9]{1,6}", entity)
-    spikes = Spikes(
+    spikes = StoredSpikes(
         stored=records["waveform"].transpose(0, 2, 1),
         rows=np.arange(len(records)),
         times_s=times_s,

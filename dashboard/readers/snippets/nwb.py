@@ -11,7 +11,7 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.readers.arrays.hdf5_tree import attribute_text, decoded
 from dashboard.readers.limits import MAX_NESTING, require_size
-from dashboard.readers.snippets.recordings import Spikes, known_gain, no_spikes
+from dashboard.readers.snippets.recordings import StoredSpikes, known_gain, no_spikes
 from dashboard.readers.snippets.records import positive_number
 
 MAX_COMPRESSION = 2_000  # deflate reaches about 1,000 on a run of zeros
@@ -35,7 +35,7 @@ def _groups_by_type(file: h5py.File) -> dict[str, list[h5py.Group]]:
 
 
 @dataclass(frozen=True)
-class Node:
+class NwbGroup:
     """Access to a group that never leaves the file, and that checks sizes before reading."""
 
     path: Path
@@ -112,7 +112,7 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Unit:
+class NwbUnit:
     number: int
     electrode: int | None
     times_s: np.ndarray
@@ -129,17 +129,17 @@ def holds_spikes(path: Path) -> bool:
         return bool(filled or (groups["Units"] and not groups["ElectricalSeries"]))
 
 
-def _filled(path: Path, groups: Sequence[h5py.Group], name: str) -> list[Node]:
+def _filled(path: Path, groups: Sequence[h5py.Group], name: str) -> list[NwbGroup]:
     """Leave out the groups with no or empty data; linked data is judged when it is read."""
     links = ((group, group.get(name, getlink=True)) for group in groups)
     return [
-        Node(path, group)
+        NwbGroup(path, group)
         for group, link in links
         if link is not None and (not isinstance(link, h5py.HardLink) or group[name].size)
     ]
 
 
-def read_spikes(path: Path) -> list[Spikes]:
+def read_spikes(path: Path) -> list[StoredSpikes]:
     with h5py.File(path, "r") as file:
         groups = _groups_by_type(file)
         series = _filled(path, groups["SpikeEventSeries"], "data")
@@ -148,12 +148,12 @@ def read_spikes(path: Path) -> list[Spikes]:
             raise no_spikes(
                 path, "this NWB file holds sorted units, but no waveform for each spike"
             )
-        units = _units(Node(path, groups["Units"][0])) if len(groups["Units"]) == 1 else []
+        units = _units(NwbGroup(path, groups["Units"][0])) if len(groups["Units"]) == 1 else []
         parts = [_series(node, number, units) for number, node in enumerate(series, 1)]
         return parts + [part for table in tables for part in _table(table)]
 
 
-def _electrode(node: Node, rows: np.ndarray | None, ids: np.ndarray | None) -> int | None:
+def _electrode(node: NwbGroup, rows: np.ndarray | None, ids: np.ndarray | None) -> int | None:
     """Name a set of channels by the id of its first one in the file's table of electrodes."""
     if rows is None or ids is None or not rows.size:
         return None
@@ -162,7 +162,7 @@ def _electrode(node: Node, rows: np.ndarray | None, ids: np.ndarray | None) -> i
     return int(ids[int(rows.min())])
 
 
-def _units(table: Node) -> list[Unit]:
+def _units(table: NwbGroup) -> list[NwbUnit]:
     ids = table.numbers("id")
     if ids is None:
         raise table.error("the table has no id column")
@@ -174,12 +174,14 @@ def _units(table: Node) -> list[Unit]:
     channels = table.ragged("electrodes", len(ids)) or blank
     electrode_ids = table.numbers(ELECTRODE_IDS)
     return [
-        Unit(int(number), _electrode(table, rows, electrode_ids), times_s)
+        NwbUnit(int(number), _electrode(table, rows, electrode_ids), times_s)
         for number, rows, times_s in zip(numbers, channels, times, strict=True)
     ]
 
 
-def _waveforms(node: Node, name: str) -> tuple[np.ndarray, h5py.Dataset, np.ndarray | None, float]:
+def _waveforms(
+    node: NwbGroup, name: str
+) -> tuple[np.ndarray, h5py.Dataset, np.ndarray | None, float]:
     """Return the stored values, their dataset, and the gain and offset in microvolts."""
     values, dataset = node.numbers(name, np.float32), node.dataset(name)
     if values is None or dataset is None or not values.size:
@@ -198,7 +200,7 @@ def _waveforms(node: Node, name: str) -> tuple[np.ndarray, h5py.Dataset, np.ndar
     return values, dataset, known_gain(gain_uv) if plausible else None, offset_uv
 
 
-def _series(node: Node, number: int, units: Sequence[Unit]) -> Spikes:
+def _series(node: NwbGroup, number: int, units: Sequence[NwbUnit]) -> StoredSpikes:
     values, _, gain_uv, offset_uv = _waveforms(node, "data")
     times_s = node.numbers("timestamps")
     if values.ndim not in (2, 3):
@@ -207,7 +209,7 @@ def _series(node: Node, number: int, units: Sequence[Unit]) -> Spikes:
         raise node.error(f"there are {times_s.size:,} timestamps for {len(values):,} waveforms")
     electrode = _electrode(node, node.numbers("electrodes"), node.numbers(ELECTRODE_IDS))
     own = [unit for unit in units if electrode is None or unit.electrode in (None, electrode)]
-    return Spikes(
+    return StoredSpikes(
         stored=values,
         rows=np.arange(len(values)),
         times_s=times_s,
@@ -221,7 +223,7 @@ def _series(node: Node, number: int, units: Sequence[Unit]) -> Spikes:
     )
 
 
-def _sort_by_time(times_s: np.ndarray, units: Sequence[Unit]) -> np.ndarray:
+def _sort_by_time(times_s: np.ndarray, units: Sequence[NwbUnit]) -> np.ndarray:
     """Give each spike the unit that fired at its time."""
     labels = np.zeros(len(times_s), np.int64)
     order = times_s.argsort()
@@ -236,7 +238,7 @@ def _sort_by_time(times_s: np.ndarray, units: Sequence[Unit]) -> np.ndarray:
     return labels
 
 
-def _table(table: Node) -> Iterator[Spikes]:
+def _table(table: NwbGroup) -> Iterator[StoredSpikes]:
     values, dataset, gain_uv, offset_uv = _waveforms(table, "waveforms")
     units = _units(table)
     by_spike = table.ragged_bounds("waveforms", len(values))
@@ -258,7 +260,7 @@ def _table(table: Node) -> Iterator[Spikes]:
         timed = len(unit.times_s) == n_spikes
         if not timed:
             facts["Times"] = "Left out, since spike times and waveforms differ in number"
-        yield Spikes(
+        yield StoredSpikes(
             stored=values[bounds[0] : bounds[-1]].reshape(n_spikes, -1, *values.shape[1:]),
             rows=np.arange(n_spikes),
             times_s=unit.times_s if timed else None,

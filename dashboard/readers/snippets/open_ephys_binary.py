@@ -11,7 +11,7 @@ from dashboard.errors import InputError
 from dashboard.readers.arrays.numpy_files import BAD_ARRAY
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.snippets.recordings import (
-    Spikes,
+    StoredSpikes,
     assemble,
     given_rate,
     known_gain,
@@ -24,7 +24,7 @@ STRUCTURE_LEVELS = 4  # recording/spikes/processor/electrode
 
 
 @dataclass(frozen=True)
-class Names:
+class FileNames:
     waveforms: str
     sample_numbers: str
     electrodes: str
@@ -32,10 +32,10 @@ class Names:
     seconds: str = ""
 
 
-CURRENT = Names(
+CURRENT = FileNames(
     "waveforms.npy", "sample_numbers.npy", "electrode_indices.npy", "clusters.npy", "timestamps.npy"
 )
-BEFORE_0_6 = Names(
+BEFORE_0_6 = FileNames(
     "spike_waveforms.npy", "spike_times.npy", "spike_electrode_indices.npy", "spike_clusters.npy"
 )
 
@@ -47,7 +47,7 @@ def recognises(path: Path, head: bytes) -> bool:
     return names is not None and path.name.lower() in astuple(names)
 
 
-def _names(folder: Path) -> Names | None:
+def _names(folder: Path) -> FileNames | None:
     """Tell a spike folder by names that people do not give to arrays of their own."""
     files = files_in(folder).keys()
     if len(files & {CURRENT.waveforms, CURRENT.sample_numbers, CURRENT.electrodes}) > 1:
@@ -129,7 +129,9 @@ def _per_spike(path: Path | None, n_spikes: int, kinds: str = "iu") -> np.ndarra
     return values.ravel().astype(np.float64 if "f" in kinds else np.int64)
 
 
-def _spikes(folder: Path, number: int, structure: Path | None, given_hz: float | None) -> Spikes:
+def _spikes(
+    folder: Path, number: int, structure: Path | None, given_hz: float | None
+) -> StoredSpikes:
     names, files = _names(folder) or CURRENT, files_in(folder)
     path = files[names.waveforms]
     waveforms = _load(path)
@@ -155,7 +157,7 @@ def _spikes(folder: Path, number: int, structure: Path | None, given_hz: float |
         electrode = np.full(n_spikes, number)
     elif names is CURRENT:
         electrode += 1  # these count from 0, the older ones from 1
-    return Spikes(
+    return StoredSpikes(
         stored=waveforms,
         rows=np.arange(n_spikes),
         times_s=times_s,

@@ -9,7 +9,7 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.snippets.recordings import (
-    Spikes,
+    StoredSpikes,
     assemble,
     known_gain,
     no_spikes,
@@ -39,7 +39,7 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     return assemble(path, "Open Ephys spikes", _spikes(path, header), options)
 
 
-def _spikes(path: Path, header: dict[str, str]) -> Iterator[Spikes]:
+def _spikes(path: Path, header: dict[str, str]) -> Iterator[StoredSpikes]:
     if path.stat().st_size == HEADER_BYTES:
         return
     records = _records(path)
@@ -49,7 +49,7 @@ def _spikes(path: Path, header: dict[str, str]) -> Iterator[Spikes]:
     times_s = records["sample_number"] / rate_hz
     steps_per_mv = records["steps_per_mv"]
     stated = np.isfinite(steps_per_mv).all() and (steps_per_mv > 1e-6).all()
-    yield Spikes(
+    yield StoredSpikes(
         stored=records["waveform"],
         rows=np.arange(len(records)),
         times_s=times_s,

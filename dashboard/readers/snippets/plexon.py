@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
-from dashboard.readers.snippets.recordings import Spikes, assemble, known_gain, resets_before
+from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
 from dashboard.readers.snippets.records import damaged, layout, map_records
 
 HEADER = layout(
@@ -63,7 +63,7 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     return assemble(path, f"Plexon PLX {header['version']}", _spikes(path, header), options)
 
 
-def _spikes(path: Path, header: np.void) -> Iterator[Spikes]:
+def _spikes(path: Path, header: np.void) -> Iterator[StoredSpikes]:
     channels = map_records(path, SPIKE_CHANNEL, HEADER.itemsize, int(header["n_spike_channels"]))
     other_headers = OTHER_CHANNEL_BYTES * int(header["n_other_channels"].sum())
     words, starts, n_other = _walk(path, HEADER.itemsize + channels.nbytes + other_headers)
@@ -78,7 +78,7 @@ def _spikes(path: Path, header: np.void) -> Iterator[Spikes]:
         chosen = blocks["shape"] == shape
         samples, wires = divmod(shape, 1 << 16)
         windows = sliding_window_view(words.view("<i2"), wires * samples)
-        spikes = Spikes(
+        spikes = StoredSpikes(
             stored=windows.reshape(-1, wires, samples),
             rows=starts[chosen] + BLOCK_WORDS,
             times_s=times_s[chosen],
@@ -137,7 +137,7 @@ def _gains_uv(header: np.void, channels: np.ndarray) -> np.ndarray:
     return gains
 
 
-def _join_wires(spikes: Spikes, n_wires: int, in_block: int) -> list[Spikes]:
+def _join_wires(spikes: StoredSpikes, n_wires: int, in_block: int) -> list[StoredSpikes]:
     """Join the blocks of `n_wires` channels, or else cut each block into `in_block` wires.
 
     A PLX stores stereotrodes and tetrodes a wire to a block, or end to end in one.
@@ -167,7 +167,7 @@ def _join_wires(spikes: Spikes, n_wires: int, in_block: int) -> list[Spikes]:
     return [replace(spikes, facts=spikes.facts | {"Wires": "Kept apart; they share no times"})]
 
 
-def _simultaneous(spikes: Spikes, blocks: np.ndarray) -> np.ndarray:
+def _simultaneous(spikes: StoredSpikes, blocks: np.ndarray) -> np.ndarray:
     """Return one trode's blocks as (spikes, wires), for the times that all its wires have."""
     channel, times_s = spikes.column("electrode")[blocks], spikes.column("times_s")
     wires = [blocks[channel == one] for one in np.unique(channel)]

@@ -28,7 +28,7 @@ MAX_RESETS = 1_000
 
 
 @dataclass(frozen=True)
-class Spikes:
+class StoredSpikes:
     """Spikes of one shape, in file order. A single value stands for all of them."""
 
     # `stored[rows]` is (spikes, samples) or (spikes, channels, samples).
@@ -58,7 +58,7 @@ class Spikes:
     def column(self, name: str) -> np.ndarray:
         return np.broadcast_to(getattr(self, name), len(self))
 
-    def take(self, span: Index) -> "Spikes":
+    def take(self, span: Index) -> "StoredSpikes":
         gain_uv = self.gain_uv
         return replace(
             self,
@@ -89,7 +89,7 @@ def known_gain(gain_uv: ArrayLike) -> np.ndarray | None:
     return np.asarray(gain_uv, np.float32) if known else None
 
 
-def _load_waveforms(path: Path, parts: Sequence[Spikes]) -> np.ndarray:
+def _load_waveforms(path: Path, parts: Sequence[StoredSpikes]) -> np.ndarray:
     """Return the waveforms of parts of one shape as (spikes, channels, samples)."""
     shape = (sum(map(len, parts)), *parts[0].shape)
     stored_type = np.result_type(*{part.stored.dtype for part in parts})
@@ -108,11 +108,11 @@ def _load_waveforms(path: Path, parts: Sequence[Spikes]) -> np.ndarray:
 
 
 def assemble(
-    path: Path, format_name: str, parts: Iterable[Spikes], options: ReadOptions
+    path: Path, format_name: str, parts: Iterable[StoredSpikes], options: ReadOptions
 ) -> Contents:
     """Return one recording for each run of the clock and each kind of snippet."""
     rate_hz = given_rate(path, options)
-    groups: dict[tuple[int, tuple], list[Spikes]] = defaultdict(list)
+    groups: dict[tuple[int, tuple], list[StoredSpikes]] = defaultdict(list)
     for part in parts:
         for resets, run in _clock_runs(part):
             kind = run.source, run.shape, run.rate_hz, run.gain_uv is None, run.times_s is None
@@ -158,19 +158,23 @@ def given_rate(path: Path, options: ReadOptions) -> float | None:
     return rate_hz
 
 
-def _clock_runs(part: Spikes) -> Iterator[tuple[int, Spikes]]:
+def _clock_runs(part: StoredSpikes) -> Iterator[tuple[int, StoredSpikes]]:
     resets = part.column("resets")
     for start, stop in pairwise([0, *np.flatnonzero(np.diff(resets)) + 1, len(part)]):
         if stop > start:
             yield int(resets[start]), part.take(slice(start, stop))
 
 
-def _column(group: Sequence[Spikes], name: str) -> np.ndarray:
+def _column(group: Sequence[StoredSpikes], name: str) -> np.ndarray:
     return np.concatenate([part.column(name) for part in group])
 
 
 def _dataset(
-    path: Path, group: Sequence[Spikes], name: str, facts: dict[str, str], rate_hz: float | None
+    path: Path,
+    group: Sequence[StoredSpikes],
+    name: str,
+    facts: dict[str, str],
+    rate_hz: float | None,
 ) -> Dataset:
     first = group[0]
     times_s = None if first.times_s is None else _column(group, "times_s")
@@ -193,7 +197,7 @@ def _dataset(
     return dataset
 
 
-def _describe(group: Sequence[Spikes]) -> str:
+def _describe(group: Sequence[StoredSpikes]) -> str:
     electrodes = np.unique(_column(group, "electrode"))
     channels, samples = group[0].shape
     shape = f"{channels} × {samples}" if channels > 1 else samples
@@ -201,7 +205,7 @@ def _describe(group: Sequence[Spikes]) -> str:
     return f"{label} {listed(electrodes, MAX_LISTED)} ({shape} samples)"
 
 
-def _facts(group: Sequence[Spikes]) -> dict[str, str]:
+def _facts(group: Sequence[StoredSpikes]) -> dict[str, str]:
     texts = defaultdict(list)
     for part in group:
         for label, text in part.facts.items():
@@ -210,7 +214,7 @@ def _facts(group: Sequence[Spikes]) -> dict[str, str]:
     return {"Gain": _gain(group)} | facts
 
 
-def _gain(group: Sequence[Spikes]) -> str:
+def _gain(group: Sequence[StoredSpikes]) -> str:
     sizes = [np.abs(part.gain_uv) for part in group if part.gain_uv is not None]
     if not sizes:
         return "Not stated; values are as stored"

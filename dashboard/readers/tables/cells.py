@@ -21,7 +21,7 @@ _GROUPING = {None: "", ".": ", '’\u00a0\u202f", ",": ". '’\u00a0\u202f"}
 
 
 @dataclass(frozen=True)
-class Rows:
+class CellRows:
     """Some rows of a table, none of them empty. They may differ in length."""
 
     cells: pa.Array  # trimmed text, row after row
@@ -29,7 +29,7 @@ class Rows:
     lines: np.ndarray  # where each row starts in the file, from 1
 
     @classmethod
-    def of(cls, rows: pa.ListArray | Sequence[Sequence[str]], lines: Sequence[int]) -> "Rows":
+    def of(cls, rows: pa.ListArray | Sequence[Sequence[str]], lines: Sequence[int]) -> "CellRows":
         if not isinstance(rows, pa.ListArray):
             rows = pa.array(rows, pa.list_(pa.string()))
         cells = pc.utf8_trim_whitespace(rows.flatten())
@@ -49,17 +49,17 @@ class Rows:
     def row(self, index: int) -> list[str]:
         return self.cells[self.offsets[index] : self.offsets[index + 1]].to_pylist()
 
-    def from_row(self, start: int) -> "Rows":
-        return Rows(self.cells, self.offsets[start:], self.lines[start:])
+    def from_row(self, start: int) -> "CellRows":
+        return CellRows(self.cells, self.offsets[start:], self.lines[start:])
 
-    def without(self, indices: Sequence[int] | np.ndarray) -> "Rows":
+    def without(self, indices: Sequence[int] | np.ndarray) -> "CellRows":
         kept = np.ones(len(self), bool)
         kept[indices] = False
         own = self.cells[self.offsets[0] : self.offsets[-1]]
         offsets = np.r_[0, np.cumsum(self.widths[kept])]
-        return Rows(own.filter(np.repeat(kept, self.widths)), offsets, self.lines[kept])
+        return CellRows(own.filter(np.repeat(kept, self.widths)), offsets, self.lines[kept])
 
-    def unguarded(self, ids: Collection[str]) -> "Rows":
+    def unguarded(self, ids: Collection[str]) -> "CellRows":
         """Take off the apostrophe that our CSV files put before what looks like a formula.
 
         One of `ids` stays as it is written, unless these rows also hold its guarded form.
@@ -87,13 +87,13 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Source:
+class TableSource:
     """A text file or a worksheet."""
 
     path: Path
     format: str
     # Starts from the top each time. No block is empty, and the first shows the layout.
-    blocks: Callable[[], Iterator[Rows]]
+    blocks: Callable[[], Iterator[CellRows]]
     delimiter: str = ""
     worksheet: str = ""
     rows_are_named: bool = False  # the first cell is an id, even if it is a number

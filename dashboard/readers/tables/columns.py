@@ -8,7 +8,7 @@ import pyarrow as pa
 from dashboard.readers.arrays.calibration import whole_numbers
 from dashboard.readers.tables.cells import is_empty, is_missing, matches, parse
 from dashboard.readers.tables.labels import ZERO_PADDED
-from dashboard.readers.tables.layout import Layout
+from dashboard.readers.tables.layout import TableLayout
 from dashboard.readers.tables.names import VARIANT_NAME, Role, role_of
 
 # These names have other meanings (ALT, BP, MAT), except beside a column of the second kind.
@@ -31,7 +31,7 @@ class Columns:
     labels: np.ndarray
 
 
-def sort_columns(layout: Layout) -> Columns:
+def sort_columns(layout: TableLayout) -> Columns:
     roles = [role_of(name) if name else None for name in layout.names]
     cells = layout.head.columns(np.arange(layout.width))
     is_label = ~layout.numeric | matches(cells, ZERO_PADDED).reshape(-1, layout.width).any(axis=0)
@@ -53,7 +53,7 @@ def sort_columns(layout: Layout) -> Columns:
     )
 
 
-def _refuse_units_in_cells(layout: Layout, roles: list[Role | None]) -> None:
+def _refuse_units_in_cells(layout: TableLayout, roles: list[Role | None]) -> None:
     """Measurements such as 1.5 cm must not pass for labels. Doses such as 10 mg may be labels."""
     for column in np.flatnonzero(~layout.numeric).tolist():
         cells = layout.head.column(column)
@@ -64,7 +64,7 @@ def _refuse_units_in_cells(layout: Layout, roles: list[Role | None]) -> None:
             raise layout.error(problem, layout.head.lines[row], column)
 
 
-def _is_label(layout: Layout, column: int, role: Role, roles: set[Role | None]) -> bool:
+def _is_label(layout: TableLayout, column: int, role: Role, roles: set[Role | None]) -> bool:
     """Numbers under the name of a label are codes, unless they have decimals."""
     cells = layout.head.column(column)
     if role in _NEEDS_COMPANY:
@@ -76,7 +76,7 @@ def _is_label(layout: Layout, column: int, role: Role, roles: set[Role | None]) 
     return not has_decimals or role in (Role.SAMPLE, Role.ID) or roles >= {Role.FAMILY, Role.PARENT}
 
 
-def _numbers_the_rows(layout: Layout, column: int, unnamed: np.ndarray) -> bool:
+def _numbers_the_rows(layout: TableLayout, column: int, unnamed: np.ndarray) -> bool:
     """Does the first column hold row names, as R, pandas and vcftools write them?"""
     cells = layout.head.column(column)
     numbers = parse(cells, None)[0]
@@ -93,7 +93,7 @@ def _numbers_the_rows(layout: Layout, column: int, unnamed: np.ndarray) -> bool:
     return bool(no_calls and len(others) and _are_calls(others).all())
 
 
-def _covariates(layout: Layout) -> list[int]:
+def _covariates(layout: TableLayout) -> list[int]:
     """Beside columns that are named as variants, a column such as age is none."""
     others = [c for c, name in enumerate(layout.names) if not VARIANT_NAME.fullmatch(name)]
     if 2 * len(others) >= layout.width:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from dashboard.readers.arrays.calibration import whole_numbers
-from dashboard.readers.tables.cells import Rows, is_missing, is_numeral, parse
+from dashboard.readers.tables.cells import CellRows, is_missing, is_numeral, parse
 from dashboard.readers.tables.names import Role, role_of
 
 # So many evenly rising numbers do not start a table by chance; they number its columns.
@@ -19,7 +19,7 @@ _PROBED_ROWS = 50
 class Top:
     """The first rows of a file, with what its usual row looks like."""
 
-    rows: Rows
+    rows: CellRows
     numeric: np.ndarray  # for each column, whether it mostly holds numbers
     spaced: bool  # spaces separate the cells, and so the words of a title too
     ids: Collection[str]  # a row that holds one of these is data, whatever it looks like

@@ -10,7 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.errors import InputError
-from dashboard.readers.tables.cells import Rows, Source, is_empty, is_missing, is_numeral, matches
+from dashboard.readers.tables.cells import (
+    CellRows,
+    TableSource,
+    is_empty,
+    is_missing,
+    is_numeral,
+    matches,
+)
 from dashboard.readers.tables.headers import Top, extent, names_spike_columns
 from dashboard.readers.tables.text import SPACES
 
@@ -18,12 +25,12 @@ MAX_TITLE_ROWS = 40
 
 
 @dataclass(frozen=True)
-class Layout:
-    source: Source
+class TableLayout:
+    source: TableSource
     titles: tuple[str, ...]  # what stands above the data, besides the header
     header: tuple[str, ...] | None
     # The first rows of data, and for each column whether most of them hold a number or nothing.
-    head: Rows
+    head: CellRows
     numeric: np.ndarray
 
     @property
@@ -50,7 +57,7 @@ class Layout:
         }
         return {label: text for label, text in facts.items() if text}
 
-    def blocks(self, notes: list[str] | None = None) -> Iterator[Rows]:
+    def blocks(self, notes: list[str] | None = None) -> Iterator[CellRows]:
         """Yield all rows of data; each has at least `width` cells, and nothing after them.
 
         Rows that are skipped as notes are appended to `notes`.
@@ -62,7 +69,7 @@ class Layout:
             yield _require_width(self.source, body, self.width)
 
 
-def find_layout(source: Source, ids: Collection[str] = ()) -> Layout:
+def find_layout(source: TableSource, ids: Collection[str] = ()) -> TableLayout:
     """A row that holds one of `ids` is data, whatever it looks like."""
     written = source.blocks
     source = replace(source, blocks=lambda: (rows.unguarded(ids) for rows in written()))
@@ -86,7 +93,7 @@ def find_layout(source: Source, ids: Collection[str] = ()) -> Layout:
     if not len(body):
         raise source.error("there are only notes, but no data.", rows.lines[start])
     cells = _require_width(source, body, width).columns(np.arange(width))
-    return Layout(source, titles, header, body, _mostly_numbers(cells, width))
+    return TableLayout(source, titles, header, body, _mostly_numbers(cells, width))
 
 
 def _mostly_numbers(cells: pa.Array, width: int) -> np.ndarray:
@@ -95,7 +102,7 @@ def _mostly_numbers(cells: pa.Array, width: int) -> np.ndarray:
     return numbers.sum(axis=0) >= words.sum(axis=0)
 
 
-def _usual_columns(rows: Rows) -> np.ndarray:
+def _usual_columns(rows: CellRows) -> np.ndarray:
     """Return, for each column of the usual row, whether it mostly holds numbers."""
     # Titles come first, so later rows count twice. Of two widths, the cut one is the smaller.
     later = rows.widths[min(len(rows) // 2, MAX_TITLE_ROWS) :]
@@ -107,7 +114,7 @@ def _usual_columns(rows: Rows) -> np.ndarray:
 
 
 def _aligned(
-    source: Source, names: list[str], body: Rows, width: int, line: int
+    source: TableSource, names: list[str], body: CellRows, width: int, line: int
 ) -> tuple[str, ...]:
     """Return one name, which may be empty, for each column."""
     if not len(body):
@@ -122,7 +129,7 @@ def _aligned(
     return tuple([*names, *[""] * width][: max(width, extent(names))])
 
 
-def _without_repeats(rows: Rows, header: Sequence[str] | None) -> Rows:
+def _without_repeats(rows: CellRows, header: Sequence[str] | None) -> CellRows:
     """Files that were joined end to end repeat their header."""
     if not header or not len(rows):
         return rows
@@ -132,7 +139,7 @@ def _without_repeats(rows: Rows, header: Sequence[str] | None) -> Rows:
     return rows.without(repeats) if repeats else rows
 
 
-def _without_notes(rows: Rows, width: int, notes: list[str]) -> Rows:
+def _without_notes(rows: CellRows, width: int, notes: list[str]) -> CellRows:
     """Drop comments, totals, and sentences that stand alone in their row."""
     first = rows.column(0)
     is_note = matches(first, r"(?i)^(```|#( |$)|(grand )?totals?:?$)")
@@ -142,7 +149,7 @@ def _without_notes(rows: Rows, width: int, notes: list[str]) -> Rows:
     return rows.without(np.flatnonzero(is_note)) if is_note.any() else rows
 
 
-def _require_width(source: Source, rows: Rows, width: int) -> Rows:
+def _require_width(source: TableSource, rows: CellRows, width: int) -> CellRows:
     if (rows.widths == width).all():
         return rows
     ragged = np.flatnonzero((rows.widths < width) | (rows.extents() > width))
@@ -155,7 +162,7 @@ def _require_width(source: Source, rows: Rows, width: int) -> Rows:
     return rows
 
 
-def evec_names(layout: Layout) -> tuple[str, ...]:
+def evec_names(layout: TableLayout) -> tuple[str, ...]:
     """Return the columns of smartpca's .evec, whose first line holds eigenvalues and not names."""
     if not any(title.startswith("#eigvals") for title in layout.titles):
         return ()

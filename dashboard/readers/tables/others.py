@@ -12,7 +12,7 @@ from dashboard.readers.contract import NoData
 from dashboard.readers.genotypes.partners import beside, ending, stem
 from dashboard.readers.tables.cells import matches
 from dashboard.readers.tables.columns import Columns
-from dashboard.readers.tables.layout import Layout
+from dashboard.readers.tables.layout import TableLayout
 from dashboard.readers.tables.text import find_delimiter, first_lines
 
 _USE_AS_LABELS = "Drop it together with the data that it describes, or give it with --labels."
@@ -66,7 +66,7 @@ def refuse_prose(path: Path) -> None:
         raise NoData(path, f"this is {what}, not a table. {_OPEN_DATA}")
 
 
-def refuse_spelled_calls(layout: Layout) -> None:
+def refuse_spelled_calls(layout: TableLayout) -> None:
     """Otherwise the few numbers beside the calls, such as positions, would pass for the data."""
     text = np.flatnonzero(~layout.numeric)
     if len(text) < max(_MIN_SPELLED_COLUMNS, layout.width / 2):
@@ -80,7 +80,7 @@ def refuse_spelled_calls(layout: Layout) -> None:
         raise layout.error(f"{problem} {remedy}", layout.head.lines[row], text[column])
 
 
-def refuse_without_numbers(layout: Layout, columns: Columns, forced: bool) -> None:
+def refuse_without_numbers(layout: TableLayout, columns: Columns, forced: bool) -> None:
     """PCA needs two columns of numbers, though a user may insist on one."""
     path = layout.source.path
     if len(columns.values) + len(columns.times) >= (1 if forced else 2) and len(columns.values):

@@ -18,7 +18,7 @@ from dashboard.readers.contract import Candidate, Choice, Contents, Format, Need
 from dashboard.readers.genotypes.columns import all_rows
 from dashboard.readers.genotypes.lists import VCF_COLUMNS, read_variants
 from dashboard.readers.genotypes.partners import ending, mismatch, missing, stem
-from dashboard.readers.tables.cells import Source
+from dashboard.readers.tables.cells import TableSource
 from dashboard.readers.tables.columns import sort_columns
 from dashboard.readers.tables.genotypes import looks_like_genotypes, read_genotypes
 from dashboard.readers.tables.labels import best_group
@@ -74,12 +74,12 @@ def _read_workbook(paths: Sequence[Path], options: ReadOptions) -> Contents:
     return _read_source(sources[name], options, choices)
 
 
-def _preview(source: Source) -> str:
+def _preview(source: TableSource) -> str:
     rows = next(source.blocks(), None)
     return "" if rows is None else ", ".join(filter(None, rows.row(0)))[:60]
 
 
-def _holds_numbers(source: Source) -> bool:
+def _holds_numbers(source: TableSource) -> bool:
     try:
         return len(sort_columns(find_layout(source)).values) > 1
     except InputError:
@@ -88,7 +88,7 @@ def _holds_numbers(source: Source) -> bool:
 
 
 def _read_source(
-    source: Source, options: ReadOptions, choices: tuple[Choice, ...] = ()
+    source: TableSource, options: ReadOptions, choices: tuple[Choice, ...] = ()
 ) -> Contents:
     layout = find_layout(source)
     if names := evec_names(layout):

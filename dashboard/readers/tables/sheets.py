@@ -13,10 +13,10 @@ from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, NoData
 from dashboard.readers.genotypes.lists import SEX_CODES
 from dashboard.readers.genotypes.partners import ending
-from dashboard.readers.tables.cells import Source, is_missing, is_numeral
+from dashboard.readers.tables.cells import TableSource, is_missing, is_numeral
 from dashboard.readers.tables.joining import Join, best_join
 from dashboard.readers.tables.labels import annotations, best_group, holds_sexes
-from dashboard.readers.tables.layout import Layout, evec_names, find_layout
+from dashboard.readers.tables.layout import TableLayout, evec_names, find_layout
 from dashboard.readers.tables.names import FIXED_COLUMNS, VARIANT_NAME, Role, distinct, role_of
 from dashboard.readers.tables.text import text_source
 from dashboard.readers.tables.workbook import is_workbook, worksheet_sources
@@ -30,7 +30,7 @@ MAX_CODED_TRAITS = 20
 
 @dataclass(frozen=True)
 class Sheet:
-    source: Source
+    source: TableSource
     cells: pd.DataFrame  # text, indexed by line
     join: Join
     unnamed: dict[str, int]  # the names that we gave to columns without one, and their numbers
@@ -49,7 +49,7 @@ def _best_sheet(dataset: Dataset, path: Path) -> Sheet:
     return max(sheets, key=lambda sheet: (sheet.join.n_matched, sheet.cells.shape[1]))
 
 
-def _read_sheet(dataset: Dataset, source: Source) -> Sheet:
+def _read_sheet(dataset: Dataset, source: TableSource) -> Sheet:
     # Numbers also occur in titles and headers, so only other ids tell data from those.
     ids = set() if dataset.ids.dtype.kind == "i" else set(dataset.ids[~dataset.ids.str.isdigit()])
     layout = find_layout(source, ids)
@@ -64,7 +64,7 @@ def _read_sheet(dataset: Dataset, source: Source) -> Sheet:
     return sheet if layout.header else _with_guessed_header(sheet)
 
 
-def _names(layout: Layout) -> list[str]:
+def _names(layout: TableLayout) -> list[str]:
     fixed = evec_names(layout) or FIXED_COLUMNS.get(ending(layout.source.path), ())
     known = () if layout.header else fixed[: layout.width]
     return distinct([*known, *map(layout.name, range(len(known), layout.width))])

@@ -12,7 +12,7 @@ from dashboard.errors import InputError
 from dashboard.readers.contract import Candidate, Choice, NeedsAnswer
 from dashboard.readers.limits import require_size
 from dashboard.readers.tables.cells import (
-    Rows,
+    CellRows,
     decimal_evidence,
     is_empty,
     is_numeral,
@@ -21,7 +21,7 @@ from dashboard.readers.tables.cells import (
 )
 from dashboard.readers.tables.columns import Columns
 from dashboard.readers.tables.labels import annotations
-from dashboard.readers.tables.layout import Layout
+from dashboard.readers.tables.layout import TableLayout
 from dashboard.readers.tables.names import IDENTIFYING, Role, distinct, role_of
 
 SIGNS = {".": "Point", ",": "Comma"}
@@ -29,7 +29,7 @@ SIGNS = {".": "Point", ",": "Comma"}
 
 @dataclass(frozen=True)
 class Table:
-    layout: Layout
+    layout: TableLayout
     columns: Columns
     values: np.ndarray  # in the smallest type that loses nothing; NaN where missing
     times: np.ndarray
@@ -84,10 +84,10 @@ class Table:
         return order
 
 
-def read_table(layout: Layout, columns: Columns, decimal: str | None) -> Table:
+def read_table(layout: TableLayout, columns: Columns, decimal: str | None) -> Table:
     decimal, choices = _choose_decimal(layout, np.r_[columns.values, columns.times], decimal)
 
-    def convert(rows: Rows) -> tuple[Rows, np.ndarray, np.ndarray]:
+    def convert(rows: CellRows) -> tuple[CellRows, np.ndarray, np.ndarray]:
         _require_empty(layout, rows, columns)
         block = _narrowed(_numbers(layout, rows, columns.values, decimal))
         return rows, block, _numbers(layout, rows, columns.times, decimal)
@@ -127,7 +127,9 @@ def _narrowed(values: np.ndarray) -> np.ndarray:
     return values.astype(np.int8 if largest < 2**7 else np.int16)
 
 
-def _numbers(layout: Layout, rows: Rows, columns: np.ndarray, decimal: str | None) -> np.ndarray:
+def _numbers(
+    layout: TableLayout, rows: CellRows, columns: np.ndarray, decimal: str | None
+) -> np.ndarray:
     cells = rows.columns(columns)
     values, is_word = parse(cells, decimal)
     if is_word.any():
@@ -141,7 +143,7 @@ def _numbers(layout: Layout, rows: Rows, columns: np.ndarray, decimal: str | Non
     return values.reshape(len(rows), len(columns))
 
 
-def _require_empty(layout: Layout, rows: Rows, columns: Columns) -> None:
+def _require_empty(layout: TableLayout, rows: CellRows, columns: Columns) -> None:
     """A column that was left out as empty must stay empty."""
     if len(columns.values) + len(columns.times) + len(columns.labels) == layout.width:
         return
@@ -154,7 +156,7 @@ def _require_empty(layout: Layout, rows: Rows, columns: Columns) -> None:
         raise layout.error(problem, rows.lines[row], unused[column])
 
 
-def _with_room(layout: Layout, values: np.ndarray, n_rows: int, dtype: np.dtype) -> np.ndarray:
+def _with_room(layout: TableLayout, values: np.ndarray, n_rows: int, dtype: np.dtype) -> np.ndarray:
     """Grow in place, as joining blocks at the end would hold the table twice."""
     wanted = np.result_type(values.dtype, dtype)
     require_size(layout.source.path, "the table", n_rows * values.shape[1] * wanted.itemsize)
@@ -165,7 +167,7 @@ def _with_room(layout: Layout, values: np.ndarray, n_rows: int, dtype: np.dtype)
 
 
 def _choose_decimal(
-    layout: Layout, columns: np.ndarray, given: str | None
+    layout: TableLayout, columns: np.ndarray, given: str | None
 ) -> tuple[str | None, tuple[Choice, ...]]:
     """Return the sign, or None if no number shows one, and the choice if 1,234 needed one."""
     source = layout.source

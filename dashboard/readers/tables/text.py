@@ -17,7 +17,7 @@ from dashboard.errors import InputError
 from dashboard.readers.genotypes.partners import ending
 from dashboard.readers.limits import MAX_UNPACKED_BYTES
 from dashboard.readers.streams import line_blocks, unzipped_head
-from dashboard.readers.tables.cells import Rows, Source
+from dashboard.readers.tables.cells import CellRows, TableSource
 from dashboard.readers.tables.names import FIXED_COLUMNS
 
 BLOCK_BYTES = 1 << 20
@@ -45,9 +45,11 @@ def is_text(head: bytes) -> bool:
     return head.startswith(codecs.BOM_UTF16) or 200 * n_control <= len(plain)
 
 
-def text_source(path: Path) -> Source:
+def text_source(path: Path) -> TableSource:
     delimiter = SPACES if ending(path) in FIXED_COLUMNS else find_delimiter(first_lines(path))
-    return Source(path, FORMAT_NAMES[delimiter], partial(split_file, path, delimiter), delimiter)
+    return TableSource(
+        path, FORMAT_NAMES[delimiter], partial(split_file, path, delimiter), delimiter
+    )
 
 
 def first_lines(path: Path) -> list[str]:
@@ -83,7 +85,7 @@ def _commas_are_decimal(line: str) -> bool:
 
 def split_file(
     path: Path, delimiter: str, rewrite: Callable[[str], str] | None = None
-) -> Iterator[Rows]:
+) -> Iterator[CellRows]:
     first = 1
     blocks = _decoded_lines(path)
     # R quotes every name. Without those quotes, the much faster plain split will do.
@@ -97,9 +99,9 @@ def split_file(
         if any('"' in line for line in bare):
             rows = _split_quoted(path, lines, blocks, delimiter, first)
         elif delimiter == SPACES:
-            rows = Rows.of(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(bare)), numbers)
+            rows = CellRows.of(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(bare)), numbers)
         else:
-            rows = Rows.of(pc.split_pattern(bare, delimiter), numbers)
+            rows = CellRows.of(pc.split_pattern(bare, delimiter), numbers)
         first += len(lines)
         if len(rows):
             yield rows
@@ -107,7 +109,7 @@ def split_file(
 
 def _split_quoted(
     path: Path, lines: list[str], later: Iterator[list[str]], delimiter: str, first: int
-) -> Rows:
+) -> CellRows:
     """Split by the rules of CSV. Where a quoted cell runs on, `lines` grows by later blocks."""
 
     def supply() -> Iterator[str]:
@@ -128,7 +130,7 @@ def _split_quoted(
     if not closed:
         problem = 'a quotation mark (") is never closed. Close it or remove it.'
         raise InputError(path, problem, f"line {starts[-1]:,}")
-    return Rows.of(rows, starts)
+    return CellRows.of(rows, starts)
 
 
 def _decoded_lines(path: Path) -> Iterator[list[str]]:

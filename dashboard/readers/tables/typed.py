@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from dashboard.readers.tables.cells import Rows, Source
+from dashboard.readers.tables.cells import CellRows, TableSource
 from dashboard.readers.tables.text import first_lines, split_file
 
 FORMAT = "Typed rows of genotypes"
@@ -38,10 +38,10 @@ _NAMED_RUN = re.compile(rf"(?:({_TEXT}):\s*)?([0129]{{3,}})(?:[\s,;/.]+|$)")
 _ONE_LINE_OF_RUNS = re.compile(rf"(?:(?>{_NAMED_RUN.pattern})){{2,}}")
 
 
-def typed_source(path: Path) -> Source | None:
+def typed_source(path: Path) -> TableSource | None:
     lines = [_trimmed(line) for line in first_lines(path)]
     if len(lines) == 1 and _ONE_LINE_OF_RUNS.fullmatch(lines[0]):
-        return Source(
+        return TableSource(
             path, FORMAT, partial(_runs_as_rows, lines[0]), rows_are_named=":" in lines[0]
         )
     for form in _FORMS:
@@ -49,7 +49,7 @@ def typed_source(path: Path) -> Source | None:
         if 2 * len(found) > len(lines) and (form is not _NUMBERED or _counts_up(found)):
             rewrite = partial(_as_cells, form, min(len(_calls(match)) for match in found))
             blocks = partial(split_file, path, "\t", rewrite)
-            return Source(path, FORMAT, blocks, "\t", rows_are_named=form not in _NAMELESS)
+            return TableSource(path, FORMAT, blocks, "\t", rows_are_named=form not in _NAMELESS)
     return None
 
 
@@ -57,9 +57,9 @@ def _trimmed(line: str) -> str:
     return line.strip().rstrip(",;. \t")
 
 
-def _runs_as_rows(line: str) -> Iterator[Rows]:
+def _runs_as_rows(line: str) -> Iterator[CellRows]:
     rows = [[name, *run] if ":" in line else list(run) for name, run in _NAMED_RUN.findall(line)]
-    yield Rows.of(rows, range(1, len(rows) + 1))
+    yield CellRows.of(rows, range(1, len(rows) + 1))
 
 
 def _counts_up(found: list[re.Match[str]]) -> bool:

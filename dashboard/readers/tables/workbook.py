@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from dashboard.errors import InputError
 from dashboard.readers.limits import MAX_UNPACKED_BYTES, require_size
-from dashboard.readers.tables.cells import Rows, Source
+from dashboard.readers.tables.cells import CellRows, TableSource
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -32,7 +32,7 @@ def is_workbook(path: Path) -> bool:
         return path.suffix.lower() == ".xlsx"
 
 
-def worksheet_sources(path: Path) -> list[Source]:
+def worksheet_sources(path: Path) -> list[TableSource]:
     """Return the worksheets that hold anything."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -49,7 +49,7 @@ def worksheet_sources(path: Path) -> list[Source]:
     if not any(sheet.start for sheet in sheets):
         raise InputError(path, "every worksheet is empty. Save the workbook again.")
     return [
-        Source(path, "Excel workbook", partial(_blocks, sheet), worksheet=sheet.name)
+        TableSource(path, "Excel workbook", partial(_blocks, sheet), worksheet=sheet.name)
         for sheet in sheets
         if sheet.start
     ]
@@ -81,13 +81,13 @@ def _column_number(letters: bytes) -> int:
     return sum((code - 64) * 26**place for place, code in enumerate(letters.upper()[::-1][:8]))
 
 
-def _blocks(sheet: "CalamineSheet") -> Iterator[Rows]:
+def _blocks(sheet: "CalamineSheet") -> Iterator[CellRows]:
     # iter_rows starts at the worksheet's first row, even if that is empty.
     remaining = sheet.iter_rows()
     first = 1
     while block := list(islice(remaining, BLOCK_CELLS // sheet.width + 1)):
         cells = [[_as_text(value) for value in row] for row in block]
-        rows = Rows.of(cells, range(first, first + len(block)))
+        rows = CellRows.of(cells, range(first, first + len(block)))
         first += len(block)
         if len(rows):
             yield rows
