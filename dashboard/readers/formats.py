@@ -10,14 +10,7 @@ from dashboard.readers.arrays import mat5, numpy_files, raw
 from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
 from dashboard.readers.genotypes import eigenstrat, fasta, ped, plink, vcf
 from dashboard.readers.limits import MAX_FILE_BYTES, require_size
-from dashboard.readers.snippets import (
-    axona,
-    blackrock,
-    neuralynx,
-    open_ephys_binary,
-    open_ephys_legacy,
-    plexon,
-)
+from dashboard.readers.snippets import axona, blackrock, neuralynx, open_ephys, plexon
 from dashboard.readers.streams import unzipped_head
 from dashboard.readers.tables import reading
 
@@ -37,8 +30,8 @@ SNIPPETS = (
     neuralynx.FORMAT,
     plexon.FORMAT,
     axona.FORMAT,
-    open_ephys_legacy.FORMAT,
-    open_ephys_binary.FORMAT,
+    open_ephys.LEGACY,
+    open_ephys.BINARY,
     hdf5.NWB,
 )
 ARRAYS = (numpy_files.NPY, numpy_files.NPZ, mat5.MAT5, hdf5.HDF5, raw.RAW)

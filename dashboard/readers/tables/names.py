@@ -1,7 +1,7 @@
 """What the names of columns say about their contents."""
 
 import re
-from enum import Enum, auto
+from enum import Enum
 
 _PEDIGREE = ("FID", "IID", "PAT", "MAT", "sex", "phenotype")
 # Formats whose columns are separated by any white space, with their names where none are written.
@@ -12,56 +12,41 @@ FIXED_COLUMNS = {
     ".ind": ("id", "sex", "population"),
     ".evec": (),
 }
+_SUBJECT = "sample|individual|indiv|ind|subject|patient|participant|specimen|animal|accession"
+_NUMBERED = "( ?(id|name|no|nr|number|code|label))?"
 
 
 class Role(Enum):
-    """What a column holds, if it is no measurement."""
+    """What a column holds, if it is no measurement. `words(name)` is tried on each in turn."""
 
-    SAMPLE = auto()
-    ID = auto()  # of a sample, a variant or anything else
-    YEAR = auto()
-    ROW_NUMBER = auto()
-    FAMILY = auto()
-    PARENT = auto()
-    SEX = auto()
-    POPULATION = auto()
-    LABEL = auto()
-    VARIANT = auto()
-    CHROMOSOME = auto()
-    POSITION = auto()
-    GENETIC_POSITION = auto()
-    ALLELE = auto()
-    TIME = auto()
-    UNIT = auto()
-    ELECTRODE = auto()
+    SAMPLE = f"iid|taxa|({_SUBJECT})s?{_NUMBERED}"
+    FAMILY = f"fid|(family|fam){_NUMBERED}"
+    PARENT = f"(pat|mat|father|mother|paternal|maternal){_NUMBERED}|sid"
+    SEX = "sex|gender"
+    POPULATION = f"(.* )?(super|sub)?(pop|population|group|ecotype|breed|ancestry){_NUMBERED}"
+    VARIANT = f"(snp|variant|marker|locus|rs)s?{_NUMBERED}|loci"
+    CHROMOSOME = "chr|chrom|chromosome|contig|scaffold"
+    POSITION = "(pos|position)( bp)?|bp"
+    GENETIC_POSITION = "c ?m"
+    ALLELE = "ref|alt|counted|alleles?|a 1|a 2|allele [12]"
+    TIME = (
+        "(spike ?)?(t|ts|times?|time ?stamps?|stamps?)( in)?"
+        "( (s|secs?|seconds|ms|msec|milliseconds|us|μs|microseconds|samples|ticks))?"
+    )
+    UNIT = f"(unit|cluster|neuron|sort ?code)s?{_NUMBERED}"
+    ELECTRODE = f"(electrode|channel|chan|ch|tetrode){_NUMBERED}"
+    LABEL = (
+        "(.* )?(label|class|category|type|target|species|subspecies|cultivar|variety|"
+        "strain|condition|treatment|batch|site|region|country|location|locality|cohort|status|"
+        f"diagnosis|phenotype|pheno|plate|replicate|season|(event)?date){_NUMBERED}"
+    )
+    YEAR = "((collection|sampling|sample|birth) )?year"
+    ROW_NUMBER = f"(row|index|no|nr|spike|waveform|observation|obs){_NUMBERED}|unnamed 0"
+    # Of a sample, a variant or anything else.
+    ID = "(.* )?(id|identifier)|id [^\\d].*|names?|row ?names?"
 
 
-_SUBJECT = "sample|individual|indiv|ind|subject|patient|participant|specimen|animal|accession"
-_NUMBERED = "( ?(id|name|no|nr|number|code|label))?"
-# Matched against `words(name)`, first to last.
-_PATTERNS = {
-    Role.SAMPLE: f"iid|taxa|({_SUBJECT})s?{_NUMBERED}",
-    Role.FAMILY: f"fid|(family|fam){_NUMBERED}",
-    Role.PARENT: f"(pat|mat|father|mother|paternal|maternal){_NUMBERED}|sid",
-    Role.SEX: "sex|gender",
-    Role.POPULATION: f"(.* )?(super|sub)?(pop|population|group|ecotype|breed|ancestry){_NUMBERED}",
-    Role.VARIANT: f"(snp|variant|marker|locus|rs)s?{_NUMBERED}|loci",
-    Role.CHROMOSOME: "chr|chrom|chromosome|contig|scaffold",
-    Role.POSITION: "(pos|position)( bp)?|bp",
-    Role.GENETIC_POSITION: "c ?m",
-    Role.ALLELE: "ref|alt|counted|alleles?|a 1|a 2|allele [12]",
-    Role.TIME: "(spike ?)?(t|ts|times?|time ?stamps?|stamps?)( in)?"
-    "( (s|secs?|seconds|ms|msec|milliseconds|us|μs|microseconds|samples|ticks))?",
-    Role.UNIT: f"(unit|cluster|neuron|sort ?code)s?{_NUMBERED}",
-    Role.ELECTRODE: f"(electrode|channel|chan|ch|tetrode){_NUMBERED}",
-    Role.LABEL: "(.* )?(label|class|category|type|target|species|subspecies|cultivar|variety|"
-    "strain|condition|treatment|batch|site|region|country|location|locality|cohort|status|"
-    f"diagnosis|phenotype|pheno|plate|replicate|season|(event)?date){_NUMBERED}",
-    Role.YEAR: "((collection|sampling|sample|birth) )?year",
-    Role.ROW_NUMBER: f"(row|index|no|nr|spike|waveform|observation|obs){_NUMBERED}|unnamed 0",
-    Role.ID: "(.* )?(id|identifier)|id [^\\d].*|names?|row ?names?",
-}
-_ANY_ROLE = re.compile("|".join(f"(?P<{role.name}>{text})" for role, text in _PATTERNS.items()))
+_ANY_ROLE = re.compile("|".join(f"(?P<{role.name}>{role.value})" for role in Role))
 VARIANT_NAME = re.compile(
     r"(rs|ss|snp|snv|var|variant|marker|locus|loc|ax|affx|kgp|exm)[ _.-]?\d.*"
     r"|(chr|scaffold|contig)\w*[:_.-]\d+.*|(\d\d?|[xy]|mt):\d+(\D.*)?",

@@ -5,7 +5,7 @@ import pytest
 from neo.rawio.openephysrawio import make_spikes_dtype
 
 from dashboard.errors import InputError
-from dashboard.readers.snippets import open_ephys_binary
+from dashboard.readers.snippets import open_ephys
 from tests.readers.snippets.checks import assert_microvolts, column, only, waveforms
 from tests.readers.snippets.writers import open_ephys_folder, simulate
 
@@ -85,4 +85,4 @@ def test_someones_own_arrays_are_not_claimed(tmp_path):
     for name in ("timestamps.npy", "clusters.npy", "waveforms.npy"):
         np.save(tmp_path / name, np.zeros(3))
     path = tmp_path / "waveforms.npy"
-    assert not open_ephys_binary.recognises(path, path.read_bytes())
+    assert not open_ephys.BINARY.recognises(path, path.read_bytes())

@@ -1,7 +1,12 @@
-"""The Open Ephys binary format: folders of npy files, described by a structure.oebin above."""
+"""Open Ephys: the binary format and the original one.
+
+The first is folders of npy files, described by a structure.oebin above them. The second is a
+.spikes file for each electrode.
+"""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path, PurePosixPath
 
@@ -15,12 +20,25 @@ from dashboard.readers.snippets.recordings import (
     assemble,
     given_rate,
     known_gain,
+    no_spikes,
     resets_before,
 )
-from dashboard.readers.snippets.records import damaged, files_in, positive_number
+from dashboard.readers.snippets.records import (
+    damaged,
+    files_in,
+    layout,
+    map_records,
+    positive_number,
+)
 
 STRUCTURE = "structure.oebin"
 STRUCTURE_LEVELS = 4  # recording/spikes/processor/electrode
+
+# Of the original format.
+HEADER_BYTES = 1024
+SHAPE = (("<u2", (2,)), 19)  # channels and samples
+WAVEFORM_START = 42
+ZERO = 32_768  # samples are unsigned
 
 
 @dataclass(frozen=True)
@@ -40,7 +58,7 @@ BEFORE_0_6 = FileNames(
 )
 
 
-def recognises(path: Path, head: bytes) -> bool:
+def _is_binary(path: Path, head: bytes) -> bool:
     if path.name.lower() == STRUCTURE:
         return bool(_folders_below(path))
     names = _names(path.parent) if head.startswith(b"\x93NUMPY") else None
@@ -60,7 +78,7 @@ def _folders_below(structure: Path) -> list[Path]:
     return [folder for folder in (structure.parent, *below) if _names(folder)]
 
 
-def gather(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
+def _gather(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
     """Return the given electrodes of one recording (all, if its structure.oebin was given)."""
     structure = _structure_above(path.parent)
     folders = {
@@ -99,11 +117,11 @@ def _files(folder: Path) -> list[Path]:
     return present
 
 
-def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
+def _read_binary(paths: Sequence[Path], options: ReadOptions) -> Contents:
     structure = next((path for path in paths if path.name.lower() == STRUCTURE), None)
     folders = dict.fromkeys(path.parent for path in paths if path != structure)
     rate_hz = given_rate(paths[0], options)
-    parts = [_spikes(folder, n, structure, rate_hz) for n, folder in enumerate(folders, 1)]
+    parts = [_binary_spikes(folder, n, structure, rate_hz) for n, folder in enumerate(folders, 1)]
     return assemble(paths[0], "Open Ephys binary", parts, options)
 
 
@@ -129,7 +147,7 @@ def _per_spike(path: Path | None, n_spikes: int, kinds: str = "iu") -> np.ndarra
     return values.ravel().astype(np.float64 if "f" in kinds else np.int64)
 
 
-def _spikes(
+def _binary_spikes(
     folder: Path, number: int, structure: Path | None, given_hz: float | None
 ) -> StoredSpikes:
     names, files = _names(folder) or CURRENT, files_in(folder)
@@ -210,4 +228,70 @@ def _agreed(values: set[str]) -> float | None:
     return positive_number(values.pop()) if len(values) == 1 else None
 
 
-FORMAT = Format(recognises, read, gather)
+def _is_legacy(path: Path, head: bytes) -> bool:
+    return head.startswith(b"header.format = 'Open Ephys Data Format'")
+
+
+def _read_legacy(paths: Sequence[Path], options: ReadOptions) -> Contents:
+    path = paths[0]
+    text = map_records(path, np.dtype(f"S{HEADER_BYTES}"), 0, 1)[0].decode("latin-1")
+    header = dict(re.findall(r"header\.(\w+) = '?([^;']*)", text))
+    if "electrode" not in header:
+        raise no_spikes(path, "this Open Ephys file holds a continuous signal or events")
+    if (positive_number(header.get("version", "")) or 0) < 0.4:
+        problem = "Open Ephys files before version 0.4 are not read. Export the spikes as MAT."
+        raise InputError(path, problem)
+    return assemble(path, "Open Ephys spikes", _legacy_spikes(path, header), options)
+
+
+def _legacy_spikes(path: Path, header: dict[str, str]) -> Iterator[StoredSpikes]:
+    if path.stat().st_size == HEADER_BYTES:
+        return
+    records = _records(path)
+    rate_hz = positive_number(header.get("sampleRate", "")) or float(records["rate_hz"][0])
+    if not rate_hz:
+        raise damaged(path, "the header has no usable sampleRate")
+    times_s = records["sample_number"] / rate_hz
+    steps_per_mv = records["steps_per_mv"]
+    stated = np.isfinite(steps_per_mv).all() and (steps_per_mv > 1e-6).all()
+    yield StoredSpikes(
+        stored=records["waveform"],
+        rows=np.arange(len(records)),
+        times_s=times_s,
+        electrode=int(records["electrode"][0]) + 1,
+        unit=records["unit"],
+        rate_hz=rate_hz,
+        gain_uv=known_gain(1000 / steps_per_mv) if stated else None,
+        zero=ZERO,
+        resets=resets_before(path, times_s, records["unit"]),
+        facts={"Name": header["electrode"]},
+    )
+
+
+def _records(path: Path) -> np.ndarray:
+    # Older headers leave out the snippet's length, but every record has it.
+    first = map_records(path, layout(WAVEFORM_START, shape=SHAPE), HEADER_BYTES, 1)[0]
+    channels, samples = first["shape"].tolist()
+    if not 0 < channels * samples < 1 << 20:
+        raise damaged(path, f"a spike cannot have {channels} × {samples} samples", HEADER_BYTES)
+    gains_start = WAVEFORM_START + 2 * channels * samples
+    record = layout(
+        gains_start + 6 * channels + 2,  # gains and thresholds, then the recording's number
+        sample_number=("<i8", 1),
+        shape=SHAPE,
+        unit=("<u2", 23),
+        electrode=("<u2", 25),
+        rate_hz=("<u2", 40),
+        waveform=(("<u2", (channels, samples)), WAVEFORM_START),
+        steps_per_mv=(("<f4", (channels,)), gains_start),
+    )
+    records = map_records(path, record, HEADER_BYTES)
+    differs = (records["shape"] != first["shape"]).any(axis=1)
+    if differs.any():
+        byte = HEADER_BYTES + int(differs.argmax()) * record.itemsize
+        raise damaged(path, "this spike differs in shape from the first", byte)
+    return records
+
+
+BINARY = Format(_is_binary, _read_binary, _gather)
+LEGACY = Format(_is_legacy, _read_legacy)
