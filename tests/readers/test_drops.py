@@ -188,3 +188,10 @@ def test_npy_files_of_times_and_units_join_the_waveforms_of_their_day(tmp_path, 
         (dataset,) = read(found.files, ReadOptions()).recordings
         assert_array_equal(dataset.times_s, times_s)
         assert_array_equal(dataset.annotations["unit"], units)
+
+
+def test_two_files_of_one_name_with_the_same_fault_are_both_refused(tmp_path):
+    paths = [tmp_path / "x.csv", tmp_path / "x.txt"]
+    for path in paths:
+        path.write_text("a,b\n1,2\n3,4\n5\n6,7\n")
+    assert list(read_drop(paths, ReadOptions()).refused) == paths
