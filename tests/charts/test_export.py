@@ -140,8 +140,6 @@ def test_a_selection_fades_the_rest():
 
 LINE = {"line": {"color": RED, "width": 3}}
 BOX = {"x0": 2, "x1": 4, "y0": 6, "y1": 9}
-ARROW = {"text": "", "arrowcolor": RED, "arrowwidth": 2, "axref": "x", "ayref": "y"}
-PEAK = {"x": [0, 5, 10], "y": [0, 5, 10], "z": [[0, 0, 0], [0, 1, 0], [0, 0, 0]]}
 EMPTY = dots([None], [None], BLUE)
 # Each chart, with the lower left and upper right corners of its red ink, from 0 to 10.
 PLACED = {
@@ -157,34 +155,13 @@ PLACED = {
         bare([EMPTY], shapes=[{"type": "path", "path": "M1,1L7,2L3,5e0Z", **LINE}]),
         [1, 1, 7, 5],
     ),
-    "arrow": (
-        bare([EMPTY], annotations=[{"x": 8, "y": 6, "ax": 2, "ay": 3, **ARROW}]),
-        [2, 3, 8, 6],
-    ),
-    "errors": (
-        bare([dots([5], [5], error_x={"array": [3], "arrayminus": [1]}, error_y={"array": [2]})]),
-        [4, 3, 8, 7],
-    ),
     "log": (
-        bare([dots([10, 1000], [2, 3], type="scattergl")], {"type": "log", "range": [0, 4]}),
-        [2.5, 2, 7.5, 3],
+        bare([dots([2, 3], [10, 1000])], y={"type": "log", "range": [0, 4]}),
+        [2, 2.5, 3, 7.5],
     ),
     "bars": (
         bare([{"type": "bar", "x": [3], "y": [4], "width": 4, "marker": {"color": RED}}]),
         [1, 0, 5, 4],
-    ),
-    "contour": (
-        bare(
-            [
-                {
-                    "type": "contour",
-                    **PEAK,
-                    **LINE,
-                    "contours": {"coloring": "none", "start": 0.6, "end": 0.6, "size": 1},
-                }
-            ]
-        ),
-        [3, 3, 7, 7],
     ),
     "subplot": (
         bare(
@@ -213,12 +190,12 @@ def test_an_open_symbol_is_hollow_and_each_point_has_its_own():
 
 
 def test_labels_ticks_and_names_are_written():
-    notes = [{"x": 5, "y": 5, "text": f"name {n}", "showarrow": False} for n in (1, 2)]
-    x = axis("Across", tickvals=[1, 9], ticktext=["one", "nine"], tickangle=-45, range=[0, 10])
-    labelled = dots([1, 9], [1, 9], mode="text", text=["first", "&lt;last&gt;"])
-    texts = {t.text: t for t in svg_texts(figure([labelled], xaxis=x, annotations=notes))[1]}
-    assert {"first", "<last>", "Across"} <= set(texts)
-    assert "rotate(-45" in texts["nine"].get("transform")
+    look = {"font": {"color": BLUE}, "opacity": 1}
+    notes = [{"x": 5, "y": 5, "text": f"name {n}", **look} for n in (1, 2)]
+    x = axis("Across", tickvals=[1, 9], ticktext=["one", "nine"], range=[0, 10])
+    bars = dots([1, 9], [1, 9], type="bar", text=["first", "&lt;last&gt;"])
+    texts = {t.text: t for t in svg_texts(figure([bars], xaxis=x, annotations=notes))[1]}
+    assert {"first", "<last>", "Across", "nine"} <= set(texts)
     assert abs(float(texts["name 1"].get("y")) - float(texts["name 2"].get("y"))) > 5
 
 

@@ -8,13 +8,13 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.transforms import Bbox
 
-from dashboard.charts.export import decorations
+from dashboard.charts.export import labels
 from dashboard.charts.export.legends import Keys
-from dashboard.charts.export.markers import MAX_VECTOR_MARKERS, colour_range
+from dashboard.charts.export.markers import MAX_VECTOR_MARKERS
 from dashboard.charts.export.subplots import Subplots, set_ticks
 from dashboard.charts.export.three_d import draw_solid
-from dashboard.charts.export.traces import Painter
-from dashboard.charts.export.values import colour_map, numbers, title, words
+from dashboard.charts.export.traces import NAME, Painter, draw_name, draw_picture, draw_shape
+from dashboard.charts.export.values import colour_map, title, words
 from dashboard.charts.style import Figure, Trace
 
 
@@ -47,7 +47,7 @@ class Chart:
     def settle(self) -> None:
         """Do what needs the chart's final size."""
         for axes in self._subplots.pairs.values():
-            decorations.untangle(axes)
+            labels.untangle([text for text in axes.texts if text.get_label() == NAME])
 
     @property
     def frame(self) -> Bbox:
@@ -69,33 +69,25 @@ class Chart:
 
     def _draw_flat(self, traces: list[Trace], layout: dict[str, Any]) -> list[Any]:
         marks = sum(len(trace["x"]) for trace in traces if "markers" in trace.get("mode", ""))
-        stacked = layout.get("barmode") in ("stack", "relative")
-        painters: dict[Any, Painter] = {}
-        looks = []
-        for trace in traces:
-            axes = self._subplots.pair(trace.get("xaxis", "x"), trace.get("yaxis", "y"))
-            painter = painters.setdefault(axes, Painter(axes, marks > MAX_VECTOR_MARKERS, stacked))
-            looks.append(painter.draw(trace))
-        for name, draw in (
-            ("images", decorations.draw_picture),
-            ("shapes", decorations.draw_shape),
-            ("annotations", decorations.draw_annotation),
-        ):
+        painter = Painter(marks > MAX_VECTOR_MARKERS, layout.get("barmode") == "stack")
+        looks = [
+            painter.draw(self._subplots.pair(t.get("xaxis", "x"), t.get("yaxis", "y")), t)
+            for t in traces
+        ]
+        drawers = {"images": draw_picture, "shapes": draw_shape, "annotations": draw_name}
+        for name, draw in drawers.items():
             for item in layout.get(name) or ():
-                if item.get("visible", True):
-                    draw(self._subplots, item)
+                draw(self._subplots.holding(item), item)
         if not self._subplots.pairs:
             self._subplots.pair("x", "y")
         return looks
 
     def _colour_bar(self, trace: Trace) -> Any:
-        marked = "colorscale" in trace.get("marker", {})
-        scale = trace["marker"] if marked else trace
+        scale = trace.get("marker", trace)
         if "colorbar" not in scale or not scale.get("showscale", True):
             return None
-        letter = "z" if trace["type"] in ("heatmap", "contour") else "c"
-        span = colour_range(scale, numbers(scale["color" if marked else "z"]), letter)
-        ramp = ScalarMappable(Normalize(*span), colour_map(scale.get("colorscale")))
+        span = (scale["cmin"], scale["cmax"]) if "cmin" in scale else (scale["zmin"], scale["zmax"])
+        ramp = ScalarMappable(Normalize(*span), colour_map(scale["colorscale"]))
         bar = self._canvas.colorbar(ramp, self._canvas.add_axes((0, 0, 1, 1)))
         bar.set_label(title(scale["colorbar"]))
         bar.outline.set_visible(False)

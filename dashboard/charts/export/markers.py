@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 
+from dashboard.charts.cloud import HOLLOW
 from dashboard.charts.export.values import colour_map, colours, numbers, points
 from dashboard.charts.style import ACCENT, FAINT, Trace
 
@@ -20,8 +21,6 @@ KEY_PIXELS, OUTLINE_PIXELS = 7, 1.2
 _SHAPES = {
     **{"circle": "o", "square": "s", "diamond": "D", "cross": "P", "x": "X", "star": "*"},
     **{"triangle-up": "^", "triangle-down": "v", "triangle-left": "<", "triangle-right": ">"},
-    **{"pentagon": "p", "hexagon": "h", "diamond-tall": "d", "line-ns": "|", "line-ew": "_"},
-    **{"cross-thin": "+", "x-thin": "x"},
 }
 
 
@@ -43,9 +42,9 @@ class Markers:
         count, line = len(places), marker.get("line", {})
         symbols, which = np.unique(marker.get("symbol", "circle"), return_inverse=True)
         which = np.resize(which, count)
-        shapes = np.array([_SHAPES.get(name.split("-open")[0], "o") for name in symbols], str)
-        hollow = np.array(["-open" in name for name in symbols]) | np.isin(shapes, [*"|_+x"])
-        hollow, faces = hollow[which], _faces(marker, count)
+        shapes = np.array([_SHAPES[name.removesuffix(HOLLOW)] for name in symbols], str)
+        hollow = np.array([name.endswith(HOLLOW) for name in symbols])[which]
+        faces = _faces(marker, count)
         edges = np.where(hollow[:, None], faces, colours(line.get("color", "#444444"), count))
         opacity = _opacity(trace, count)
         faces[:, 3] *= opacity * ~hollow
@@ -109,27 +108,20 @@ class Markers:
             axes.plot(*self.places[which == kind].T, **look)
 
 
-def colour_range(settings: dict[str, Any], values: np.ndarray, letter: str) -> tuple[float, float]:
-    known = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
-    return settings.get(f"{letter}min", known.min()), settings.get(f"{letter}max", known.max())
-
-
 def _faces(marker: dict[str, Any], count: int) -> np.ndarray:
     if "colorscale" not in marker:
         return colours(marker.get("color", ACCENT), count)
-    values = np.resize(numbers(marker["color"]), count)
-    low, high = colour_range(marker, values, "c")
+    values, low, high = np.resize(numbers(marker["color"]), count), marker["cmin"], marker["cmax"]
     ramp = colour_map(marker["colorscale"])
     ramp = ramp.resampled(SHADES) if count > STAMPED_FROM else ramp
     return np.array(ramp((values - low) / (high - low or 1))).reshape(-1, 4)
 
 
 def _opacity(trace: Trace, count: int) -> np.ndarray:
-    opacity = np.resize(numbers(trace.get("marker", {}).get("opacity", 1)), count)
+    shown = np.ones(count)
     if (chosen := trace.get("selectedpoints")) is not None:
-        faint = trace.get("unselected", {}).get("marker", {}).get("opacity", FAINT)
-        opacity = np.where(np.isin(np.arange(count), chosen), opacity, faint)
-    return opacity * trace.get("opacity", 1)
+        shown = np.where(np.isin(np.arange(count), chosen), 1, FAINT)
+    return shown * trace.get("opacity", 1)
 
 
 def _path(shape: str) -> Path:

@@ -5,41 +5,34 @@ from typing import Any
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
-from matplotlib.transforms import Bbox, BboxTransformTo, TransformedBbox
+from matplotlib.transforms import Bbox
 
-from dashboard.charts.export.values import numbers, title, words
+from dashboard.charts.export.values import Settings, numbers, title, words
 
 # The least distance between ticks along x and y, in heights of the text.
 TICK_SPACING = {"x": 3.2, "y": 2.2}
-Settings = dict[str, Any]
 
 
 class Subplots:
     def __init__(self, canvas: Any, layout: Settings) -> None:
         self.canvas, self.layout = canvas, layout
         self.pairs: dict[tuple[str, str], Any] = {}
-        self._area = Bbox.unit()
-        # Plotly's "paper" is the plotting area, within the margins.
-        self.paper = BboxTransformTo(TransformedBbox(self._area, canvas.transFigure))
         self._ranges: dict[Any, np.ndarray] = {}
 
     def settings(self, reference: str) -> Settings:
         """Return the layout's entry for a reference such as "x2"."""
-        return self.layout.get(f"{reference[0]}axis{reference[1:].removesuffix(' domain')}", {})
+        return self.layout.get(f"{reference[0]}axis{reference[1:]}", {})
 
     def pair(self, x: str, y: str) -> Any:
         if (x, y) not in self.pairs:
             axes = self.pairs[x, y] = self.canvas.add_axes((0, 0, 1, 1))
-            for name in (x, y):
-                if self.settings(name).get("type") == "log":
-                    axes.set(**{f"{name[0]}scale": "log"})
+            if self.settings(y).get("type") == "log":
+                axes.set_yscale("log")
         return self.pairs[x, y]
 
     def holding(self, item: Settings) -> Any:
         """Return the axes that a shape, picture or annotation refers to."""
-        x, y = (item.get(f"{name}ref", name).removesuffix(" domain") for name in "xy")
-        fitting = (p for p in self.pairs if x in (p[0], "paper") and y in (p[1], "paper"))
-        return self.pair(*next(fitting, (x.replace("paper", "x"), y.replace("paper", "y"))))
+        return self.pair(*(item.get(f"{name}ref", name).replace("paper", name) for name in "xy"))
 
     def finish(self) -> None:
         """Set ranges, ticks and titles, once all is drawn."""
@@ -56,39 +49,27 @@ class Subplots:
 
     def place(self, area: Bbox) -> None:
         """Put the axes on this part of the canvas, given in its fractions."""
-        self._area.set_points(area.get_points())
         for names, axes in self.pairs.items():
             x, y = map(self.settings, names)
-            domains = numbers([self._domain(x), self._domain(y)])
+            domains = numbers([x.get("domain", [0, 1]), y.get("domain", [0, 1])])
             box = Bbox(area.p0 + area.size * domains.T)
-            if "scaleanchor" in x or "scaleanchor" in y:
-                box = self._to_scale(
-                    axes, box, "domain" in (x.get("constrain"), y.get("constrain"))
-                )
+            if "scaleanchor" in y:
+                box = self._to_scale(axes, box, shrink=y.get("constrain") == "domain")
             axes.set_position(box)
             lengths_pt = 72 * box.size * self.canvas.get_size_inches()
             for name, settings, length_pt in zip("xy", (x, y), lengths_pt, strict=True):
                 _space_ticks(getattr(axes, f"{name}axis"), name, settings, length_pt)
 
-    def _domain(self, settings: Settings) -> list[float]:
-        under = self.settings(settings["overlaying"]) if "overlaying" in settings else settings
-        return under.get("domain", [0, 1])
-
     def _range(self, name: str, axes: Any) -> tuple[float, float]:
         settings = self.settings(name)
-        settings = (
-            settings
-            if "range" in settings
-            else settings | self.settings(settings.get("matches", name))
-        )
-        if "range" in settings and None not in settings["range"]:
+        if "range" in settings:
             span = numbers(settings["range"])
             return tuple(10**span if settings.get("type") == "log" else span)
         sharing = [other for pair, other in self.pairs.items() if name in pair]
         ends = [getattr(other, f"get_{name[0]}lim")() for other in sharing]
         low, high = np.min(ends), np.max(ends)
-        if settings.get("rangemode") == "tozero" and settings.get("type") != "log":
-            low = 0 if getattr(axes.dataLim, f"{name[0]}min") >= 0 else low
+        if settings.get("rangemode") == "tozero" and axes.dataLim.ymin >= 0:
+            low = 0
         return (high, low) if settings.get("autorange") == "reversed" else (low, high)
 
     def _to_scale(self, axes: Any, box: Bbox, shrink: bool) -> Bbox:
@@ -123,41 +104,37 @@ def _dress(axes: Any, name: str, settings: Settings, labelled: bool) -> None:
     if not (labelled and settings.get("showticklabels", True)):
         axis.set_major_formatter(NullFormatter())
         axis.set_tick_params(length=0)
-    if isinstance(angle := settings.get("tickangle"), int | float) and angle:
-        axis.set_tick_params(labelrotation=-angle, labelrotation_mode=f"{name}tick")
     if settings.get("zeroline"):
-        (axes.axvline if name == "x" else axes.axhline)(0, color="0.75", linewidth=0.4, zorder=0.4)
+        axes.axvline(0, color="0.75", linewidth=0.4, zorder=0.4)
 
 
 def set_ticks(axis: Any, settings: Settings) -> None:
-    suffix = words(settings.get("ticksuffix"))
     if "tickvals" in settings:
         labels = [words(label) for label in settings.get("ticktext", ())]
         axis.set_ticks(numbers(settings["tickvals"]), labels or None)
-    elif suffix or "%" in settings.get("tickformat", ""):
-        factor, suffix = (1, suffix) if suffix else (100, "%")
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{factor * value:.6g}{suffix}"))
+    elif suffix := settings.get("ticksuffix"):
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.6g}{suffix}"))
 
 
 def _space_ticks(axis: Any, name: str, settings: Settings, length_pt: float) -> None:
     """Take as many ticks as there is room for. Of named ticks, drop labels that would collide."""
     size_pt = rcParams["font.size"]
-    if "tickvals" not in settings and settings.get("type") != "log":
+    if "tickvals" not in settings:
         digits = len(f"{np.abs(axis.get_view_interval()).max():.0f}") if name == "x" else 0
         count = np.clip(length_pt / (max(TICK_SPACING[name], 0.9 * digits) * size_pt), 3, 9)
-        whole = settings.get("dtick") == 1 or settings.get("tickformat", "").endswith("d")
+        whole = settings.get("tickformat") == "d"
         axis.set_major_locator(MaxNLocator(int(count), steps=[1, 2, 5, 10], integer=whole))
-    elif "tickvals" in settings:
-        _thin_labels(axis, name, length_pt / size_pt, bool(settings.get("tickangle")))
+    else:
+        _thin_labels(axis, name, length_pt / size_pt)
 
 
-def _thin_labels(axis: Any, name: str, length_em: float, turned: bool) -> None:
+def _thin_labels(axis: Any, name: str, length_em: float) -> None:
     low, high = axis.get_view_interval()
     places = (axis.get_majorticklocs() - low) / (high - low) * length_em
     labels, reached = axis.get_major_formatter().format_ticks(axis.get_majorticklocs()), -np.inf
     ticks = axis.get_major_ticks(len(places))
     for index in np.argsort(places) if axis.get_scale() == "linear" else ():
-        half = 0.3 * len(labels[index]) + 0.25 if name == "x" and not turned else 0.45
+        half = 0.3 * len(labels[index]) + 0.25 if name == "x" else 0.45
         free = places[index] - half >= reached
         reached = places[index] + half if free else reached
         ticks[index].label1.set_visible(free and ticks[index].tick1line.get_visible())

@@ -9,8 +9,8 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from dashboard.charts.export.markers import MAX_VECTOR_MARKERS, Markers, colour_range
-from dashboard.charts.export.values import colour_map, line_style, numbers, points, title, words
+from dashboard.charts.export.markers import MAX_VECTOR_MARKERS, Markers
+from dashboard.charts.export.values import colour_map, numbers, points, title, words
 from dashboard.charts.style import Figure, Trace
 
 # Plotly's camera sees 45° from bottom to top, and its 3D markers are wider than its flat ones.
@@ -68,9 +68,6 @@ def draw_solid(axes: Any, figure: Figure) -> tuple[list[Any], dict[str, Any]]:
         keys.append(Line2D([], [], linestyle="", **clouds[-1].key()) if marked else None)
         if trace["type"] == "surface":
             _surface(axes, camera, trace)
-        elif "lines" in trace.get("mode", ""):
-            path = camera.shares(np.column_stack([numbers(trace[name]) for name in "xyz"]))
-            axes.plot(*camera.see(path)[0].T, **line_style(trace.get("line", {})))
     if clouds:
         _markers(axes, camera, Markers.joined(clouds))
     x, y = ({"visible": False, "range": span} for span in frame.T.tolist())
@@ -93,10 +90,9 @@ def _surface(axes: Any, camera: Camera, trace: Trace) -> None:
 
     grid = np.dstack([*np.meshgrid(numbers(trace["x"]), numbers(trace["y"])), numbers(trace["z"])])
     facets = by_facet(camera.shares(grid))
-    values = numbers(trace.get("surfacecolor", trace["z"]))
-    low, high = colour_range(trace, values, "c")
-    shades = (by_facet(values).mean(axis=1) - low) / (high - low or 1)
-    faces = np.array(colour_map(trace.get("colorscale"))(shades))
+    low, high = trace["cmin"], trace["cmax"]
+    shades = (by_facet(numbers(trace["surfacecolor"])).mean(axis=1) - low) / (high - low)
+    faces = np.array(colour_map(trace["colorscale"])(shades))
     sides = (facets[:, 2:] - facets[:, :2]) * camera.aspect
     faces[:, :3] *= 0.72 + 0.28 * np.abs(_unit(np.cross(sides[:, 0], sides[:, 1])) @ LIGHT)[:, None]
     places, depth = camera.see(facets)

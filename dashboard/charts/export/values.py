@@ -8,12 +8,13 @@ import numpy as np
 from matplotlib import rcParams
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 
-from dashboard.charts.style import COLOURSCALE, INK
+from dashboard.charts.style import INK
+
+Settings = dict[str, Any]
 
 # The page's text is this tall, and whatever is given in pixels keeps its size next to the text.
 FONT_PIXELS = 11
 THINNEST_PT = 0.25
-_DASHES = {"dot": ":", "dash": "--", "longdash": "--", "dashdot": "-.", "longdashdot": "-."}
 
 
 def numbers(values: Any) -> np.ndarray:
@@ -37,16 +38,15 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]", " ", text)
 
 
-def title(settings: dict[str, Any]) -> str:
-    heading = settings.get("title")
-    return words(heading.get("text") if isinstance(heading, dict) else heading)
+def title(settings: Settings) -> str:
+    return words(settings.get("title", {}).get("text"))
 
 
 def colour(css: str, opacity: float = 1) -> tuple[float, ...]:
     if css.startswith("rgb"):
         red, green, blue, alpha = [*map(float, re.findall(r"[\d.]+", css)), 1][:4]
         return red / 255, green / 255, blue / 255, alpha * opacity
-    *channels, alpha = to_rgba(css.replace("transparent", "none"))
+    *channels, alpha = to_rgba(css)
     return *channels, alpha * opacity
 
 
@@ -59,22 +59,14 @@ def colours(given: Any, count: int) -> np.ndarray:
 
 
 def colour_map(scale: Any) -> LinearSegmentedColormap:
-    steps: Any = [(step, colour(str(css))) for step, css in scale or COLOURSCALE]
+    steps: Any = [(step, colour(str(css))) for step, css in scale]
     return LinearSegmentedColormap.from_list("", steps)
 
 
-def line_style(line: dict[str, Any], opacity: float = 1) -> dict[str, Any]:
+def line_style(line: Settings, opacity: float = 1) -> dict[str, Any]:
     width = float(points(line.get("width", 2)))
     return {
         "color": colour(line.get("color", INK), opacity),
         "linewidth": width and max(0.85 * width, THINNEST_PT),
-        "linestyle": _DASHES.get(line.get("dash", ""), "-"),
+        "linestyle": ":" if line.get("dash") == "dot" else "-",
     }
-
-
-def text_style(font: dict[str, Any]) -> dict[str, Any]:
-    """The grey that suits a light and a dark page is black on paper."""
-    css = font.get("color", INK)
-    size = np.clip(np.mean(font.get("size", FONT_PIXELS)), 0.85 * FONT_PIXELS, 1.3 * FONT_PIXELS)
-    own = isinstance(css, str) and css != INK
-    return {"color": colour(css) if own else "black", "fontsize": float(points(size))}
