@@ -6,12 +6,12 @@ from dashboard.charts.export.paper import PanelFigure, Paper
 
 
 def render(figure: dict[str, Any] | PanelFigure, file_format: str, **sizes: Any) -> bytes:
-    """Return one chart, or a plate of several, as the bytes of a PDF, SVG or PNG file.
+    """Return one chart, or a figure of several, as the bytes of a PDF, SVG or PNG file.
 
     `sizes` are the fields of Paper.
     """
     # matplotlib is slow to import, and most commands and visits draw no file.
     from dashboard.charts.export.drawing import render_all
 
-    plate = figure if isinstance(figure, PanelFigure) else PanelFigure.of(figure)
-    return render_all(plate, [file_format], Paper(**sizes))[file_format]
+    panels = figure if isinstance(figure, PanelFigure) else PanelFigure.of(figure)
+    return render_all(panels, [file_format], Paper(**sizes))[file_format]

@@ -38,17 +38,17 @@ class _Band:
         return max(heights) + 0.5 * _em() if heights else 0
 
 
-def arrange(canvas: Any, plate: PanelFigure, paper: Paper) -> None:
+def arrange(canvas: Any, figure: PanelFigure, paper: Paper) -> None:
     edge, gap = EDGE * _em(), GAP * _em()
-    width, lettered = paper.width_mm / MM_PER_INCH, len(plate.lettered) > 1
-    bands = [_band(canvas, row, width - 2 * edge, lettered) for row in plate.rows]
+    width, lettered = paper.width_mm / MM_PER_INCH, len(figure.lettered) > 1
+    bands = [_band(canvas, row, width - 2 * edge, lettered) for row in figure.rows]
     heading = HEADING * _em() * lettered
     fixed = 2 * edge - gap + sum(band.legend_height + heading + gap for band in bands)
     heights = np.array([band.cell_width * band.row.aspect for band in bands])
     height = paper.height_mm / MM_PER_INCH if paper.height_mm else fixed + heights.sum()
     heights *= (height - fixed) / heights.sum()
     canvas.set_size_inches(width, height)
-    top, letters = height - edge, iter(plate.lettered)
+    top, letters = height - edge, iter(figure.lettered)
     for band, tall in zip(bands, heights, strict=True):
         lefts = edge + np.arange(len(band.charts)) * (band.cell_width + gap)
         bottom = top - heading - tall

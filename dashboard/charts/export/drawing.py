@@ -1,4 +1,4 @@
-"""Turns a plate into a file."""
+"""Turns a figure into a file."""
 
 import io
 import threading
@@ -41,16 +41,16 @@ _METADATA = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _drawing = threading.Lock()
 
 
-def render_all(plate: PanelFigure, formats: Sequence[str], paper: Paper) -> dict[str, bytes]:
-    """Lay a plate out once, and return it in each format."""
-    _require_drawable(plate, formats)
-    style = {**_STYLE, "font.size": paper.font_pt, **fonts.settings(plate)}
+def render_all(figure: PanelFigure, formats: Sequence[str], paper: Paper) -> dict[str, bytes]:
+    """Lay a figure out once, and return it in each format."""
+    _require_drawable(figure, formats)
+    style = {**_STYLE, "font.size": paper.font_pt, **fonts.settings(figure)}
     with _drawing, matplotlib.style.context(["default", style]), warnings.catch_warnings():
         # `fonts.shortfall` says this once, and in words for users.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         canvas = Canvas(dpi=_LAYOUT_DPI)
         FigureCanvasAgg(canvas)
-        arrange(canvas, plate, paper)
+        arrange(canvas, figure, paper)
         if canvas.get_size_inches().prod() * paper.dpi**2 > MAX_PIXELS:
             raise EigenlensError(
                 "This would take too many pixels. Lower the resolution or the size."
@@ -64,10 +64,10 @@ def _saved(canvas: Canvas, file_format: str, dpi: int) -> bytes:
     return buffer.getvalue()
 
 
-def _require_drawable(plate: PanelFigure, formats: Sequence[str]) -> None:
+def _require_drawable(figure: PanelFigure, formats: Sequence[str]) -> None:
     for name in set(formats) - set(FORMATS):
         raise EigenlensError(f"A figure is saved as .pdf, .svg or .png, not as .{name}.")
-    for panel in plate.lettered.values():
+    for panel in figure.lettered.values():
         if not panel.figure["data"]:
             reason = panel.figure["layout"].get("meta", {}).get("message", "")
             raise EigenlensError(f"There is nothing to draw. {reason}".strip())

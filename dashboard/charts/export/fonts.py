@@ -1,12 +1,9 @@
 """Chooses fonts: the plain one that journals ask for, and others for the scripts that it lacks."""
 
-from collections.abc import Iterator
-from functools import cache
-from typing import Any
-
 from matplotlib import font_manager
 
 from dashboard.charts.export.paper import PanelFigure
+from dashboard.core.wording import listed
 
 # DejaVu Sans comes with matplotlib, and has Latin, Greek, Cyrillic, Arabic and Hebrew letters.
 BUNDLED = "DejaVu Sans"
@@ -14,55 +11,40 @@ PREFERRED = ["Arial", "Helvetica", "Liberation Sans", BUNDLED]
 MAX_NAMED = 8
 
 
-def settings(plate: PanelFigure) -> dict[str, list[str]]:
-    families, _ = _covering(_characters(plate))
-    return {"font.sans-serif": PREFERRED, "font.family": ["sans-serif", BUNDLED, *families]}
+def settings(figure: PanelFigure) -> dict[str, list[str]]:
+    """matplotlib takes each character from the first family that has it."""
+    return {"font.sans-serif": PREFERRED, "font.family": ["sans-serif", *_covering(figure)[0]]}
 
 
-def shortfall(plate: PanelFigure) -> str:
+def shortfall(figure: PanelFigure) -> str:
     """Say which characters no installed font can draw; nothing if all can be drawn."""
-    if not (missing := _covering(_characters(plate))[1]):
+    if not (missing := _covering(figure)[1]):
         return ""
+    named = listed(sorted(missing), MAX_NAMED)
     return (
-        f"No font on this machine has {' '.join(sorted(missing)[:MAX_NAMED])}, so PDF and PNG show "
-        "boxes for them. SVG keeps the text; or install a font for that script, such as Noto."
+        f"No font on this machine has {named}, so PDF and PNG show boxes for them. "
+        "SVG keeps the text; or install a font for that script, such as Noto."
     )
 
 
-def _covering(characters: set[str]) -> tuple[list[str], set[str]]:
-    missing, families = characters - _drawn_by(font_manager.findfont(BUNDLED)), []
-    for font in sorted(font_manager.fontManager.ttflist, key=lambda font: font.name):
+def _covering(figure: PanelFigure) -> tuple[list[str], set[str]]:
+    """Return the families needed, and what none has. An SVG would repeat a list of all fonts."""
+    missing, families = _characters(figure), []
+    for font in sorted(font_manager.fontManager.ttflist, key=lambda f: (f.name != BUNDLED, f.name)):
         # The last resort has a box for every character.
-        usable = missing and font.style == "normal" and "Last" not in font.name
-        if usable and (found := missing & _drawn_by(font.fname)):
-            families.append(font.name)
-            missing -= found
+        if missing and font.style == "normal" and "Last" not in font.name:
+            glyph_of = font_manager.get_font(font.fname).get_char_index
+            if found := {character for character in missing if glyph_of(ord(character))}:
+                families.append(font.name)
+                missing -= found
     return families, missing
 
 
-@cache
-def _drawn_by(path: str) -> frozenset[str]:
-    return frozenset(map(chr, font_manager.get_font(path).get_charmap()))
-
-
-def _characters(plate: PanelFigure) -> set[str]:
-    texts = []
-    for panel in plate.lettered.values():
-        texts += [panel.title, *_strings(panel.figure["layout"])]
+def _characters(figure: PanelFigure) -> set[str]:
+    written = []
+    for panel in figure.lettered.values():
+        written += [panel.title, panel.figure["layout"]]
         for trace in panel.figure["data"]:
-            written = trace["type"] == "bar" or "text" in trace.get("mode", "")
-            named = (
-                trace.get("name"),
-                trace.get("colorbar"),
-                trace.get("marker", {}).get("colorbar"),
-            )
-            texts += _strings([*named, written and trace.get("text")])
-    return {character for character in set("".join(texts)) if character.isprintable()}
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+            written += [trace.get("name"), trace.get("marker", trace).get("colorbar")]
+    # `repr` keeps every printable character, and spells the others in ASCII.
+    return set(repr(written))
