@@ -69,7 +69,7 @@ def by_column(names: pd.Series, loadings: np.ndarray, title: str) -> Figure:
     labels = [text(s if len(s) <= MAX_LABEL else s[: MAX_LABEL - 1] + "…") for s in labels]
     places = np.arange(len(top))
     bars = {"type": "bar", "orientation": "h", "x": loadings[top], "y": places, "hoverinfo": "x"}
-    y = axis(tickvals=places, ticktext=labels, autorange="reversed")
+    y = axis(tickvals=places, ticktext=labels, range=[len(top) - 0.2, -0.8])
     return panel([bars | {"marker": {"color": ACCENT}}], xaxis=axis(title, zeroline=True), yaxis=y)
 
 

@@ -34,6 +34,13 @@ _STYLE = {
     **{f"{name}tick.major.{what}": 2 for name in "xy" for what in ("size", "pad")},
     **{f"{name}tick.minor.size": 1 for name in "xy"},
     "legend.frameon": False,
+    "legend.loc": "upper left",
+    "legend.handletextpad": 0.35,
+    "legend.handlelength": 1.1,
+    "legend.columnspacing": 0.9,
+    "legend.labelspacing": 0.25,
+    "legend.borderpad": 0,
+    "legend.borderaxespad": 0,
 }
 # Without a date, the same figure gives the same bytes.
 _METADATA = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}

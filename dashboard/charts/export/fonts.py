@@ -46,5 +46,4 @@ def _characters(figure: PanelFigure) -> set[str]:
         written += [panel.title, panel.figure["layout"]]
         for trace in panel.figure["data"]:
             written += [trace.get("name"), trace.get("marker", trace).get("colorbar")]
-    # `repr` keeps every printable character, and spells the others in ASCII.
-    return set(repr(written))
+    return set(filter(str.isprintable, repr(written)))

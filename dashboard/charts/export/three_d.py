@@ -1,6 +1,7 @@
 """Three-dimensional charts, seen through Plotly's camera and drawn as lines, marks and text."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -9,9 +10,10 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from dashboard.charts.export.labels import claim
 from dashboard.charts.export.markers import MAX_VECTOR_MARKERS, Markers
-from dashboard.charts.export.values import colour_map, numbers, points, title, words
-from dashboard.charts.style import Figure, Trace
+from dashboard.charts.export.values import Settings, colour_map, numbers, points, title, words
+from dashboard.charts.style import Trace
 
 # Plotly's camera sees 45° from bottom to top, and its 3D markers are wider than its flat ones.
 HALF_VIEW, MARKER_SCALE = np.tan(np.pi / 8), 1.7
@@ -19,6 +21,17 @@ HALF_VIEW, MARKER_SCALE = np.tan(np.pi / 8), 1.7
 OVERHANG = 1.35
 LIGHT = np.array([0.35, -0.45, 0.82])
 CORNERS = np.array(list(product((0, 1), repeat=3)), float)
+# A title steps away from its axis by this share of its distance, until its place is free.
+TITLE_STEP, MAX_TITLE_STEPS = 0.15, 30
+
+
+@dataclass(frozen=True)
+class Edge:
+    """The texts along one axis of the box."""
+
+    ticks: list[Any]
+    title: Any
+    title_offset_pt: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -29,15 +42,14 @@ class Camera:
     directions: np.ndarray  # right, up and forward
 
     @classmethod
-    def of(cls, figure: Figure) -> "Camera":
-        scene = figure["layout"]["scene"]
+    def of(cls, scene: Settings, traces: list[Trace]) -> "Camera":
         eye, centre, up = (
             _vector(scene["camera"].get(name), default)
             for name, default in (("eye", 1.25), ("center", 0), ("up", (0, 0, 1)))
         )
         forward = _unit(centre - eye)
         right = _unit(np.cross(forward, up + 1e-9 * np.array([0, 1, 0])))
-        ranges = numbers([_range(figure, name) for name in "xyz"])
+        ranges = numbers([_range(scene, traces, name) for name in "xyz"])
         directions = np.array([right, np.cross(right, forward), forward])
         return cls(ranges, _vector(scene.get("aspectratio"), 1), eye, directions)
 
@@ -52,17 +64,16 @@ class Camera:
         return seen[..., :2] / depth[..., None], depth
 
 
-def draw_solid(axes: Any, figure: Figure) -> tuple[list[Any], dict[str, Any]]:
-    """Return each trace's look in a legend, and the flat layout that frames the picture."""
-    camera, layout = Camera.of(figure), figure["layout"]
+def draw(axes: Any, traces: list[Trace], layout: Settings) -> tuple[list, list[Edge], Settings]:
+    """Return each trace's look in a legend, the labels, and a flat layout that frames it all."""
+    camera = Camera.of(layout["scene"], traces)
     corners = camera.see(CORNERS)[0]
     reach = HALF_VIEW * np.array([layout.get("width", 1.3) / layout.get("height", 1), 1])
     whole = bool((np.abs(corners) < OVERHANG * reach).all())
     frame = np.array([corners.min(axis=0), corners.max(axis=0)] if whole else [-reach, reach])
-    axes.set(xlim=frame[:, 0], ylim=frame[:, 1])
-    _walls(axes, camera, layout["scene"], whole)
+    edges = _walls(axes, camera, layout["scene"], whole)
     keys, clouds = [], []
-    for trace in figure["data"]:
+    for trace in traces:
         marked = "markers" in trace.get("mode", "") and len(trace["x"])
         clouds += [Markers.of(trace)] if marked else []
         keys.append(Line2D([], [], linestyle="", **clouds[-1].key()) if marked else None)
@@ -71,7 +82,19 @@ def draw_solid(axes: Any, figure: Figure) -> tuple[list[Any], dict[str, Any]]:
     if clouds:
         _markers(axes, camera, Markers.joined(clouds))
     x, y = ({"visible": False, "range": span} for span in frame.T.tolist())
-    return keys, {"xaxis": x, "yaxis": y | {"scaleanchor": "x", "constrain": "domain"}}
+    return keys, edges, {"xaxis": x, "yaxis": y | {"scaleanchor": "x", "constrain": "domain"}}
+
+
+def untangle(edges: list[Edge]) -> None:
+    """Labels meet at corners and crowd on short edges. Ticks are left out, and titles move."""
+    taken: list[Any] = []
+    for tick in (tick for edge in edges for tick in edge.ticks):
+        claim(tick, taken)
+    for edge in edges:
+        for step in range(MAX_TITLE_STEPS):
+            edge.title.xyann = edge.title_offset_pt * (1 + TITLE_STEP * step)
+            if claim(edge.title, taken):
+                break
 
 
 def _markers(axes: Any, camera: Camera, markers: Markers) -> None:
@@ -101,16 +124,13 @@ def _surface(axes: Any, camera: Camera, trace: Trace) -> None:
     axes.add_collection(PolyCollection(list(places[order]), rasterized=True, **look), autolim=False)
 
 
-def _walls(axes: Any, camera: Camera, scene: dict[str, Any], whole: bool) -> None:
+def _walls(axes: Any, camera: Camera, scene: Settings, whole: bool) -> list[Edge]:
     """Rule the three far walls, and label each axis along an edge on the outside of them."""
-    far, lines = (camera.eye < 0).astype(float), []
+    far, lines, edges = (camera.eye < 0).astype(float), [], []
     for index, name in enumerate("xyz"):
-        settings = scene.get(f"{name}axis", {})
-        shares, labels = _ticks(
-            settings,
-            camera.ranges[index],
-            round(3 + 3 * camera.aspect[index] / camera.aspect.max()),
-        )
+        settings = scene[f"{name}axis"]
+        count = round(3 + 3 * camera.aspect[index] / camera.aspect.max())
+        shares, labels = _ticks(settings, camera.ranges[index], count)
         first, second = (other for other in range(3) if other != index)
         # Each rule runs from one outer edge, through the far corner, to the other.
         rule = np.array([far] * 3)
@@ -122,34 +142,32 @@ def _walls(axes: Any, camera: Camera, scene: dict[str, Any], whole: bool) -> Non
         # The labels take the left edge of an upright axis, and the lower edge of the others.
         end = 2 * int(np.argmin(np.nan_to_num(seen[-2:, ::2, int(name != "z")]).mean(axis=0)))
         axes.plot(*seen[-2:, end].T, color="black", linewidth=0.5, zorder=0.5)
-        _label_edge(axes, seen[:, end], seen[-2:, 1].mean(axis=0), labels, title(settings), whole)
+        inside = seen[-2:, 1].mean(axis=0)
+        edges.append(_label_edge(axes, seen[:, end], inside, labels, title(settings), whole))
     rules_drawn = LineCollection(lines, colors="0.85", linewidths=0.35, zorder=0.4)
     axes.add_collection(rules_drawn, autolim=False)
+    return [edge for edge in edges if edge]
 
 
 def _label_edge(
     axes: Any, places: np.ndarray, inside: np.ndarray, labels: list[str], name: str, whole: bool
-) -> None:
+) -> Edge | None:
     along, middle = places[-1] - places[-2], places[-2:].mean(axis=0)
     # An axis that points at the viewer has no room for labels.
     if not np.linalg.norm(along) > 0.08:
-        return
+        return None
     outward = _unit(np.array([along[1], -along[0]]))
     outward *= np.sign(outward @ (middle - inside)) or 1
-    look = {
-        "textcoords": "offset points",
-        "ha": "center",
-        "va": "center",
-        "annotation_clip": not whole,
-    }
+    look = {"textcoords": "offset points", "ha": "center", "va": "center"}
+    write = partial(axes.annotate, annotation_clip=not whole, **look)
     room = np.abs(outward) @ (3.1 * max(map(len, labels), default=0), 5.5)
-    for place, label in zip(places, labels, strict=False):
-        axes.annotate(label, place, points((room + 3) * outward), **look)
+    near, far = points((room + 3) * outward), points((2 * room + 11) * outward)
+    ticks = [write(label, place, near) for label, place in zip(labels, places, strict=False)]
     angle = (np.degrees(np.arctan2(along[1], along[0])) + 65) % 180 - 65
-    axes.annotate(name, middle, points((2 * room + 11) * outward), rotation=angle, **look)
+    return Edge(ticks, write(name, middle, far, rotation=angle), far)
 
 
-def _ticks(settings: dict[str, Any], span: np.ndarray, count: int) -> tuple[np.ndarray, list[str]]:
+def _ticks(settings: Settings, span: np.ndarray, count: int) -> tuple[np.ndarray, list[str]]:
     values = numbers(
         settings.get("tickvals", MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(*span))
     )
@@ -159,10 +177,10 @@ def _ticks(settings: dict[str, Any], span: np.ndarray, count: int) -> tuple[np.n
     return shares[inside], [words(labels[index]) for index in inside]
 
 
-def _range(figure: Figure, name: str) -> Any:
-    if "range" in (settings := figure["layout"]["scene"].get(f"{name}axis", {})):
+def _range(scene: Settings, traces: list[Trace], name: str) -> Any:
+    if "range" in (settings := scene[f"{name}axis"]):
         return settings["range"]
-    values = np.concatenate([numbers(trace[name]).ravel() for trace in figure["data"]])
+    values = np.concatenate([numbers(trace[name]).ravel() for trace in traces])
     low, high = np.nanmin(values), np.nanmax(values)
     return low, high if high > low else low + 1
 

@@ -26,6 +26,11 @@ def points(pixels: Any) -> Any:
     return numbers(pixels) * rcParams["font.size"] / FONT_PIXELS
 
 
+def em(count: float = 1) -> float:
+    """Return this many heights of the text, in inches."""
+    return count * rcParams["font.size"] / 72
+
+
 def words(label: object) -> str:
     """Users' text arrives escaped, so any tag that is left is a chart's own."""
     marked = "" if label is None else str(label)
