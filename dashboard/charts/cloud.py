@@ -7,19 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dashboard.charts import raster
+from dashboard.charts import raster, style
 from dashboard.charts.colouring import SYMBOLS, Colouring, Swatch
-from dashboard.charts.style import (
-    COLOURSCALE,
-    GREY,
-    Figure,
-    Trace,
-    axis,
-    colourbar,
-    compact,
-    figure,
-    text,
-)
+from dashboard.charts.style import COLOURSCALE, GREY, Figure, Trace, axis, compact, figure, text
 from dashboard.core.density import Grid, Range
 
 WIDEST_FRAME = 1.3
@@ -63,7 +53,8 @@ class Cloud:
 
     def _widened(self) -> tuple[Range, ...]:
         """Equal scales stretch one axis to fill the frame, and the picture has to follow."""
-        reach = self.equal_scales * WIDEST_FRAME * float(np.ptp(self.ranges, axis=1).max()) / 2
+        widest = float(np.ptp(self.ranges, axis=1).max())
+        reach = WIDEST_FRAME * widest / 2 if self.equal_scales else 0
         return tuple(
             (
                 min(low, max((low + high) / 2 - reach, float(values.min()) - 0.01 * reach)),
@@ -100,14 +91,14 @@ class Cloud:
             symbols = [self.shaping.swatches[code].symbol for code in self.shaping.codes[rows]]
         if self.projected is not None:
             hollow = self.projected[rows].tolist()
-            symbols = [s + HOLLOW * is_so for s, is_so in zip(symbols, hollow, strict=True)]
+            symbols = [s + HOLLOW if is_so else s for s, is_so in zip(symbols, hollow, strict=True)]
         if len(self.coordinates) == 3:
             symbols = [_IN_3D[symbol] for symbol in symbols]
         return symbols if len(set(symbols)) > 1 else symbols[0]
 
     def value_scale(self) -> dict[str, Any]:
         low, high = self.colouring.value_range()
-        bar = colourbar(self.colouring.title)
+        bar = style.colourbar(self.colouring.title)
         return {"colorscale": COLOURSCALE, "cmin": low, "cmax": high, "colorbar": bar}
 
     def flat_figure(self, traces: list[Trace], **layout: Any) -> Figure:
@@ -117,15 +108,7 @@ class Cloud:
         )
         if self.equal_scales:
             y |= {"scaleanchor": "x"}
-        # Plotly only offers a lasso where some trace has points.
-        anchor = {
-            "type": "scatter",
-            "mode": "markers",
-            "x": [self.ranges[0][0]],
-            "y": [self.ranges[1][0]],
-            "opacity": 0,
-            "hoverinfo": "skip",
-        }
+        anchor = style.anchor(self.ranges[0][0], self.ranges[1][0])
         return figure([*traces, anchor], xaxis=x, yaxis=y, clickanywhere=True, **layout)
 
 

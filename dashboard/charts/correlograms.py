@@ -2,19 +2,9 @@
 
 import numpy as np
 
+from dashboard.charts import style
 from dashboard.charts.colouring import unit_swatch
-from dashboard.charts.style import (
-    GREY,
-    GRID,
-    WARNING,
-    Figure,
-    Trace,
-    axis,
-    compact,
-    message,
-    panel,
-    translucent,
-)
+from dashboard.charts.style import GREY, GRID, WARNING, Figure, Trace, axis, compact, translucent
 from dashboard.spikes.correlograms import Correlograms
 from dashboard.spikes.summaries import REFRACTORY_MS
 
@@ -25,7 +15,9 @@ CELL_WIDTH, CELL_HEIGHT = 0.92, 0.86  # of the distance between cells
 def correlogram_grid(found: Correlograms, refractory_ms: float = REFRACTORY_MS) -> Figure:
     """Each cell has its own scale, and shows the column's unit around spikes of the row's."""
     if not found.units:
-        return message("There are no units yet. Sort the spikes, or make a unit from a selection.")
+        return style.message(
+            "There are no units yet. Sort the spikes, or make a unit from a selection."
+        )
     size, step_ms = min(len(found.units), MAX_UNITS), found.lags_ms[1] - found.lags_ms[0]
     edges_ms = np.append(found.lags_ms - step_ms / 2, found.lags_ms[-1] + step_ms / 2)
     per_ms = CELL_WIDTH / np.ptp(edges_ms)
@@ -39,7 +31,7 @@ def correlogram_grid(found: Correlograms, refractory_ms: float = REFRACTORY_MS) 
     if size < len(found.units):
         title += f", first {size} of {len(found.units)}"
     ticks = {"ticktext": names, "showgrid": False}
-    return panel(
+    return style.panel(
         traces,
         xaxis=axis(title, tickvals=places, range=[-0.5, size - 0.5], **ticks),
         yaxis=axis("Unit", tickvals=CELL_HEIGHT / 2 - places, range=[0.95 - size, 0.95], **ticks),

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from dashboard.charts.style import COLOURSCALE, Figure, axis, colourbar, panel, text
+from dashboard.charts.style import COLOURSCALE, Figure, axis, colourbar, panel, shortened, text
 
-MAX_NAMED, MAX_LETTERS = 14, 18
+MAX_NAMED, MAX_LETTERS = 14, 19
 
 
 def fst_matrix(fst: pd.DataFrame) -> Figure:
@@ -29,7 +29,7 @@ def fst_matrix(fst: pd.DataFrame) -> Figure:
     }
     x, y = axis(f"{len(names)} groups", showticklabels=False), axis(showticklabels=False)
     if len(names) <= MAX_NAMED:
-        short = [name[:MAX_LETTERS] + "…" * (len(name) > MAX_LETTERS) for name in names]
+        short = [shortened(name, MAX_LETTERS) for name in names]
         numbered = [text(f"{name} ({number})") for number, name in enumerate(short, 1)]
         x = axis(tickvals=places, ticktext=[f"({n + 1})" for n in places], tickangle=0)
         y = axis(tickvals=places, ticktext=numbered)

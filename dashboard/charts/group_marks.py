@@ -7,7 +7,7 @@ import numpy as np
 
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Swatch
-from dashboard.charts.style import FAINT, Figure, Trace, compact, text
+from dashboard.charts.style import FAINT, Figure, Trace, compact, curve, shortened, text
 from dashboard.core.sampling import evenly
 
 # The distance, in SDs, that holds 95% of a normal cloud in two dimensions: √(−2 ln 0.05).
@@ -22,22 +22,13 @@ def ellipses(cloud: Cloud, mask: np.ndarray | None) -> list[Trace]:
     groups = [group for group in _groups(cloud, mask) if len(group[1]) >= MIN_ELLIPSE_ROWS]
     turns = np.linspace(0, 2 * np.pi, 49)
     circle, traces = np.array([np.cos(turns), np.sin(turns)]), []
+    many = len(groups) > MANY_GROUPS and mask is None
     for swatch, places, chosen in groups:
         variances, directions = np.linalg.eigh(np.cov(places.T))
         reach = ELLIPSE_SDS * directions * np.sqrt(variances.clip(0))
-        x, y = reach @ circle + places.mean(axis=0)[:, None]
-        many = len(groups) > MANY_GROUPS and mask is None
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "lines",
-                "x": compact(x),
-                "y": compact(y),
-                "line": {"color": swatch.colour, "width": 0.7 if many else 1.3},
-                "opacity": (0.5 if many else 0.9) if chosen else FAINT,
-                "hoverinfo": "skip",
-            }
-        )
+        opacity = (0.5 if many else 0.9) if chosen else FAINT
+        x, y = compact(reach @ circle + places.mean(axis=0)[:, None])
+        traces.append(curve(x, y, swatch.colour, 0.7 if many else 1.3, opacity=opacity))
     return traces
 
 
@@ -64,7 +55,7 @@ def names(cloud: Cloud, mask: np.ndarray | None) -> list[dict[str, Any]]:
         centre = np.median(places, axis=0)
         if (centre < ranges[:, 0]).any() or (centre > ranges[:, 1]).any():
             continue
-        name = swatch.name[: MAX_LETTERS - 1] + "…" * (len(swatch.name) >= MAX_LETTERS)
+        name = shortened(swatch.name, MAX_LETTERS)
         at = (centre - ranges[:, 0] + slack) * px_per_unit
         half = np.array([LETTER_PX * len(name) + 4, LINE_PX]) / 2
         if (shift := _free_shift(at, half, taken)) is not None:
@@ -98,9 +89,7 @@ def _free_shift(at: np.ndarray, half: np.ndarray, taken: np.ndarray) -> np.ndarr
 def _note(name: str, centre: np.ndarray, shift: np.ndarray, chosen: bool) -> dict[str, Any]:
     return {
         "text": text(name),
-        **dict(
-            zip(("x", "y", "xshift", "yshift"), [*centre.tolist(), *shift.tolist()], strict=True)
-        ),
+        **dict(zip(("x", "y", "xshift", "yshift"), np.append(centre, shift).tolist(), strict=True)),
         "showarrow": False,
         "font": {"size": FONT_PX, "color": "#1c2129", "shadow": "auto"},
         "opacity": 1 if chosen else 0.4,

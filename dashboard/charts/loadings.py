@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from dashboard.charts import style
 from dashboard.charts.style import ACCENT, WARNING, Figure, Trace, axis, compact, panel, text
 
 MAX_COLUMNS, MAX_LABEL = 10, 18
@@ -48,15 +49,10 @@ def along_genome(
     size, traces = float(np.clip(20 * len(places) ** -0.25, 1.3, 5)), []
     for shade, colour in enumerate((*_ALTERNATING, WARNING)):
         own = places[shades == shade]
-        trace: Trace = {
-            "type": "scatter",
-            "mode": "markers",
-            "x": own + 1,
-            "y": compact(values[own]),
-        }
+        trace = style.dots(own + 1, compact(values[own]), {"color": colour, "size": size})
         if for_screen:
             trace |= {"text": _labels(layout.variants.iloc[layout.order[own]]), "hoverinfo": "text"}
-        traces.append(trace | {"marker": {"color": colour, "size": size}})
+        traces.append(trace)
     traces = [*map(_stems, traces), *traces] if len(places) < len(values) else traces
     x = _contig_axis(layout) | {"showgrid": False, "range": [0, len(values) + 1]}
     return panel(traces, xaxis=x, yaxis=axis(title), selectdirection="h")
@@ -65,8 +61,7 @@ def along_genome(
 def by_column(names: pd.Series, loadings: np.ndarray, title: str) -> Figure:
     """Draw the weightiest columns."""
     top = np.argsort(-np.abs(loadings), kind="stable")[:MAX_COLUMNS]
-    labels = [str(name) for name in names.iloc[top]]
-    labels = [text(s if len(s) <= MAX_LABEL else s[: MAX_LABEL - 1] + "…") for s in labels]
+    labels = [text(style.shortened(name, MAX_LABEL)) for name in names.iloc[top]]
     places = np.arange(len(top))
     bars = {"type": "bar", "orientation": "h", "x": loadings[top], "y": places, "hoverinfo": "x"}
     y = axis(tickvals=places, ticktext=labels, range=[len(top) - 0.2, -0.8])
@@ -84,8 +79,7 @@ def _stems(tips: Trace) -> Trace:
     """Lines from zero stand for the variants that lie between the extremes."""
     x = np.repeat(tips["x"], 3)
     y = compact(np.outer(tips["y"], [0, 1, np.nan]).ravel())
-    line = {"color": tips["marker"]["color"], "width": 1}
-    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, "hoverinfo": "skip"}
+    return style.curve(x, y, tips["marker"]["color"], 1)
 
 
 def _labels(variants: pd.DataFrame) -> list[str]:

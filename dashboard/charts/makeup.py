@@ -3,7 +3,7 @@
 import numpy as np
 
 from dashboard.charts.colouring import Colouring
-from dashboard.charts.style import GREY, Figure, axis, panel, text
+from dashboard.charts.style import GREY, Figure, axis, panel, shortened, text
 
 MAX_BARS = 9
 MAX_LABEL = 22
@@ -35,16 +35,7 @@ def makeup(colouring: Colouring, mask: np.ndarray | None, noun: str) -> Figure:
         "hoverinfo": "text",
         "marker": {"color": list(colours)},
     }
-    labels = [
-        text(name if len(name) <= MAX_LABEL else name[: MAX_LABEL - 1] + "…") for name in names
-    ]
-    rows: Figure = {
-        "tickvals": trace["y"],
-        "ticktext": labels,
-        "range": [max(len(bars), 4) - 0.4, -0.6],
-    }
-    return panel(
-        [trace],
-        xaxis=axis(noun.capitalize(), range=[0, 1.35 * max(sizes)]),
-        yaxis=axis(showgrid=False, **rows),
-    )
+    labels = [text(shortened(name, MAX_LABEL)) for name in names]
+    rows = axis(tickvals=trace["y"], ticktext=labels, range=[max(len(bars), 4) - 0.4, -0.6])
+    across = axis(noun.capitalize(), range=[0, 1.35 * max(sizes)])
+    return panel([trace], xaxis=across, yaxis=rows | {"showgrid": False})

@@ -1,10 +1,13 @@
 """New samples over the reference that they were placed on, with their uncertainty."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dashboard.charts.cloud import Cloud
+from dashboard.charts.colouring import Swatch
 from dashboard.charts.scatter import MAX_MARKERS, scatter
-from dashboard.charts.style import INK, WARNING, Figure, Trace, compact, text, translucent
+from dashboard.charts.style import INK, WARNING, Figure, Trace, compact, curve, translucent
 from dashboard.core.sampling import evenly
 
 # White with a dark edge stands out from every group's colour, on a light and on a dark page.
@@ -33,19 +36,11 @@ def over_reference(
 
 
 def _diamonds(new: Cloud, rows: np.ndarray, fill: str, size: float, name: str = "") -> Trace:
-    edge = {"color": EDGE, "width": 1.2}
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": compact(new.coordinates[0][rows]),
-        "y": compact(new.coordinates[1][rows]),
-        "name": text(name),
-        "showlegend": bool(name),
-        "legendrank": 0,
-        "text": [text(one) for one in new.ids.iloc[rows]],
-        "hoverinfo": "text",
-        "marker": {"symbol": "diamond", "color": fill, "size": float(size), "line": edge},
-    }
+    trace = replace(new, shaping=None, projected=None).markers(
+        rows, Swatch(None, name, fill, "diamond"), float(size)
+    )
+    trace["marker"]["line"] = {"color": EDGE, "width": 1.2}
+    return trace | {"showlegend": bool(name), "legendrank": 0, "hoverinfo": "text"}
 
 
 def _bars(new: Cloud, reach: np.ndarray, rows: np.ndarray, colour: str, width: float) -> Trace:
@@ -55,6 +50,4 @@ def _bars(new: Cloud, reach: np.ndarray, rows: np.ndarray, colour: str, width: f
         compact((values[rows, None] + reach[rows, index, None] * arms[index]).ravel())
         for index, values in enumerate(new.coordinates)
     )
-    line = {"color": colour, "width": width}
-    hidden = {"showlegend": False, "hoverinfo": "skip"}
-    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, **hidden}
+    return curve(x, y, colour, width, showlegend=False)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from dashboard.charts import style
 from dashboard.charts.style import ACCENT, GREY, SECOND, Figure, Trace, axis, figure, message
 
 MAX_NEURON_TICKS, MAX_DAY_TICKS = 24, 20
@@ -42,28 +43,22 @@ def _stays(points: pd.DataFrame, width: float) -> list[Trace]:
         subset="until"
     )
     bridged = steps["until"] > steps["day"] + 1
-    return [
-        {
-            "type": "scatter",
-            "mode": "lines",
-            "x": part[["day", "until", "pause"]].to_numpy(np.float32).ravel(),
-            "y": part[["row", "row", "pause"]].to_numpy(np.float32).ravel(),
-            "line": {"color": ACCENT, "width": width, **style},
-            "hoverinfo": "skip",
-        }
-        for part, style in ((steps[~bridged], {}), (steps[bridged], {"dash": "dot"}))
-    ]
+    traces = []
+    for part in (steps[~bridged], steps[bridged]):
+        x = part[["day", "until", "pause"]].to_numpy(np.float32).ravel()
+        y = part[["row", "row", "pause"]].to_numpy(np.float32).ravel()
+        traces.append(style.curve(x, y, ACCENT, width))
+    traces[1]["line"]["dash"] = "dot"
+    return traces
 
 
 def _points(points: pd.DataFrame, colour: str, size: float) -> Trace:
     labels = points[["neuron", "day", "electrode", "unit"]].to_numpy().tolist()
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": points["day"].tolist(),
-        "y": points["row"].tolist(),
-        "customdata": points["neuron"].tolist(),
-        "hovertext": ["Neuron {}, day {}: electrode {}, unit {}".format(*row) for row in labels],
-        "hoverinfo": "text",
-        "marker": {"color": colour, "size": size},
-    }
+    return style.dots(
+        points["day"].tolist(),
+        points["row"].tolist(),
+        {"color": colour, "size": size},
+        customdata=points["neuron"].tolist(),
+        hovertext=["Neuron {}, day {}: electrode {}, unit {}".format(*row) for row in labels],
+        hoverinfo="text",
+    )

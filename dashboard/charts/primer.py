@@ -5,23 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from dashboard.charts.style import (
-    ACCENT,
-    GREY,
-    PALETTE,
-    SECOND,
-    WARNING,
-    Figure,
-    Trace,
-    axis,
-    figure,
-    translucent,
-)
+from dashboard.charts import style
+from dashboard.charts.style import ACCENT, GREY, SECOND, WARNING, Figure, Trace, translucent
 from dashboard.core.wording import percent
 
 REACH, FLATNESS = 4.9, 0.8
 ARROW_SDS = 2
-AXIS_COLOURS = (WARNING, PALETTE[2])
+AXIS_COLOURS = (WARNING, style.PALETTE[2])
 
 
 def cloud(
@@ -43,8 +33,7 @@ def cloud(
 def flattened(points: np.ndarray, kept: np.ndarray) -> Figure:
     """Join each point to where one component puts it."""
     x, y = np.stack([points, kept, np.full_like(points, np.nan)], axis=1).reshape(-1, 2).T
-    line = {"color": translucent(GREY, 0.45), "width": 1}
-    lost = {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, "hoverinfo": "skip"}
+    lost = style.curve(x, y, translucent(GREY, 0.45), 1)
     dots = (
         _dots(points, translucent(GREY, 0.6), size=4),
         _dots(kept, translucent(WARNING, 0.6), size=4),
@@ -66,8 +55,7 @@ def people(scores: np.ndarray, fractions: np.ndarray, names: Sequence[str]) -> F
 
 def _dots(points: np.ndarray, colour: str, **marker: Any) -> Trace:
     x, y = points.T.round(4).tolist()
-    look = {"marker": {"color": colour, "size": 6, **marker}, "hoverinfo": "skip"}
-    return {"type": "scatter", "mode": "markers", "x": x, "y": y, **look}
+    return style.dots(x, y, {"color": colour, "size": 6, **marker}, hoverinfo="skip")
 
 
 def _arrow(tip: np.ndarray, place: int) -> list[dict[str, Any]]:
@@ -83,8 +71,8 @@ def _framed(
     traces: list[Trace], titles: Sequence[str], reach: float = REACH, **layout: Any
 ) -> Figure:
     x, y = (
-        axis(title, range=[-far, far], constrain="domain", fixedrange=True)
+        style.axis(title, range=[-far, far], constrain="domain", fixedrange=True)
         for title, far in zip(titles, (reach, FLATNESS * reach), strict=True)
     )
     margin = {"l": 40, "r": 8, "t": 4, "b": 38}
-    return figure(traces, xaxis=x, yaxis=y | {"scaleanchor": "x"}, margin=margin, **layout)
+    return style.figure(traces, xaxis=x, yaxis=y | {"scaleanchor": "x"}, margin=margin, **layout)

@@ -3,12 +3,13 @@
 import base64
 import io
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
 
 from dashboard.charts.colouring import Colouring
-from dashboard.charts.style import RAMP, rgb
+from dashboard.charts.style import RAMP, Figure, rgb
 from dashboard.core.density import Grid, Range
 
 # A pixel is a point's size, so fewer points get fewer and larger pixels.
@@ -23,21 +24,26 @@ class Pixels:
     grid: Grid
     cells: np.ndarray
     colouring: Colouring
-    fullest: int
+
+    @cached_property
+    def fullest(self) -> int:
+        return int(self.grid.count(self.cells).max())
+
+    def density(self, counts: np.ndarray) -> np.ndarray:
+        """Return how crowded pixels with these counts are, from 0 to 1."""
+        return np.log(counts) / np.log(max(self.fullest, 2))
 
     def png(self, mask: np.ndarray | None = None) -> str:
         """Return a data address of all points, or of the masked ones. Opacity follows density."""
         rows = slice(None) if mask is None else np.flatnonzero(mask)
         counts = self.grid.count(self.cells[rows])
         filled = counts > 0
-        density = np.log(counts[filled]) / np.log(max(self.fullest, 2))
+        density = self.density(counts[filled])
         image = np.zeros((*self.grid.shape, 4), np.uint8)
         image[filled, :3] = self._colours(rows, counts, density)
         opacity = LONE_POINT_OPACITY + (1 - LONE_POINT_OPACITY) * np.minimum(2 * density, 1)
         image[filled, 3] = 255 * opacity
-        buffer = io.BytesIO()
-        Image.fromarray(image.transpose(1, 0, 2)[::-1]).save(buffer, "png", compress_level=1)
-        return PNG_PREFIX + base64.b64encode(buffer.getvalue()).decode()
+        return address(Image.fromarray(image.transpose(1, 0, 2)[::-1]))
 
     def _colours(
         self, rows: slice | np.ndarray, counts: np.ndarray, density: np.ndarray
@@ -65,8 +71,20 @@ def place(
     side = np.clip(SIDE_PER_ROOT_POINT * np.sqrt(visible), *SIDE_PIXELS)
     widths = np.ptp(ranges, axis=1) if square else np.ones(2)
     grid = Grid(ranges, tuple(max(2, round(side * width / widths.max())) for width in widths))
-    cells = grid.cells(*coordinates)
-    return Pixels(grid, cells, colouring, int(grid.count(cells).max()))
+    return Pixels(grid, grid.cells(*coordinates), colouring)
+
+
+def address(image: Image.Image) -> str:
+    buffer = io.BytesIO()
+    image.save(buffer, "png", compress_level=1)
+    return PNG_PREFIX + base64.b64encode(buffer.getvalue()).decode()
+
+
+def picture(grid: Grid, source: str) -> Figure:
+    """Return a layout's image that covers this grid, beneath the traces."""
+    (left, right), (bottom, top) = grid.ranges
+    frame: Figure = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
+    return dict(frame, source=source, xref="x", yref="y", sizing="stretch", layer="below")
 
 
 def _along_ramp(shares: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from dashboard.charts.cloud import Cloud, solid_figure
 from dashboard.charts.colouring import Swatch
+from dashboard.charts.raster import picture
 from dashboard.charts.style import FAINT, GREY, INK, WARNING, Figure, Trace
 from dashboard.core.sampling import keeping_rare_groups
 from dashboard.core.selection import Circle, Polygon
@@ -77,7 +78,9 @@ def _shape_keys(cloud: Cloud) -> list[Trace]:
     """Return traces without points, which explain the symbols in an exported legend."""
     shaping = cloud.shaping
     keys = [shaping.swatches[code] for code in np.unique(shaping.codes)] if shaping else []
-    return [_key(cloud, swatch) for swatch in keys + [PROJECTED] * (cloud.projected is not None)]
+    if cloud.projected is not None:
+        keys.append(PROJECTED)
+    return [_key(cloud, swatch) for swatch in keys]
 
 
 def _key(cloud: Cloud, swatch: Swatch) -> Trace:
@@ -114,11 +117,9 @@ def _legend(cloud: Cloud) -> list[Trace]:
 
 
 def _pictures(cloud: Cloud, mask: np.ndarray | None) -> list[dict[str, Any]]:
-    (left, right), (bottom, top) = cloud.pixels.grid.ranges
-    frame: Figure = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
-    frame |= {"xref": "x", "yref": "y", "sizing": "stretch", "layer": "below"}
+    whole = picture(cloud.pixels.grid, cloud.picture)
     if mask is None:
-        return [frame | {"source": cloud.picture}]
-    faint = frame | {"source": cloud.picture, "opacity": FAINT}
+        return [whole]
     # Plotly takes two pictures in exactly the same place for one.
-    return [faint, frame | {"source": cloud.pixels.png(mask), "sizex": (right - left) * (1 + 1e-9)}]
+    chosen = {"source": cloud.pixels.png(mask), "sizex": whole["sizex"] * (1 + 1e-9)}
+    return [whole | {"opacity": FAINT}, whole | chosen]

@@ -42,6 +42,34 @@ def compact(values: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(values, np.float32)
 
 
+def shortened(name: object, most: int) -> str:
+    whole = str(name)
+    return whole if len(whole) <= most else whole[: most - 1] + "…"
+
+
+def dots(x: Any, y: Any, marker: dict[str, Any], **more: Any) -> Trace:
+    return {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker, **more}
+
+
+def anchor(x: float, y: float) -> Trace:
+    """Plotly only offers a lasso or a selection box where some trace has points."""
+    return dots([x], [y], {"size": 1}, opacity=0, hoverinfo="skip")
+
+
+def curve(x: Any, y: Any, colour: str, width: float, **more: Any) -> Trace:
+    """Return a line, which NaN breaks. It answers the pointer only if given a `hovertemplate`."""
+    hover = {} if "hovertemplate" in more else {"hoverinfo": "skip"}
+    line = {"color": colour, "width": width}
+    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, **hover, **more}
+
+
+def steps(edges: Any, heights: Any, colour: str, width: float, fill: float, **more: Any) -> Trace:
+    """Return the outline of a histogram. `fill` is the opacity of its inside."""
+    trace = curve(edges, np.append(heights, 0), colour, width, **more)
+    trace["line"]["shape"] = "hv"
+    return trace | {"fill": "tozeroy", "fillcolor": translucent(colour, fill)}
+
+
 def axis(title: str = "", **more: Any) -> dict[str, Any]:
     return {
         "title": {"text": title, "standoff": 6, "font": {"size": 12}},

@@ -2,17 +2,7 @@
 
 import numpy as np
 
-from dashboard.charts.style import (
-    ACCENT,
-    GREY,
-    WARNING,
-    Figure,
-    Trace,
-    axis,
-    message,
-    panel,
-    translucent,
-)
+from dashboard.charts.style import ACCENT, GREY, WARNING, Figure, axis, curve, message, panel, steps
 from dashboard.core.density import extent
 
 BINS = 80
@@ -34,18 +24,13 @@ def error_histogram(
         np.histogram(p, BINS, (low, high))[0] for p in (places, places[errors < threshold])
     )
     at, top = float(np.log10(max(threshold, 10**low))), 1.05 * counts.max()
-    line = {
-        "type": "scatter",
-        "mode": "lines",
-        "name": "threshold",
-        "x": [at, at],
-        "y": [0, top],
-        "line": {"color": WARNING, "width": 2},
-        "hoverinfo": "skip",
-    }
-    title = "Mean squared error" + " (µV²)" * microvolts
+    traces = [
+        steps(edges, heights, ink, 1, 0.55, name=name, hovertemplate="%{y:,}")
+        for heights, ink, name in ((counts, GREY, "all spikes"), (inside, colour, "within"))
+    ]
+    title = "Mean squared error (µV²)" if microvolts else "Mean squared error"
     return panel(
-        [_steps(edges, counts, GREY, "all spikes"), _steps(edges, inside, colour, "within"), line],
+        [*traces, curve([at, at], [0, top], WARNING, 2, name="threshold")],
         xaxis=axis(title, range=[low, high], **_ticks(low, high)),
         yaxis=axis("Spikes", range=[0, top]),
     )
@@ -60,20 +45,6 @@ def _decades(errors: np.ndarray, threshold: float) -> tuple[float, float]:
         low, high = min(low, np.log10(threshold) - 0.05), max(high, np.log10(threshold) + 0.05)
     margin = max(MIN_DECADES - (high - low), 0) / 2
     return float(low - margin), float(high + margin)
-
-
-def _steps(edges: np.ndarray, counts: np.ndarray, colour: str, name: str) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "name": name,
-        "x": edges,
-        "y": np.append(counts, 0),
-        "line": {"color": colour, "width": 1, "shape": "hv"},
-        "fill": "tozeroy",
-        "fillcolor": translucent(colour, 0.55),
-        "hovertemplate": "%{y:,}",
-    }
 
 
 def _ticks(low: float, high: float) -> dict[str, list]:

@@ -1,14 +1,13 @@
 """An electrode at a glance, as two small pictures with clear backgrounds."""
 
 import base64
-import io
 from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from dashboard.charts.colouring import colour_by, unit_colouring, unit_swatch
-from dashboard.charts.raster import PNG_PREFIX, Pixels
+from dashboard.charts.raster import Pixels, address
 from dashboard.charts.style import PALETTE
 from dashboard.charts.waveforms import positions
 from dashboard.core.dataset import Dataset
@@ -21,6 +20,7 @@ WIDTH_PIXELS, HEIGHT_PIXELS = 128, 96
 MAX_POINTS, MAX_AVERAGED = 8000, 300
 # Pillow's lines are jagged, so they are drawn larger and then shrunk.
 OVERSAMPLING, LINE_PIXELS = 3, 5
+WIDTH, HEIGHT = 200, 60  # of a preview
 
 
 def density_thumbnail(
@@ -31,10 +31,9 @@ def density_thumbnail(
     plane = leading_scores(dataset.take(rows), 2) if scores is None else scores[rows, :2]
     x, y = np.pad(plane, ((0, 0), (0, 2 - plane.shape[1]))).T
     grid = Grid((extent(x), extent(y)), (WIDTH_PIXELS, HEIGHT_PIXELS))
-    cells = grid.cells(x, y)
     plain = colour_by(dataset.annotations.iloc[rows], None)
     colouring = unit_colouring(labels[rows]) if labels.any() else plain
-    return Pixels(grid, cells, colouring, int(grid.count(cells).max())).png()
+    return Pixels(grid, grid.cells(x, y), colouring).png()
 
 
 def waveform_thumbnail(dataset: Dataset, labels: np.ndarray) -> str:
@@ -54,12 +53,7 @@ def waveform_thumbnail(dataset: Dataset, labels: np.ndarray) -> str:
         y = np.interp(mean, heights, (size[1], 0)).reshape(x.shape)
         for channel in np.stack([x, y], axis=2):
             pen.line(channel.ravel().tolist(), unit_swatch(unit).colour, LINE_PIXELS)
-    buffer = io.BytesIO()
-    image.reduce(OVERSAMPLING).save(buffer, "png", compress_level=1)
-    return PNG_PREFIX + base64.b64encode(buffer.getvalue()).decode()
-
-
-WIDTH, HEIGHT = 200, 60
+    return address(image.reduce(OVERSAMPLING))
 
 
 def preview(traces: Sequence[Sequence[float]]) -> str:

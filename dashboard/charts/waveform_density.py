@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.charts.colouring import colour_by, unit_colouring
-from dashboard.charts.raster import Pixels
-from dashboard.charts.style import Figure, message
+from dashboard.charts.raster import Pixels, picture
+from dashboard.charts.style import Figure, anchor, message
 from dashboard.charts.waveforms import frame, positions
 from dashboard.core.dataset import Dataset, Snippets
 from dashboard.core.density import Grid, extent
@@ -40,16 +40,10 @@ def waveform_density(
         else unit_colouring(labels[rows])
     )
     colouring = replace(colouring, codes=np.repeat(colouring.codes, len(columns)))
-    picture = Pixels(grid, cells, colouring, int(grid.count(cells).max())).png()
-    # Plotly only offers a selection box where some trace has points.
-    anchor = {"type": "scatter", "mode": "markers", "x": [left], "y": [bottom], "opacity": 0}
-    figure = frame([anchor | {"hoverinfo": "skip"}], dataset.snippets, legend=False)
+    figure = frame([anchor(left, bottom)], dataset.snippets, legend=False)
     layout = figure["layout"]
     layout["xaxis"]["range"], layout["yaxis"]["range"] = [left, right], [bottom, top]
-    place = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
-    layout["images"] = [
-        place | {"source": picture, "xref": "x", "yref": "y", "sizing": "stretch", "layer": "below"}
-    ]
+    layout["images"] = [picture(grid, Pixels(grid, cells, colouring).png())]
     return figure
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from dashboard.charts.cloud import Cloud
-from dashboard.charts.style import COLOURSCALE, FAINT, GREY, Figure, Trace, compact
+from dashboard.charts.style import COLOURSCALE, FAINT, GREY, Figure, Trace, compact, dots
 
 SIZE_PIXELS = (1.1, 3.2)
 OPACITY = 0.7
@@ -38,7 +38,9 @@ def _layers(cloud: Cloud, mask: np.ndarray, size: float) -> list[Trace]:
         rows, swatch = np.flatnonzero(mask & (colouring.codes == code)), swatches[code]
         marker = {"color": swatch.colour, "symbol": swatch.symbol, "size": size}
         if not colouring.title:
-            crowding = _density(cloud, rows)
+            # A point outside the picture has the last cell, and counts as alone.
+            crowds = np.append(cloud.pixels.grid.count(cloud.pixels.cells), 1)
+            crowding = cloud.pixels.density(crowds[cloud.pixels.cells[rows]])
             rows, crowding = rows[np.argsort(crowding, kind="stable")], np.sort(crowding)
             marker |= {"color": crowding, "colorscale": COLOURSCALE, "cmin": 0, "cmax": 1}
         elif colouring.values is not None and code == 0:
@@ -46,12 +48,5 @@ def _layers(cloud: Cloud, mask: np.ndarray, size: float) -> list[Trace]:
             rows = np.random.default_rng(0).permutation(rows)
             marker |= {"color": colouring.values[rows], **cloud.value_scale(), "showscale": False}
         x, y = (compact(values[rows]) for values in cloud.coordinates)
-        layers.append({"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker})
+        layers.append(dots(x, y, marker))
     return layers
-
-
-def _density(cloud: Cloud, rows: np.ndarray) -> np.ndarray:
-    """Return how crowded each point's place is, from 0 to 1, as the screen's picture shows it."""
-    pixels = cloud.pixels
-    counts = np.append(pixels.grid.count(pixels.cells).ravel(), 1)
-    return np.log(counts[pixels.cells[rows]]) / np.log(max(pixels.fullest, 2))
