@@ -45,19 +45,21 @@ def _cell(found: Correlograms, row: int, column: int, edges: np.ndarray) -> Trac
     lags_ms = np.pad(np.repeat(found.lags_ms, 2), 1, mode="edge")
     colour = unit_swatch(found.units[row]).colour if row == column else GREY
     about = "" if found.exact else "about "
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "x": compact(column + np.repeat(edges, 2)),
-        "y": compact(CELL_HEIGHT * outline / max(counts.max(), 1) - row),
-        "line": {"color": colour, "width": 0.5},
-        "fill": "toself",
-        "fillcolor": translucent(colour, 0.85),
-        "customdata": compact(np.column_stack([lags_ms, np.pad(outline[1:-1], 1, mode="edge")])),
-        "hoveron": "points",
-        "hovertemplate": f"unit {found.units[column]}, %{{customdata[0]:.3~f}} ms after unit "
-        f"{found.units[row]}: {about}%{{customdata[1]:,d}}<extra></extra>",
-    }
+    first, second = int(found.units[row]), int(found.units[column])
+    trace = style.curve(
+        compact(column + np.repeat(edges, 2)),
+        compact(CELL_HEIGHT * outline / max(counts.max(), 1) - row),
+        colour,
+        0.5,
+        fill="toself",
+        fillcolor=translucent(colour, 0.85),
+        customdata=compact(np.column_stack([lags_ms, np.pad(outline[1:-1], 1, mode="edge")])),
+        hoveron="points",
+        hovertemplate=f"unit {second}, %{{customdata[0]:.3~f}} ms after unit {first}: "
+        f"{about}%{{customdata[1]:,d}}<extra></extra>",
+    )
+    table = {"Reference unit": first, "Unit": second, "Lag (ms)": found.lags_ms}
+    return style.tabled(trace, table | {"Count" if found.exact else "Estimated count": counts})
 
 
 def _boxes(size: int, half_width: float, colour: str) -> Trace:

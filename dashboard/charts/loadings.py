@@ -12,6 +12,7 @@ MAX_COLUMNS, MAX_LABEL = 10, 18
 # A screen shows the lowest and the highest loading of each of this many stretches.
 STRETCHES, MAX_TICKS, MAX_NAMED_CONTIGS = 700, 11, 60
 _ALTERNATING = (ACCENT, "#8fbfe0")
+_HEADINGS = {"Chromosome": "chromosome", "Position": "position", "Variant": "id"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,11 @@ def along_genome(
         if for_screen:
             trace |= {"text": _labels(layout.variants.iloc[layout.order[own]]), "hoverinfo": "text"}
         traces.append(trace)
+    if not for_screen:
+        variants = layout.variants.iloc[layout.order]
+        table = {heading: variants[name].tolist() for heading, name in _HEADINGS.items()}
+        tables = [table | {title: values}, {}, {}]
+        traces = list(map(style.tabled, traces, tables))
     traces = [*map(_stems, traces), *traces] if len(places) < len(values) else traces
     x = _contig_axis(layout) | {"showgrid": False, "range": [0, len(values) + 1]}
     return panel(traces, xaxis=x, yaxis=axis(title), selectdirection="h")
@@ -64,6 +70,7 @@ def by_column(names: pd.Series, loadings: np.ndarray, title: str) -> Figure:
     labels = [text(style.shortened(name, MAX_LABEL)) for name in names.iloc[top]]
     places = np.arange(len(top))
     bars = {"type": "bar", "orientation": "h", "x": loadings[top], "y": places, "hoverinfo": "x"}
+    bars = style.tabled(bars, {"Column": names.iloc[top].tolist(), title: loadings[top]})
     y = axis(tickvals=places, ticktext=labels, range=[len(top) - 0.2, -0.8])
     return panel([bars | {"marker": {"color": ACCENT}}], xaxis=axis(title, zeroline=True), yaxis=y)
 

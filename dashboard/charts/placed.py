@@ -27,7 +27,8 @@ def over_reference(
         trace["opacity"] = min(trace.get("opacity", 1), REFERENCE_OPACITY)
     size = np.clip(24 * len(rows) ** -0.25, 4, 12)
     figure["data"].append(_bars(new, reach, evenly(rows, MAX_BARS), translucent(INK, 0.7), 1))
-    figure["data"].append(_diamonds(new, rows, FILL, size, name))
+    bars = {f"± {title}": compact(reach[rows, n]) for n, title in enumerate(reference.titles)}
+    figure["data"].append(_diamonds(new, rows, FILL, size, name) | {"meta": {"columns": bars}})
     if chosen is not None:
         row = np.array([chosen])
         figure["data"] += [_bars(new, reach, row, WARNING, 2.5), _diamonds(new, row, WARNING, 14)]
@@ -36,9 +37,8 @@ def over_reference(
 
 
 def _diamonds(new: Cloud, rows: np.ndarray, fill: str, size: float, name: str = "") -> Trace:
-    trace = replace(new, shaping=None, projected=None).markers(
-        rows, Swatch(None, name, fill, "diamond"), float(size)
-    )
+    plain = replace(new, shaping=None, projected=None)
+    trace = plain.markers(rows, Swatch(None, name, fill, "diamond"), float(size))
     trace["marker"]["line"] = {"color": EDGE, "width": 1.2}
     return trace | {"showlegend": bool(name), "legendrank": 0, "hoverinfo": "text"}
 

@@ -9,6 +9,7 @@ from dashboard.charts.style import ACCENT, GREY, SECOND, Figure, Trace, axis, fi
 MAX_NEURON_TICKS, MAX_DAY_TICKS = 24, 20
 # Points are sized to fit a chart of about this height.
 HEIGHT_PX = 320
+_COLUMNS = ("neuron", "day", "electrode", "unit")
 
 
 def presence(neurons: pd.DataFrame, n_days: int, selected: int | None = None) -> Figure:
@@ -26,7 +27,7 @@ def presence(neurons: pd.DataFrame, n_days: int, selected: int | None = None) ->
         *_stays(points, float(np.clip(0.6 * HEIGHT_PX / len(rows), 0.5, 3))),
         _points(points[once], GREY, size),
         _points(points[~once], ACCENT, size),
-        _points(points[points["neuron"] == selected], SECOND, size + 4),
+        style.tabled(_points(points[points["neuron"] == selected], SECOND, size + 4), {}),
     ]
     days = list(range(1, n_days + 1, -(-n_days // MAX_DAY_TICKS)))
     margin = max(0.5, len(rows) / 80)
@@ -53,8 +54,9 @@ def _stays(points: pd.DataFrame, width: float) -> list[Trace]:
 
 
 def _points(points: pd.DataFrame, colour: str, size: float) -> Trace:
-    labels = points[["neuron", "day", "electrode", "unit"]].to_numpy().tolist()
-    return style.dots(
+    table = {name.capitalize(): points[name].tolist() for name in _COLUMNS}
+    labels = zip(*table.values(), strict=True)
+    trace = style.dots(
         points["day"].tolist(),
         points["row"].tolist(),
         {"color": colour, "size": size},
@@ -62,3 +64,4 @@ def _points(points: pd.DataFrame, colour: str, size: float) -> Trace:
         hovertext=["Neuron {}, day {}: electrode {}, unit {}".format(*row) for row in labels],
         hoverinfo="text",
     )
+    return style.tabled(trace, table)

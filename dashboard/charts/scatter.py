@@ -7,7 +7,7 @@ import numpy as np
 from dashboard.charts.cloud import Cloud, solid_figure
 from dashboard.charts.colouring import Swatch
 from dashboard.charts.raster import picture
-from dashboard.charts.style import FAINT, GREY, INK, WARNING, Figure, Trace
+from dashboard.charts.style import FAINT, GREY, INK, WARNING, Figure, Trace, tabled
 from dashboard.core.sampling import keeping_rare_groups
 from dashboard.core.selection import Circle, Polygon
 
@@ -26,7 +26,7 @@ def scatter(cloud: Cloud, mask: np.ndarray | None = None, max_markers: int = MAX
     # A picture has no symbols, so the rows that a fit left out are drawn on top of it.
     hollow = np.empty(0, int) if cloud.projected is None else np.flatnonzero(cloud.projected)
     marked = _markers(cloud, hollow, mask) if len(hollow) <= max_markers else []
-    unnamed = [trace | {"name": "", "hoverinfo": "text"} for trace in marked]
+    unnamed = [tabled(trace | {"name": "", "hoverinfo": "text"}, {}) for trace in marked]
     return cloud.flat_figure([*_legend(cloud), *unnamed, *lone], images=_pictures(cloud, mask))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dashboard.charts.style import ACCENT, GREY, INK, SECOND, Figure, axis, panel
+from dashboard.charts.style import ACCENT, GREY, INK, SECOND, Figure, axis, panel, tabled
 
 
 def scree(fractions: np.ndarray, noise: np.ndarray, noise_fraction: float | None = None) -> Figure:
@@ -27,10 +27,11 @@ def scree(fractions: np.ndarray, noise: np.ndarray, noise_fraction: float | None
         "marker": {"color": SECOND, "size": 5},
         "hovertemplate": "PC1 to PC%{x}: %{y:.3g}%<extra></extra>",
     }
+    table = {"Component": numbers, "Share (%)": shares, "Running total (%)": total["y"]}
     in_percent = {"rangemode": "tozero", "ticksuffix": "%", "nticks": 4}
     beside = {"overlaying": "y", "side": "right", "showgrid": False, "tickmode": "auto"}
     return panel(
-        [bars, total],
+        [tabled(bars, table), tabled(total, {})],
         xaxis=axis("Component", showgrid=False, tickvals=numbers[:: -(-len(numbers) // 12)]),
         yaxis=axis("Share", **in_percent),
         yaxis2=axis("Total", **beside, **in_percent),

@@ -70,6 +70,11 @@ def steps(edges: Any, heights: Any, colour: str, width: float, fill: float, **mo
     return trace | {"fill": "tozeroy", "fillcolor": translucent(colour, fill)}
 
 
+def tabled(trace: Trace, table: dict[str, Any]) -> Trace:
+    """Give a trace the columns that a report has in its stead. With none, it has no rows."""
+    return trace | {"meta": {"table": table}}
+
+
 def axis(title: str = "", **more: Any) -> dict[str, Any]:
     return {
         "title": {"text": title, "standoff": 6, "font": {"size": 12}},

@@ -48,5 +48,6 @@ def _layers(cloud: Cloud, mask: np.ndarray, size: float) -> list[Trace]:
             rows = np.random.default_rng(0).permutation(rows)
             marker |= {"color": colouring.values[rows], **cloud.value_scale(), "showscale": False}
         x, y = (compact(values[rows]) for values in cloud.coordinates)
-        layers.append(dots(x, y, marker))
+        columns = {"series": swatch.name, "label": cloud.ids.array[rows]}
+        layers.append(dots(x, y, marker, meta={"columns": columns}))
     return layers
