@@ -65,12 +65,6 @@ def _cell(found: Correlograms, row: int, column: int, edges: np.ndarray) -> Trac
 def _boxes(size: int, half_width: float, colour: str) -> Trace:
     """Shade the middle of every cell, in one trace with gaps."""
     rows, columns = np.indices((size, size)).reshape(2, -1, 1)
-    return {
-        "type": "scatter",
-        "mode": "none",
-        "x": compact((columns + half_width * np.array([-1, 1, 1, -1, -1, np.nan])).ravel()),
-        "y": compact((CELL_HEIGHT * np.array([0, 0, 1, 1, 0, np.nan]) - rows).ravel()),
-        "fill": "toself",
-        "fillcolor": colour,
-        "hoverinfo": "skip",
-    }
+    x = compact((columns + half_width * np.array([-1, 1, 1, -1, -1, np.nan])).ravel())
+    y = compact((CELL_HEIGHT * np.array([0, 0, 1, 1, 0, np.nan]) - rows).ravel())
+    return style.curve(x, y, colour, 0, mode="none", fill="toself", fillcolor=colour)

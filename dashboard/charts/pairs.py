@@ -49,8 +49,7 @@ def _suffix(cell: int) -> str:
 
 def _placed(trace: Trace, across: str, up: str, named: bool) -> Trace:
     """Only the first cell feeds the legend and the colour bar."""
-    marker = trace.get("marker", {"size": 1})
-    marker = marker | {"size": SHRUNK * marker["size"]}
+    marker = trace["marker"] | {"size": SHRUNK * trace["marker"]["size"]}
     if not named:
         marker["showscale"] = False
     return trace | {"xaxis": across, "yaxis": up, "marker": marker, "showlegend": named}

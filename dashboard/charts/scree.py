@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dashboard.charts.style import ACCENT, GREY, INK, SECOND, Figure, axis, panel, tabled
+from dashboard.charts.style import ACCENT, GREY, INK, SECOND, Figure, axis, curve, panel, tabled
 
 
 def scree(fractions: np.ndarray, noise: np.ndarray, noise_fraction: float | None = None) -> Figure:
@@ -16,17 +16,9 @@ def scree(fractions: np.ndarray, noise: np.ndarray, noise_fraction: float | None
         "marker": {"color": [GREY if is_noise else ACCENT for is_noise in noise]},
         "hovertemplate": "PC%{x}: %{y:.3g}%<extra></extra>",
     }
-    total = {
-        "type": "scatter",
-        "name": "running total",
-        "mode": "lines+markers",
-        "x": numbers,
-        "y": np.cumsum(shares),
-        "yaxis": "y2",
-        "line": {"color": SECOND, "width": 1.5},
-        "marker": {"color": SECOND, "size": 5},
-        "hovertemplate": "PC1 to PC%{x}: %{y:.3g}%<extra></extra>",
-    }
+    hover, dot = "PC1 to PC%{x}: %{y:.3g}%<extra></extra>", {"color": SECOND, "size": 5}
+    total = curve(numbers, np.cumsum(shares), SECOND, 1.5, hovertemplate=hover, yaxis="y2")
+    total |= {"name": "running total", "mode": "lines+markers", "marker": dot}
     table = {"Component": numbers, "Share (%)": shares, "Running total (%)": total["y"]}
     in_percent = {"rangemode": "tozero", "ticksuffix": "%", "nticks": 4}
     beside = {"overlaying": "y", "side": "right", "showgrid": False, "tickmode": "auto"}

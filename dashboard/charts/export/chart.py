@@ -114,7 +114,7 @@ class Chart:
         """Return the axes that a trace is on or, with the key "ref", a shape, picture or name."""
         x, y = (item.get(name + key, name).replace("paper", name) for name in "xy")
         if (x, y) not in self._pairs:
-            scale = self._settings(y).get("type", "linear")
+            scale = "log" if self._settings(y).get("type") == "log" else "linear"
             self._pairs[x, y] = self._canvas.add_axes((0, 0, 1, 1), yscale=scale)
         return self._pairs[x, y]
 

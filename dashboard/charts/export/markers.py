@@ -9,7 +9,7 @@ from matplotlib.path import Path
 
 from dashboard.charts.cloud import HOLLOW
 from dashboard.charts.export.values import colour_map, colours, numbers, points
-from dashboard.charts.style import ACCENT, FAINT, Trace
+from dashboard.charts.style import FAINT, Trace
 
 # Beyond this many markers in a chart a vector file gets slow to open, so they become a picture.
 MAX_VECTOR_MARKERS = 5000
@@ -37,7 +37,7 @@ class Markers:
 
     @classmethod
     def of(cls, trace: Trace) -> "Markers":
-        marker = trace.get("marker", {})
+        marker = trace["marker"]
         places = np.column_stack([numbers(trace[name]) for name in "xyz" if name in trace])
         count, line = len(places), marker.get("line", {})
         symbols, which = np.unique(marker.get("symbol", "circle"), return_inverse=True)
@@ -110,7 +110,7 @@ class Markers:
 
 def _faces(marker: dict[str, Any], count: int) -> np.ndarray:
     if "colorscale" not in marker:
-        return colours(marker.get("color", ACCENT), count)
+        return colours(marker["color"], count)
     values, low, high = np.resize(numbers(marker["color"]), count), marker["cmin"], marker["cmax"]
     ramp = colour_map(marker["colorscale"])
     ramp = ramp.resampled(SHADES) if count > STAMPED_FROM else ramp

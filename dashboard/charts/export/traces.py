@@ -31,8 +31,8 @@ from dashboard.charts.style import Trace
 from dashboard.errors import EigenlensError
 
 NAME = "name of a group"
-# matplotlib draws each kind of thing in turn, and Plotly each trace, so traces share a level.
-UNDER_TRACES, TRACES, OVER_TRACES = 0.9, 1, 2
+# matplotlib would draw all fills, then markers, then lines. On one level they keep their order.
+BARS, TRACES, SHAPES = 0.9, 1, 2
 
 
 class Painter:
@@ -80,7 +80,7 @@ class Painter:
         faces = colours(trace["marker"]["color"], len(places))
         centres = places + trace["offset"] + width / 2 if "offset" in trace else places
         draw = axes.barh if sideways else axes.bar
-        bars = draw(centres, sizes, width, base, color=faces, zorder=UNDER_TRACES)
+        bars = draw(centres, sizes, width, base, color=faces, zorder=BARS)
         if "text" in trace:
             axes.bar_label(bars, [words(label) for label in trace["text"]], padding=2)
         return Patch(facecolor=faces[0]) if len(faces) else None
@@ -109,7 +109,7 @@ def draw_shape(axes: Any, shape: Settings) -> None:
     along = (axes.transAxes if shape.get(f"{n}ref") == "paper" else axes.transData for n in "xy")
     patch = _patch(shape)
     patch.set(edgecolor=line.pop("color"), facecolor=colour(shape.get("fillcolor", "none")), **line)
-    patch.set(transform=blended_transform_factory(*along), zorder=OVER_TRACES, in_layout=False)
+    patch.set(transform=blended_transform_factory(*along), zorder=SHAPES, in_layout=False)
     # `add_artist` leaves the range of the axes alone.
     axes.add_artist(patch)
 

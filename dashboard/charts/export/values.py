@@ -57,10 +57,8 @@ def colour(css: str, opacity: float = 1) -> tuple[float, ...]:
 
 def colours(given: Any, count: int) -> np.ndarray:
     """Return (count, 4) from one colour, or from one for each point."""
-    if isinstance(given, str):
-        return np.tile(colour(given), (count, 1))
-    names, places = np.unique(np.array(given[:count], str), return_inverse=True)
-    return np.array([colour(name) for name in names]).reshape(-1, 4)[places]
+    names, places = np.unique(given, return_inverse=True)
+    return np.array([colour(name) for name in names]).reshape(-1, 4)[np.resize(places, count)]
 
 
 def colour_map(scale: Any) -> LinearSegmentedColormap:
