@@ -14,6 +14,7 @@ from dashboard.charts.colouring import colour_by
 from dashboard.charts.density import surface
 from dashboard.charts.export import render
 from dashboard.charts.scatter import scatter3d
+from dashboard.charts.style import ACCENT, axis, curve, figure
 
 pytestmark = pytest.mark.filterwarnings("error:No font")
 FITS = ("genotypes", "table", "spikes", "tetrode")
@@ -73,6 +74,13 @@ def test_a_row_wraps_only_where_it_must(results, drawn, tmp_path, width, lines):
 def test_every_bar_of_a_tables_loadings_keeps_its_name(results, drawn, tmp_path):
     dashboard.figure(results / "table", tmp_path / "a.png", width=89, dpi=120)
     assert sum(text.startswith("LENGTH") for text, *_ in drawn) == 20
+
+
+def test_both_axes_keep_their_zero_at_the_origin(drawn):
+    across, up = axis(range=[0, 50]), axis(range=[0, 50])
+    render(figure([curve([0, 50], [0, 50], ACCENT, 1)], xaxis=across, yaxis=up), "png", dpi=100)
+    assert [text for text, *_ in drawn].count("0") == 2
+    assert clashes(drawn) == []
 
 
 def cameras():

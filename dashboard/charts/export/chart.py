@@ -53,12 +53,13 @@ class Chart:
             bar = Bbox.from_bounds(self.frame.x1 + em(), self.frame.y0, em(0.7), self.frame.height)
             self._bar.ax.set_position(bar.expanded(1, 0.7).transformed(to_fractions))
             labels.thin_ticks(self._bar.long_axis, [])
-        taken: list[Any] = []
+        # At the origin the boxes of two labels touch, though their digits do not.
+        taken: dict[str, list[Any]] = {"x": [], "y": []}
         for axis, settings in self._each_axis():
             length = axis.axes.bbox.size["xy".index(axis.axis_name)] / self._canvas.dpi
             labels.space_ticks(axis, settings, 72 * length)
             if settings.get("visible", True) and settings.get("showticklabels", True):
-                labels.thin_ticks(axis, taken)
+                labels.thin_ticks(axis, taken[axis.axis_name])
         three_d.untangle(self._edges)
 
     def settle(self, cell: Bbox) -> None:
