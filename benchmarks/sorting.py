@@ -20,7 +20,7 @@ from sklearn.model_selection import cross_val_predict
 from dashboard.core.dataset import UNIT, Dataset
 from dashboard.readers.contract import ReadOptions
 from dashboard.readers.formats import read
-from dashboard.spikes.grouping import electrode_numbers, rows_by_label
+from dashboard.spikes.grouping import rows_by_electrode
 from dashboard.spikes.sorting import sort_spikes
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -67,7 +67,7 @@ def recorded() -> Iterator[Case]:
 
 def on_components(dataset: Dataset, peer: Peer) -> np.ndarray:
     labels = np.zeros(len(dataset), int)
-    for rows in rows_by_label(electrode_numbers(dataset)).values():
+    for rows in rows_by_electrode(dataset).values():
         waveforms = dataset.matrix.block(rows)
         labels[rows] = peer(PCA(10, random_state=0).fit_transform(waveforms), rows)
     return labels
@@ -95,7 +95,7 @@ def taught(truth: np.ndarray) -> Peer:
 
 
 def accuracy(dataset: Dataset, truth: np.ndarray, labels: np.ndarray) -> str:
-    electrodes = rows_by_label(electrode_numbers(dataset)).values()
+    electrodes = rows_by_electrode(dataset).values()
     units = np.concatenate([unit_accuracies(truth[rows], labels[rows]) for rows in electrodes])
     return f"{units.mean():.3f}"
 

@@ -1,19 +1,20 @@
 """Selection rules, with those that only spikes have, and the rows that they select."""
 
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.units import labels_of
 from dashboard.core import selection
 from dashboard.core.caching import while_alive
 from dashboard.core.dataset import NO_UNIT, UNIT, Dataset
 from dashboard.core.selection import DenseRegion, Group, Point, Rows, Search
-from dashboard.core.wording import listed
+from dashboard.core.wording import listed, numbered
 from dashboard.errors import EigenlensError
+from dashboard.spikes.grouping import labels_of
 from dashboard.spikes.proposal import Proposal, propose
 from dashboard.spikes.quality.amplitudes import peak_to_peak
 from dashboard.spikes.summaries import crossing, time_axis
@@ -81,15 +82,26 @@ def whole_units(rule: Rule | None) -> tuple[int, ...]:
 def unit_rows(analysis: Analysis, units: tuple[int, ...]) -> np.ndarray:
     """Noise is unit 0 to the eye, but its row in the table of units can still be ticked."""
     mask = np.isin(labels_of(analysis.dataset), units)
-    if analysis.is_editable and (noise := [n for n in units if n in analysis.sort.noise_units]):
+    if noise := [unit for unit in units if unit in noise_units(analysis)]:
         mask |= np.isin(analysis.sort.labels[analysis.rows], noise)
     return mask
 
 
 def unit_name(analysis: Analysis, unit: int) -> str:
-    if analysis.is_editable and unit in analysis.sort.noise_units:
+    if unit in noise_units(analysis):
         return "noise"
     return "in no unit" if unit == NO_UNIT else f"unit {unit}"
+
+
+def units_in_words(analysis: Analysis, units: Iterable[int]) -> str:
+    names = {unit: unit_name(analysis, unit) for unit in units}
+    neurons = [unit for unit in names if unit != NO_UNIT and unit not in noise_units(analysis)]
+    others = dict.fromkeys(name for unit, name in names.items() if unit not in neurons)
+    return listed([numbered("unit", neurons), *others] if neurons else others)
+
+
+def noise_units(analysis: Analysis) -> list[int]:
+    return analysis.sort.noise_units if analysis.is_editable else []
 
 
 def needs_waveforms(rule: Rule | None) -> bool:
@@ -119,7 +131,7 @@ def describe(analysis: Analysis, rule: Rule | None) -> str:
     rows = selected_rows(analysis, rule)
     match rule:
         case Group() | Units() if dataset.snippets and whole_units(rule):
-            how = listed(unit_name(analysis, unit) for unit in whole_units(rule))
+            how = units_in_words(analysis, whole_units(rule))
         case Group():
             how = f"{rule.annotation} {rule.label}"
         case Point() | Search() if len(rows) == 1:

@@ -11,17 +11,11 @@ from dashboard.core.dataset import ELECTRODE, NO_UNIT, TIME, UNIT, Dataset
 from dashboard.core.parallel import single_threaded_blas, thread_map
 from dashboard.spikes import quality
 from dashboard.spikes.editing import Sort
-from dashboard.spikes.grouping import electrode_numbers, rows_by_label
+from dashboard.spikes.grouping import electrode_numbers, labels_of, rows_by_electrode, rows_by_label
 from dashboard.spikes.summaries import REFRACTORY_MS
 
 # Tells units of several electrodes apart, as their numbers start afresh on each.
 ELECTRODE_UNIT = "electrode_unit"
-
-
-def labels_of(dataset: Dataset) -> np.ndarray:
-    if UNIT in dataset.annotations:
-        return dataset.annotations[UNIT].to_numpy(np.int32)
-    return np.zeros(len(dataset), np.int32)
 
 
 def unit_codes(dataset: Dataset) -> np.ndarray:
@@ -29,10 +23,6 @@ def unit_codes(dataset: Dataset) -> np.ndarray:
     if ELECTRODE_UNIT in dataset.annotations:
         return dataset.annotations[ELECTRODE_UNIT].cat.codes.to_numpy(np.int32) + 1
     return labels_of(dataset)
-
-
-def rows_by_electrode(dataset: Dataset) -> dict[int, np.ndarray]:
-    return rows_by_label(electrode_numbers(dataset))
 
 
 def paired_electrodes(own: Sequence[int], other: Sequence[int]) -> dict[int, int]:

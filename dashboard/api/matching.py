@@ -12,7 +12,7 @@ from dashboard.analysis.edits import How, Method
 from dashboard.analysis.following import Matches, follow
 from dashboard.analysis.parts import choose, open_choices
 from dashboard.analysis.request import Cache, Request
-from dashboard.analysis.units import labels_of, sorted_as, spike_table
+from dashboard.analysis.units import sorted_as, spike_table
 from dashboard.api.reproducing import with_edits_of
 from dashboard.api.sorting import Sorted
 from dashboard.api.sources import PathLike, Source, about, open_spikes, paths_of
@@ -21,6 +21,7 @@ from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.contract import NeedsAnswer
 from dashboard.readers.formats import recognise
 from dashboard.reports import provenance
+from dashboard.spikes.grouping import labels_of
 from dashboard.spikes.matching.verdicts import PairKey
 from dashboard.spikes.sorting import sort_spikes
 from dashboard.store import match_folders

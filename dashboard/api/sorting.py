@@ -15,13 +15,7 @@ from dashboard.analysis.kinds.spikes import artefacts_in
 from dashboard.analysis.repeating import SortTemplates
 from dashboard.analysis.request import Cache, Request
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.units import (
-    rows_by_electrode,
-    sorted_as,
-    spike_table,
-    unit_quality,
-    with_units,
-)
+from dashboard.analysis.units import sorted_as, spike_table, unit_quality, with_units
 from dashboard.api.sources import PathLike, Source, about, open_spikes, paths_of
 from dashboard.core.dataset import Dataset
 from dashboard.core.options import FitOptions
@@ -29,6 +23,7 @@ from dashboard.core.parallel import single_threaded_blas, thread_map
 from dashboard.core.wording import joined
 from dashboard.errors import EigenlensError
 from dashboard.reports import methods, provenance
+from dashboard.spikes.grouping import rows_by_electrode
 from dashboard.spikes.snippet_format import format_of
 from dashboard.spikes.sorting import sort_spikes
 from dashboard.spikes.templates import templates_of

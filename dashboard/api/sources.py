@@ -18,7 +18,6 @@ from dashboard.analysis.edits import Edits
 from dashboard.analysis.parts import with_sheets
 from dashboard.analysis.pipeline import screened
 from dashboard.analysis.request import Cache
-from dashboard.analysis.units import rows_by_electrode
 from dashboard.core.dataset import Dataset
 from dashboard.core.wording import listed
 from dashboard.errors import EigenlensError, InputError
@@ -28,6 +27,7 @@ from dashboard.readers.arrays.calls import holds_counts
 from dashboard.readers.arrays.interpret import interpret
 from dashboard.readers.contract import Contents, NeedsAnswer, NoData, ReadOptions
 from dashboard.readers.drops import Found, read_drop
+from dashboard.spikes.grouping import rows_by_electrode
 
 PathLike = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Sequence[PathLike] | np.ndarray | pd.DataFrame | Mapping[str, Any]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dashboard.charts.style import ACCENT, WARNING, Figure, colourbar, compact, message
-from dashboard.charts.waveforms import frame, positions
+from dashboard.charts.waveforms import frame
 from dashboard.core.dataset import Dataset
 from dashboard.core.sampling import evenly
 
@@ -21,7 +21,7 @@ def covariance_matrix(dataset: Dataset, rows: np.ndarray | None = None) -> Figur
     columns = evenly(np.arange(dataset.matrix.shape[1]), MAX_FEATURES)
     values = dataset.matrix.block(evenly(rows, MAX_SPIKES), columns)
     covariance = np.atleast_2d(np.cov(values, rowvar=False))
-    places, reach = positions(dataset.snippets).ravel()[columns], float(covariance.max()) or 1.0
+    places, reach = dataset.snippets.positions.ravel()[columns], float(covariance.max()) or 1.0
     trace = {
         "type": "heatmap",
         "x": places,

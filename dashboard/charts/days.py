@@ -6,24 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dashboard.charts import style
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Swatch
-from dashboard.charts.style import (
-    ACCENT,
-    GREY,
-    INK,
-    RAMP,
-    SECOND,
-    Figure,
-    Trace,
-    axis,
-    compact,
-    panel,
-    rgb,
-    text,
-    translucent,
-)
-from dashboard.charts.waveforms import frame, lines, mean_waveforms
+from dashboard.charts.style import ACCENT, GREY, INK, SECOND, Figure, Trace, axis, panel, text
+from dashboard.charts.waveforms import frame, mean_line, mean_waveforms
 from dashboard.core.dataset import Snippets
 from dashboard.core.sampling import evenly
 from dashboard.spikes.summaries import MeanWaveform
@@ -39,8 +26,11 @@ def swatches(names: Sequence[str]) -> list[Swatch]:
     """Two days contrast; more run along a ramp."""
     colours = [ACCENT, SECOND]
     if len(names) > len(colours):
-        steps, ramp = np.linspace(0, len(RAMP) - 1.5, len(names)), np.array(list(map(rgb, RAMP)))
-        mixed = np.column_stack([np.interp(steps, range(len(RAMP)), part) for part in ramp.T])
+        steps, ramp = (
+            np.linspace(0, len(style.RAMP) - 1.5, len(names)),
+            np.array(list(map(style.rgb, style.RAMP))),
+        )
+        mixed = np.column_stack([np.interp(steps, range(len(style.RAMP)), part) for part in ramp.T])
         colours = [f"#{row.tobytes().hex()}" for row in mixed.round().astype(np.uint8)]
     return [
         Swatch(None, _short(name), colour) for name, colour in zip(names, colours, strict=False)
@@ -60,14 +50,14 @@ def densities(days: Sequence[tuple[Swatch, Cloud]]) -> Figure:
 def waveforms(days: Sequence[tuple[Swatch, MeanWaveform]], snippets: Snippets) -> Figure:
     """Many bands would hide each other, so only two days have theirs."""
     if len(days) > 2:
-        traces = [lines(one.mean, snippets, s.colour, 1.5, s.name) for s, one in days]
+        traces = [mean_line(*day, snippets, 1.5) for day in days]
         return frame(traces, snippets, legend=len(days) <= MAX_LEGEND)
     return mean_waveforms(days, snippets)
 
 
 def intervals(days: Sequence[tuple[Swatch, np.ndarray]], edges_ms: np.ndarray) -> Figure:
     """Draw shares of intervals on a logarithmic scale, which shows bursts and pauses alike."""
-    traces = [_shares(*day, np.log10(edges_ms), filled=len(days) <= 2) for day in days]
+    traces = [_shares(*day, edges_ms, filled=len(days) <= 2) for day in days]
     powers = list(range(int(np.log10(edges_ms[-1])) + 1))
     x = axis("Interval (ms)", tickvals=powers, ticktext=[f"{10**power:,}" for power in powers])
     y = axis("% of intervals", rangemode="tozero")
@@ -82,17 +72,9 @@ def places(
     traces += [_points(evenly(xy, MAX_POINTS // len(days)), swatch, 0.55) for swatch, xy in days]
     x, y = np.transpose([np.median(xy, axis=0) for _, xy in days])
     colours = [swatch.colour for swatch, _ in days]
-    path = {
-        "type": "scatter",
-        "mode": "lines+markers",
-        "x": x,
-        "y": y,
-        "line": {"color": INK, "width": 1.5},
-        "marker": {"color": colours, "size": 9, "line": {"color": "#1c2129", "width": 1}},
-        "hovertext": [text(swatch.name) for swatch, _ in days],
-        "hoverinfo": "text",
-        "showlegend": False,
-    }
+    marker = {"color": colours, "size": 9, "line": {"color": "#1c2129", "width": 1}}
+    path = style.curve(x, y, INK, 1.5, mode="lines+markers", marker=marker, showlegend=False)
+    path |= {"hovertext": [text(swatch.name) for swatch, _ in days], "hoverinfo": "text"}
     # Overlaps and artefacts lie far out, and would squeeze the clusters.
     low, high = np.quantile(np.concatenate([others, *(xy for _, xy in days)]), [0.005, 0.995], 0)
     margin = 0.1 * (high - low) + 1e-9
@@ -105,29 +87,20 @@ def places(
     )
 
 
-def _shares(swatch: Swatch, shares: np.ndarray, edges: np.ndarray, filled: bool) -> Trace:
+def _shares(swatch: Swatch, shares: np.ndarray, edges_ms: np.ndarray, filled: bool) -> Trace:
     """The steps of many histograms would tangle, so those are lines through their bins' middles."""
-    line = {"color": swatch.colour, "width": 1.3}
-    trace = {"type": "scatter", "mode": "lines", "name": text(swatch.name), "line": line}
-    trace |= {"x": (edges[:-1] + edges[1:]) / 2, "y": 100 * shares, "hovertemplate": "%{y:.2f}%"}
+    edges, look = np.log10(edges_ms), {"name": text(swatch.name), "hovertemplate": "%{y:.2f}%"}
+    trace = style.curve((edges[:-1] + edges[1:]) / 2, 100 * shares, swatch.colour, 1.3, **look)
     if filled:
-        trace |= {"x": edges, "y": 100 * np.append(shares, 0), "line": line | {"shape": "hv"}}
-        trace |= {"fill": "tozeroy", "fillcolor": translucent(swatch.colour, 0.2)}
-    return trace
+        trace = style.steps(edges, 100 * shares, swatch.colour, 1.3, 0.2, **look)
+    bins = {"Interval (ms) from": edges_ms[:-1], "Interval (ms) to": edges_ms[1:]}
+    return style.tabled(trace, {"series": swatch.name, **bins, "% of intervals": 100 * shares})
 
 
 def _points(xy: np.ndarray, swatch: Swatch, opacity: float) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": compact(xy[:, 0]),
-        "y": compact(xy[:, 1]),
-        "name": text(swatch.name),
-        "showlegend": bool(swatch.name),
-        "marker": {"color": swatch.colour, "size": 3.5},
-        "opacity": opacity,
-        "hoverinfo": "skip",
-    }
+    look = {"name": text(swatch.name), "showlegend": bool(swatch.name), "hoverinfo": "skip"}
+    x, y = style.compact(xy.T)
+    return style.dots(x, y, {"color": swatch.colour, "size": 3.5}, opacity=opacity, **look)
 
 
 def _contours(swatch: Swatch, cloud: Cloud) -> list[Trace]:
@@ -147,11 +120,14 @@ def _contours(swatch: Swatch, cloud: Cloud) -> list[Trace]:
     traces = []
     for share, level in zip(ENCLOSED, levels, strict=True):
         xy = np.concatenate([np.vstack([loop, [np.nan] * 2]) for loop in tracer.lines(level)])
-        trace = {"type": "scatter", "mode": "lines", "x": compact(xy[:, 0]), "y": compact(xy[:, 1])}
-        trace |= {"name": text(swatch.name), "hoverinfo": "skip"}
-        trace |= {"fill": "toself", "fillcolor": translucent(swatch.colour, 0.16)}
-        line = {"color": swatch.colour, "width": 1.2}
-        traces.append(trace | {"line": line, "showlegend": share == ENCLOSED[0]})
+        across, up = style.compact(xy.T)
+        trace = style.curve(across, up, swatch.colour, 1.2, name=text(swatch.name))
+        trace |= {"fill": "toself", "fillcolor": style.translucent(swatch.colour, 0.16)}
+        trace |= {
+            "showlegend": share == ENCLOSED[0],
+            "meta": {"columns": {"Share enclosed": share}},
+        }
+        traces.append(trace)
     return traces
 
 

@@ -9,7 +9,6 @@ from PIL import Image, ImageDraw
 from dashboard.charts.colouring import colour_by, unit_colouring, unit_swatch
 from dashboard.charts.raster import Pixels, address
 from dashboard.charts.style import PALETTE
-from dashboard.charts.waveforms import positions
 from dashboard.core.dataset import Dataset
 from dashboard.core.density import Grid, extent
 from dashboard.core.sampling import evenly
@@ -44,7 +43,7 @@ def waveform_thumbnail(dataset: Dataset, labels: np.ndarray) -> str:
         for unit, rows in rows_by_label(labels).items()
     }
     size = OVERSAMPLING * WIDTH_PIXELS, OVERSAMPLING * HEIGHT_PIXELS
-    places = positions(dataset.snippets)
+    places = dataset.snippets.positions
     x = np.interp(places, extent(places.ravel()), (0, size[0]))
     heights = extent(np.append(np.min([*means.values()]), np.max([*means.values()])))
     image = Image.new("RGBA", size)

@@ -4,7 +4,7 @@ import numpy as np
 
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import unit_colouring, unit_swatch
-from dashboard.charts.style import Figure, axis, compact, message, panel
+from dashboard.charts.style import Figure, axis, compact, curve, message, panel
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.density import extent
 from dashboard.spikes.grouping import rows_by_label
@@ -38,17 +38,10 @@ def firing_rates(dataset: Dataset, labels: np.ndarray) -> Figure:
     for unit, rows in groups.items():
         counts, edges_s = np.histogram(times_s[rows], bins, (0, end_s))
         swatch = unit_swatch(unit)
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "lines",
-                "name": swatch.name,
-                "x": compact(edges_s),
-                "y": compact(np.append(counts, counts[-1]) * bins / end_s),
-                "line": {"color": swatch.colour, "width": 1.4, "shape": "hv"},
-                "hovertemplate": "%{y:.3~r} Hz",
-            }
-        )
+        rates = compact(np.append(counts, counts[-1]) * bins / end_s)
+        trace = curve(compact(edges_s), rates, swatch.colour, 1.4, hovertemplate="%{y:.3~r} Hz")
+        trace["line"]["shape"] = "hv"
+        traces.append(trace | {"name": swatch.name})
     return panel(
         traces,
         legend=1 < len(traces) <= MAX_LEGEND_UNITS,

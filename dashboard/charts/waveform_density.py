@@ -7,7 +7,7 @@ import numpy as np
 from dashboard.charts.colouring import colour_by, unit_colouring
 from dashboard.charts.raster import Pixels, picture
 from dashboard.charts.style import Figure, anchor, message
-from dashboard.charts.waveforms import frame, positions
+from dashboard.charts.waveforms import frame
 from dashboard.core.dataset import Dataset, Snippets
 from dashboard.core.density import Grid, extent
 from dashboard.core.sampling import evenly, keeping_rare_groups
@@ -28,7 +28,7 @@ def waveform_density(
         rows = evenly(rows, MAX_TRACES)
     else:
         rows = rows[keeping_rare_groups(labels[rows], MAX_TRACES)]
-    waveforms, x = dataset.matrix.block(rows), positions(dataset.snippets)
+    waveforms, x = dataset.matrix.block(rows), dataset.snippets.positions
     left, right = 0.0, float(x.max()) or 1.0
     bottom, top = extent(np.append(waveforms.min(axis=1), waveforms.max(axis=1)))
     grid = Grid(((left, right), (bottom, top)), (WIDTH_PIXELS, HEIGHT_PIXELS))
@@ -51,7 +51,7 @@ def _traces(
     waveforms: np.ndarray, snippets: Snippets, columns: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the columns that lie within a channel, and each waveform's height at them."""
-    x = positions(snippets)
+    x = snippets.positions
     columns = columns[((columns >= x[:, :1]) & (columns <= x[:, -1:])).any(axis=0)]
     # Each trace is read at its own place within a column, so that steep flanks leave no stripes.
     width = x.max() / WIDTH_PIXELS

@@ -1,6 +1,6 @@
 """Mean waveforms, and one spike with its reconstruction. Channels lie side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,9 @@ from dashboard.charts.style import (
     Trace,
     axis,
     compact,
+    curve,
     panel,
+    tabled,
     text,
     translucent,
 )
@@ -32,7 +34,7 @@ def mean_waveforms(summaries: Sequence[tuple[Swatch, MeanWaveform]], snippets: S
         traces.append(lines(summaries[0][1].examples, snippets, translucent(GREY, 0.22), 0.7))
     for swatch, summary in summaries:
         traces += _bands(summary, snippets, translucent(swatch.colour, 0.22))
-        traces.append(lines(summary.mean, snippets, swatch.colour, 2, swatch.name))
+        traces.append(mean_line(swatch, summary, snippets))
     return frame(traces, snippets, legend=len(summaries) > 1)
 
 
@@ -46,59 +48,56 @@ def reconstruction(
     return frame(traces, snippets, legend=True)
 
 
-def positions(snippets: Snippets) -> np.ndarray:
-    return snippets.positions
-
-
 def lines(rows: np.ndarray, snippets: Snippets, colour: str, width: float, name: str = "") -> Trace:
     """Return all waveforms as one trace with gaps, which draws far faster than one each."""
     y = rows.reshape(-1, snippets.samples)
-    x = np.tile(positions(snippets), (len(y) // snippets.channels, 1))
+    x = np.tile(snippets.positions, (len(y) // snippets.channels, 1))
     x, y = (compact(np.pad(v, ((0, 0), (0, 1)), constant_values=np.nan).ravel()) for v in (x, y))
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "x": x,
-        "y": y,
-        "name": text(name),
-        "showlegend": bool(name),
-        "line": {"color": colour, "width": width, "simplify": False},
-        "hoverinfo": "y" if name else "skip",
+    trace = curve(x, y, colour, width, name=text(name), showlegend=bool(name))
+    trace["line"]["simplify"] = False
+    return trace | {"hoverinfo": "y" if name else "skip"}
+
+
+def mean_line(swatch: Swatch, summary: MeanWaveform, snippets: Snippets, width: float = 2) -> Trace:
+    table: dict[str, Any] = {"series": swatch.name}
+    if snippets.channels > 1:
+        table["Channel"] = np.arange(snippets.channels).repeat(snippets.samples) + 1
+    across, up = _titles(snippets)
+    table[across] = np.tile(snippets.positions[0].round(4), snippets.channels)
+    table |= {
+        up: compact(summary.mean),
+        "SD": compact(np.where(np.isnan(summary.mean), np.nan, summary.sd)),
     }
+    return tabled(lines(summary.mean, snippets, swatch.colour, width, swatch.name), table)
 
 
-def _bands(summary: MeanWaveform, snippets: Snippets, colour: str) -> list[Trace]:
+def _bands(summary: MeanWaveform, snippets: Snippets, colour: str) -> Iterator[Trace]:
     shape = (snippets.channels, snippets.samples)
-    rows = zip(
-        snippets.positions, summary.mean.reshape(shape), summary.sd.reshape(shape), strict=True
-    )
-    # A gap, where a day lacks samples, would break the band's outline in two.
-    channels = [np.array(row)[:, np.isfinite(row[1])] for row in rows]
-    return [
-        {
-            "type": "scatter",
-            "mode": "none",
-            "x": compact(np.append(x, x[::-1])),
-            "y": compact(np.append(mean + sd, (mean - sd)[::-1])),
-            "fill": "toself",
-            "fillcolor": colour,
-            "showlegend": False,
-            "hoverinfo": "skip",
-        }
-        for x, mean, sd in channels
-    ]
+    for channel in np.stack(
+        [snippets.positions, summary.mean.reshape(shape), summary.sd.reshape(shape)], 1
+    ):
+        # A gap, where a day lacks samples, would break the band's outline in two.
+        x, mean, sd = channel[:, np.isfinite(channel[1])]
+        outline = compact(np.append(x, x[::-1])), compact(np.append(mean + sd, (mean - sd)[::-1]))
+        yield curve(
+            *outline, colour, 0, mode="none", fill="toself", fillcolor=colour, showlegend=False
+        )
+
+
+def _titles(snippets: Snippets) -> tuple[str, str]:
+    across = "Time (ms)" if snippets.sampling_rate_hz else "Sample"
+    return across, "µV" if snippets.microvolts else "File units"
 
 
 def frame(traces: list[Trace], snippets: Snippets, legend: bool) -> Figure:
-    x: dict[str, Any] = axis("Time (ms)" if snippets.sampling_rate_hz else "Sample")
+    x, y = map(axis, _titles(snippets))
     if snippets.channels > 1:
         each = f"{snippets.samples} samples"
         if snippets.sampling_rate_hz:
             each = f"{1000 * snippets.samples / snippets.sampling_rate_hz:.2g} ms"
         labels = [str(channel + 1) for channel in range(snippets.channels)]
-        centres = positions(snippets).mean(axis=1)
+        centres = snippets.positions.mean(axis=1)
         x = axis(f"Channel ({each} each)", tickvals=centres, ticktext=labels, showgrid=False)
-    y = axis("µV" if snippets.microvolts else "File units")
     return panel(traces, legend, xaxis=x, yaxis=y)
 
 

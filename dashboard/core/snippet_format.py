@@ -1,9 +1,17 @@
 """What a day's snippets look like: what its file states, and what the rig left in the data."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from dashboard.core.dataset import Snippets
+
+
+class Inversion(StrEnum):
+    """What a reader did about an amplifier that inverted the signal; the fact `Polarity`."""
+
+    KEPT = "Recorded inverted, and shown so"
+    TURNED_BACK = "Recorded inverted; turned back"
 
 
 @dataclass(frozen=True)
@@ -18,7 +26,7 @@ class SnippetFormat:
     noise: float  # the interquartile range at the quiet samples
     # As the file states them; empty if it does not.
     stated_gain: str = ""
-    stated_polarity: str = ""
+    stated_polarity: str = ""  # an Inversion
     # False where the spikes are too few, or have too little in common, to say what the rig did.
     telling: bool = True
 

@@ -10,15 +10,13 @@ from pathlib import Path
 from dashboard.errors import InputError
 from dashboard.readers.arrays.interpret import interpret
 from dashboard.readers.contract import Contents, Format, ReadOptions, per_version
-from dashboard.readers.isolated import running
+from dashboard.readers.isolated import HDF5_DAMAGE, running
 from dashboard.readers.snippets.recordings import assemble
 from dashboard.readers.snippets.records import damaged
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
 # The signature follows any user block, such as MATLAB's header.
 _OFFSETS = (0, 512, 1024, 2048, 4096, 8192)
-# h5py turns the library's complaints about a damaged file into any of these.
-DAMAGE = (OSError, LookupError, ValueError, TypeError, RuntimeError, OverflowError, AttributeError)
 # Sound files take milliseconds for each group or array.
 STALL_S = 10.0
 
@@ -36,8 +34,10 @@ def _is_hdf5(path: Path, head: bytes) -> bool:
 
 
 def _read_hdf5(paths: Sequence[Path], options: ReadOptions) -> Contents:
-    from dashboard.readers.arrays.hdf5_tree import load
+    from dashboard.readers.arrays.hdf5_tree import DAMAGED, load
 
+    if not survives(paths[0]):
+        raise InputError(paths[0], DAMAGED, "HDF5 structure")
     return interpret(paths[0], *load(paths[0]), options)
 
 
@@ -48,7 +48,7 @@ def _is_nwb(path: Path, head: bytes) -> bool:
     from dashboard.readers.snippets.nwb import holds_spikes
 
     if survives(path):
-        with suppress(*DAMAGE):
+        with suppress(*HDF5_DAMAGE):
             return holds_spikes(path)
     return path.suffix.lower() == ".nwb"  # reading it will say what is wrong
 
@@ -60,7 +60,7 @@ def _read_nwb(paths: Sequence[Path], options: ReadOptions) -> Contents:
         raise damaged(paths[0], "the NWB file is cut short or damaged")
     try:
         parts = read_spikes(paths[0])
-    except DAMAGE as error:
+    except HDF5_DAMAGE as error:
         raise damaged(paths[0], f"the NWB file is cut short or damaged ({error})") from error
     return assemble(paths[0], "NWB", parts, options)
 

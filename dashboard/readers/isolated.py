@@ -26,6 +26,16 @@ _OPTIONAL = {
     "bcf": ("cyvcf2", "Convert it to VCF with bcftools view."),
     "pgen": ("pgenlib", "Convert it with plink2 --make-bed."),
 }
+# h5py turns the library's complaints about a damaged file into any of these.
+HDF5_DAMAGE = (
+    OSError,
+    LookupError,
+    ValueError,
+    TypeError,
+    RuntimeError,
+    OverflowError,
+    AttributeError,
+)
 
 
 @contextmanager

@@ -14,12 +14,12 @@ from dashboard.analysis.notes import Topic
 from dashboard.analysis.request import Request
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.row_sets import decode_rows
-from dashboard.analysis.units import labels_of, rows_by_electrode
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.ledger import FEATURES, KEPT, ROWS, Step
 from dashboard.core.options import OPTIONS
 from dashboard.core.selection import is_grouping
 from dashboard.core.wording import counted, joined, listed, percent
+from dashboard.spikes.grouping import labels_of, rows_by_electrode
 
 MAX_NAMED, MAX_GROUPS_NAMED = 6, 20
 _SCALINGS = {

@@ -11,7 +11,7 @@ from dashboard.analysis import pipeline, repeating
 from dashboard.analysis.edits import TOGETHER, How, Method
 from dashboard.analysis.repeating import SortTemplates
 from dashboard.analysis.request import Cache, Request
-from dashboard.analysis.units import labels_of, paired_electrodes
+from dashboard.analysis.units import paired_electrodes
 from dashboard.core import progress
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.wording import counted, joined
@@ -22,6 +22,7 @@ from dashboard.server.sharding import sort_electrodes
 from dashboard.server.storage import JobCache
 from dashboard.settings import Settings
 from dashboard.spikes.editing import Sort
+from dashboard.spikes.grouping import labels_of
 from dashboard.spikes.snippet_format import format_of
 from dashboard.spikes.templates import Template, assign, templates_of
 from dashboard.store import journal

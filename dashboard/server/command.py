@@ -149,7 +149,7 @@ def _drawing(script: Script, analysis: Analysis, view: View, folder: str) -> dic
     rest = {name: named.pop(name, None) for name in unnamed}
     if analysis.reference:
         return named | {"chart": None, "view": View.strictly(rest).query()[1:] or None}
-    rule, noise = view.selection, analysis.sort.noise_units if analysis.is_editable else []
+    rule, noise = view.selection, selecting.noise_units(analysis)
     # A result folder has no waveforms, and does not tell noise from other spikes in no unit.
     if selecting.needs_waveforms(rule) or {*selecting.whole_units(rule)} & {*noise}:
         mask = selecting.selected(analysis, rule)

@@ -13,7 +13,7 @@ from dashboard.analysis.selecting import Rule, TemplateMatch
 from dashboard.analysis.view import View
 from dashboard.core.dataset import NO_UNIT, UNIT
 from dashboard.core.selection import Group
-from dashboard.core.wording import counted, listed, numbered, three_figures
+from dashboard.core.wording import counted, numbered, three_figures
 from dashboard.errors import EigenlensError
 from dashboard.server.logs import current_log
 from dashboard.spikes import editing
@@ -124,7 +124,7 @@ def _remove(shown: Analysis, mask: np.ndarray, _: str) -> Edited:
     leaving = mask & (shown.sort.labels != NO_UNIT)
     if not leaving.any():
         raise EigenlensError("None of these spikes is in a unit.")
-    units = listed(selecting.unit_name(shown, n) for n in np.unique(shown.sort.labels[leaving]))
+    units = selecting.units_in_words(shown, np.unique(shown.sort.labels[leaving]).tolist())
     return Edited(shown.sort.moved(mask, NO_UNIT), f"Removed {_spikes(leaving)} from {units}")
 
 

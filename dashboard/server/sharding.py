@@ -14,7 +14,7 @@ from dashboard.core.matrix import DenseMatrix, GramProduct, Matrix, Scaling
 from dashboard.core.parallel import single_threaded_blas, spans
 from dashboard.genetics.streaming import StreamedGenotypes
 from dashboard.server import cluster
-from dashboard.spikes.grouping import electrode_numbers, rows_by_label
+from dashboard.spikes.grouping import rows_by_electrode
 from dashboard.spikes.sorting import sort_spikes
 
 # Below this, a product is done here before a message could go out and back.
@@ -29,7 +29,7 @@ def sort_electrodes(dataset: Dataset) -> np.ndarray:
     """Return what `sort_spikes` returns, from one task per electrode."""
     if not (helpers := cluster.current()):
         return sort_spikes(dataset)
-    if len(electrodes := rows_by_label(electrode_numbers(dataset)).values()) < 2:
+    if len(electrodes := rows_by_electrode(dataset).values()) < 2:
         return sort_spikes(dataset)
     helpers.workers()
     progress.report(stage := "Sorting on the cluster")

@@ -5,7 +5,7 @@ import numpy as np
 from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import DenseMatrix
 from dashboard.core.sampling import evenly
-from dashboard.spikes.grouping import electrode_numbers, rows_by_label
+from dashboard.spikes.grouping import rows_by_electrode
 
 # Even an 8-bit converter's rail is twice this many steps from the middle of its range.
 MIN_RAIL_STEPS = 60
@@ -26,7 +26,7 @@ def clipped(dataset: Dataset) -> np.ndarray:
     """Mark the spikes that reach a rail. Each channel of each electrode has its own two."""
     assert dataset.snippets and isinstance(dataset.matrix, DenseMatrix)
     cube = dataset.matrix.values.reshape(-1, dataset.snippets.channels, dataset.snippets.samples)
-    electrodes, marked = rows_by_label(electrode_numbers(dataset)), np.zeros(len(dataset), bool)
+    electrodes, marked = rows_by_electrode(dataset), np.zeros(len(dataset), bool)
     for sign, peaks in ((1.0, cube.max(axis=2)), (-1.0, cube.min(axis=2))):
         for rows in electrodes.values():
             for channel in range(dataset.snippets.channels):
@@ -76,7 +76,7 @@ def coincident(dataset: Dataset) -> np.ndarray:
     marked = np.zeros(len(dataset), bool)
     if (times_s := dataset.times_s) is None:
         return marked
-    trains = [_onsets(times_s[rows]) for rows in rows_by_label(electrode_numbers(dataset)).values()]
+    trains = [_onsets(times_s[rows]) for rows in rows_by_electrode(dataset).values()]
     if len(trains) < MIN_ELECTRODES:
         return marked
     starts_s = _event_starts(np.sort(np.concatenate(trains)), len(trains))

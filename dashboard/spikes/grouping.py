@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from dashboard.core.dataset import ELECTRODE, Dataset
+from dashboard.core.dataset import ELECTRODE, UNIT, Dataset
 
 
 def rows_by_label(labels: np.ndarray) -> dict[int, np.ndarray]:
@@ -19,3 +19,13 @@ def electrode_numbers(dataset: Dataset) -> np.ndarray:
     if ELECTRODE in dataset.annotations:
         return dataset.annotations[ELECTRODE].to_numpy(np.int64)
     return np.ones(len(dataset), np.int64)
+
+
+def rows_by_electrode(dataset: Dataset) -> dict[int, np.ndarray]:
+    return rows_by_label(electrode_numbers(dataset))
+
+
+def labels_of(dataset: Dataset) -> np.ndarray:
+    if UNIT in dataset.annotations:
+        return dataset.annotations[UNIT].to_numpy(np.int32)
+    return np.zeros(len(dataset), np.int32)

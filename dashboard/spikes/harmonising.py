@@ -9,7 +9,7 @@ from dashboard.core import progress
 from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import BLOCK_CELLS, DenseMatrix
 from dashboard.core.parallel import spans
-from dashboard.core.snippet_format import SnippetFormat
+from dashboard.core.snippet_format import Inversion, SnippetFormat
 from dashboard.core.wording import counted
 from dashboard.errors import EigenlensError
 from dashboard.spikes.snippet_format import format_of
@@ -22,8 +22,6 @@ TYPICAL_SNIPPET_S = 0.0016  # where no rate is stated
 # Other neurons change the spikes' size, but only the rig changes their noise with it.
 MAX_UNSTATED_GAIN = 1.8
 MIN_COVERED = 0.5  # of the reference's snippet
-# The readers' words for a file that says that its amplifier inverted the signal.
-STILL_INVERTED, TURNED_BACK = "Recorded inverted, and shown so", "Recorded inverted; turned back"
 
 
 def bring_into_line(dataset: Dataset, reference: SnippetFormat) -> tuple[Dataset, tuple[str, ...]]:
@@ -87,7 +85,7 @@ def _sign(form: SnippetFormat, reference: SnippetFormat) -> int:
     """Only a file's word turns a day over: spikes that point up can be real."""
     if form.polarity == reference.polarity:
         return 1
-    if (form.stated_polarity == STILL_INVERTED) != (reference.stated_polarity == STILL_INVERTED):
+    if (form.stated_polarity == Inversion.KEPT) != (reference.stated_polarity == Inversion.KEPT):
         return -1
     if not (form.telling and reference.telling):
         return 1
@@ -162,7 +160,9 @@ def _notes_on_values(form: SnippetFormat, reference: SnippetFormat, sign: int) -
         )
     if sign < 0:
         yield "Turned upside down, as one of the two files says that it was recorded inverted."
-    elif (form.stated_polarity == TURNED_BACK) != (reference.stated_polarity == TURNED_BACK):
+    elif (form.stated_polarity == Inversion.TURNED_BACK) != (
+        reference.stated_polarity == Inversion.TURNED_BACK
+    ):
         yield "One of the two files says that it was recorded inverted, and was turned back."
 
 

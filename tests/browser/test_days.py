@@ -155,7 +155,7 @@ def test_a_neuron_is_followed_through_a_series_of_arrays(visit, server, tmp_path
     user.click(points["x"][20], points["y"][20], chart="presence")
     rows = expected.rows_of_neuron(points["customdata"][20])
     drawn = np.array([line[:48] for line in lines(user, "neuron-waveforms").values()])
-    assert len(rows) > 2 and drawn == pytest.approx(expected.portraits.means[rows])
+    assert len(rows) > 2 and drawn == pytest.approx(expected.summaries.means[rows])
     assert serious_violations(user) == [] and fits_the_window(user)
     user.choose("Axes of", "array9.npz")
     user.picture("neuron-places")

@@ -18,7 +18,7 @@ from dashboard.charts.template_errors import error_histogram
 from dashboard.charts.thumbnails import density_thumbnail, waveform_thumbnail
 from dashboard.charts.timeline import firing_rates, time_cloud
 from dashboard.charts.waveform_density import waveform_density
-from dashboard.charts.waveforms import pc_shapes, positions
+from dashboard.charts.waveforms import pc_shapes
 from dashboard.core import pca, scaling
 from dashboard.spikes.correlograms import correlograms
 from dashboard.spikes.dataset import waveform_dataset
@@ -71,7 +71,7 @@ def test_waveform_density_lies_where_the_lines_do():
     rows, columns = np.nonzero(drawn)
     x = picture["x"] + (columns + 0.5) / drawn.shape[1] * picture["sizex"]
     y = picture["y"] - (rows + 0.5) / drawn.shape[0] * picture["sizey"]
-    places = positions(dataset.snippets)
+    places = dataset.snippets.positions
     assert y == pytest.approx(np.interp(x, places.ravel(), waveform.T.ravel()), abs=0.3)
     assert np.unique(x > places[0, -1]).size == 2
     assert not ((x > places[0, -1]) & (x < places[1, 0])).any()

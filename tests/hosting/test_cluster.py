@@ -13,7 +13,6 @@ from click.testing import CliRunner
 from distributed import Client, get_task_stream
 
 from dashboard.analysis import fitting, pipeline
-from dashboard.analysis.units import labels_of
 from dashboard.cli import main
 from dashboard.core import progress
 from dashboard.core.distributed_product import spreading
@@ -25,6 +24,7 @@ from dashboard.server import auto_sorting, cluster, sharding
 from dashboard.server.failures import RetryableError
 from dashboard.server.lab import Lab
 from dashboard.settings import Settings
+from dashboard.spikes.grouping import labels_of
 from dashboard.spikes.simulate import RATE_HZ, simulate_day
 from dashboard.spikes.sorting import sort_spikes
 from tests.hosting.labs import dropped, ready

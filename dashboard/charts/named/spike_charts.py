@@ -46,7 +46,7 @@ class SpikeSet:
 def swatch_of(analysis: Analysis, code: int) -> Swatch:
     if ELECTRODE_UNIT in analysis.dataset.annotations and code != NO_UNIT:
         return colouring(analysis, ELECTRODE_UNIT).swatches[code - 1]
-    if analysis.is_editable and code in analysis.sort.noise_units:
+    if code in selecting.noise_units(analysis):
         return Swatch(None, "noise", GREY)
     return unit_swatch(code)
 

@@ -13,8 +13,8 @@ from h5py import HLObject as Node
 from dashboard.core.parallel import spans
 from dashboard.core.progress import report
 from dashboard.errors import InputError
-from dashboard.readers import hdf5
 from dashboard.readers.arrays.names import Named, element_name, joined_cells, require_depth
+from dashboard.readers.isolated import HDF5_DAMAGE
 from dashboard.readers.limits import MAX_UNPACKED_BYTES, require_size
 
 # A larger compressed array is unpacked into a temporary file, a piece of this size at a time.
@@ -22,14 +22,12 @@ IN_MEMORY_BYTES = 256 << 20
 LARGE_BYTES = 1 << 20
 MAX_PACKING = 10_000  # deflate reaches about 1,000 on an array of zeros
 _MATLAB_DATA = ("double", "single", "logical", "char", "cell", "struct", "")
-_DAMAGED = "the file is cut short or damaged, or packed with a plug-in. Copy or save it again."
+DAMAGED = "the file is cut short or damaged, or packed with a plug-in. Copy or save it again."
 
 
 def load(path: Path) -> tuple[str, dict[str, np.ndarray]]:
     """Return the name of the format, and the arrays."""
     tree = _Tree(path)
-    if not hdf5.survives(path):
-        raise InputError(path, _DAMAGED, "HDF5 structure")
     try:
         with h5py.File(path, "r", locking=False) as file:
             if any("MATLAB_class" in node.attrs for _, node in _members(file)):
@@ -38,8 +36,8 @@ def load(path: Path) -> tuple[str, dict[str, np.ndarray]]:
             if "nwb_version" in file.attrs:
                 return "NWB", _electrical_series(tree, file)
             return "HDF5", dict(tree.plain(file, ""))
-    except hdf5.DAMAGE as error:
-        raise InputError(path, _DAMAGED, tree.place) from error
+    except HDF5_DAMAGE as error:
+        raise InputError(path, DAMAGED, tree.place) from error
 
 
 @dataclass

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dashboard.core.snippet_format import Inversion
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
@@ -42,10 +43,10 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     facts = {}
     if header.get("inputinverted", "").lower() == "true":
         if gain_uv is None:
-            facts["Polarity"] = "Recorded inverted, and shown so"
+            facts["Polarity"] = Inversion.KEPT.value
         else:
             gain_uv = -gain_uv
-            facts["Polarity"] = "Recorded inverted; turned back"
+            facts["Polarity"] = Inversion.TURNED_BACK.value
     entity = header.get("acqentname") or header.get("nlx_base_class_name", "")
     number = re.search(r"[0-9]{1,6}", entity)
     spikes = StoredSpikes(

@@ -10,8 +10,8 @@ from dashboard.core import pca, progress, projection, scaling
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Dataset
 from dashboard.core.sampling import evenly, keeping_rare_groups
-from dashboard.spikes.grouping import electrode_numbers, rows_by_label
-from dashboard.spikes.matching.units import UNIT_KEY, rows_by_unit, unit_labels
+from dashboard.spikes.grouping import labels_of, rows_by_electrode
+from dashboard.spikes.matching.units import UNIT_KEY, rows_by_unit
 
 COMPONENTS = ["PC1", "PC2", "PC3"]
 # Eight bins to a factor of ten, from a third of a millisecond to ten seconds.
@@ -59,14 +59,14 @@ def _summaries(day: Dataset) -> Iterator[np.ndarray]:
 
 
 def _places(days: Sequence[Dataset], reference: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    electrodes = [rows_by_label(electrode_numbers(day)) for day in days]
+    electrodes = [rows_by_electrode(day) for day in days]
     limit = int(np.clip(MAX_PLACED // sum(map(len, electrodes)), *PLACED_EACH))
     bases: dict[int, Basis] = {}
     axes, points = [], []
     nearest_first = sorted(range(1, len(days) + 1), key=lambda number: abs(number - reference))
     for done, number in enumerate(nearest_first):
         progress.report("Placing units", done / len(days))
-        day, labels = days[number - 1], unit_labels(days[number - 1])
+        day, labels = days[number - 1], labels_of(days[number - 1])
         with progress.listening(lambda *_: None):
             for electrode, basis in _new_bases(day, electrodes[number - 1], bases):
                 bases[electrode] = basis

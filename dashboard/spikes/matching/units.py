@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from dashboard.core import progress
-from dashboard.core.dataset import NO_UNIT, UNIT, Dataset
+from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.sampling import evenly
 from dashboard.errors import EigenlensError
-from dashboard.spikes.grouping import electrode_numbers, rows_by_label
+from dashboard.spikes.grouping import labels_of, rows_by_electrode, rows_by_label
 
 UNIT_KEY = ["day", "electrode", "unit"]
 # Measuring again without each of these parts of a unit's spikes shows how exact a measure is.
@@ -52,16 +52,10 @@ def collect_units(days: Sequence[Dataset]) -> MeasuredUnits:
     return MeasuredUnits(table, shared, tuple(trains_s), np.array(durations_s))
 
 
-def unit_labels(dataset: Dataset) -> np.ndarray:
-    if UNIT in dataset.annotations:
-        return dataset.annotations[UNIT].to_numpy(np.int64)
-    return np.full(len(dataset), NO_UNIT)
-
-
 def rows_by_unit(dataset: Dataset) -> Iterator[tuple[int, int, np.ndarray]]:
     """Yield electrode, unit and rows, in that order."""
-    labels = unit_labels(dataset)
-    for electrode, rows in rows_by_label(electrode_numbers(dataset)).items():
+    labels = labels_of(dataset)
+    for electrode, rows in rows_by_electrode(dataset).items():
         for unit, places in rows_by_label(labels[rows]).items():
             if unit != NO_UNIT:
                 yield electrode, unit, rows[places]

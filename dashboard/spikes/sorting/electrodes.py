@@ -12,7 +12,7 @@ from dashboard.core.parallel import Item, Result, single_threaded_blas, spans, t
 from dashboard.core.progress import report
 from dashboard.core.sampling import evenly
 from dashboard.errors import EigenlensError
-from dashboard.spikes.grouping import electrode_numbers, rows_by_label
+from dashboard.spikes.grouping import rows_by_electrode
 
 SAMPLE_SPIKES, FEWEST_TO_SHOW_PADDING = 200, 20
 # In typical deviations. No spike is this large, and float32 can square it.
@@ -79,7 +79,7 @@ class Electrode:
 def electrodes_of(dataset: Dataset) -> list[Electrode]:
     if dataset.snippets is None:
         raise EigenlensError("This dataset holds no spike waveforms. Open a file of spikes.")
-    return [Electrode(dataset, rows) for rows in rows_by_label(electrode_numbers(dataset)).values()]
+    return [Electrode(dataset, rows) for rows in rows_by_electrode(dataset).values()]
 
 
 def on_threads(stage: str, work: Callable[[Item], Result], jobs: Sequence[Item]) -> list[Result]:

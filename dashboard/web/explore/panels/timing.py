@@ -6,7 +6,6 @@ from dashboard.analysis import selecting
 from dashboard.analysis.parts import open_choices
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.selecting import AMPLITUDE, Rule, TimeOutline
-from dashboard.analysis.units import labels_of
 from dashboard.analysis.view import View
 from dashboard.charts.named import spike_charts
 from dashboard.charts.scatter import scatter
@@ -14,6 +13,7 @@ from dashboard.charts.timeline import firing_rates
 from dashboard.core.selection import Polygon
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
+from dashboard.spikes.grouping import labels_of
 from dashboard.web import gestures, questions, widgets
 from dashboard.web.panel import Drawn, Panel
 from dashboard.web.state import control

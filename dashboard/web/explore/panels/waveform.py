@@ -7,6 +7,7 @@ from dashboard.analysis.selecting import Rule, WaveformBox, selected_rows
 from dashboard.analysis.units import unit_codes
 from dashboard.analysis.view import View
 from dashboard.charts.named import spike_charts
+from dashboard.charts.style import anchor
 from dashboard.charts.waveform_density import waveform_density
 from dashboard.core.dataset import UNIT
 from dashboard.web import gestures, widgets
@@ -32,19 +33,7 @@ def _draw(analysis: Analysis, view: View) -> Drawn:
     if len(rows) == 1:
         return spike_charts.one_spike(analysis, int(rows[0]), view.rebuilt_from)
     figure, caption = spike_charts.waveforms(spike_charts.selection(analysis, view))
-    # Plotly only offers a selection box where some trace has points.
-    figure["data"].insert(
-        0,
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "x": [0],
-            "y": [0],
-            "opacity": 0,
-            "showlegend": False,
-            "hoverinfo": "skip",
-        },
-    )
+    figure["data"].insert(0, anchor(0, 0) | {"showlegend": False})
     return figure, caption
 
 
