@@ -16,8 +16,7 @@ from typing import Any
 import numpy as np
 
 from dashboard.core.dataset import Dataset
-from dashboard.spikes.dataset import waveform_dataset
-from dashboard.spikes.grouping import electrode_numbers
+from dashboard.spikes.dataset import electrode_numbers, waveform_dataset
 from dashboard.spikes.matching import match_days
 
 BENCH = Path(__file__).resolve().parents[2] / "shared" / "bench"

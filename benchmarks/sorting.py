@@ -20,7 +20,7 @@ from sklearn.model_selection import cross_val_predict
 from dashboard.core.dataset import UNIT, Dataset
 from dashboard.readers.contract import ReadOptions
 from dashboard.readers.formats import read
-from dashboard.spikes.grouping import rows_by_electrode
+from dashboard.spikes.dataset import rows_by_electrode
 from dashboard.spikes.sorting import sort_spikes
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"

@@ -10,8 +10,8 @@ from dashboard.analysis.notes import Topic
 from dashboard.analysis.result import Analysis, Ranges
 from dashboard.analysis.view import View
 from dashboard.core import selection
+from dashboard.core.projection import CarryOver, carry_over
 from dashboard.core.selection import Circle, Point, Polygon
-from dashboard.core.subspaces import CarryOver, carry_over
 from dashboard.core.wording import joined, percent
 
 SIDES = ("reference", "projected", "own")

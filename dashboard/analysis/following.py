@@ -15,7 +15,7 @@ from dashboard.analysis.units import paired_electrodes
 from dashboard.core.dataset import ELECTRODE, Dataset, Snippets
 from dashboard.core.parallel import single_threaded_blas
 from dashboard.errors import EigenlensError
-from dashboard.spikes.grouping import electrode_numbers
+from dashboard.spikes.dataset import electrode_numbers
 from dashboard.spikes.harmonising import bring_into_line
 from dashboard.spikes.matching import false_match_rate, identities, match_days, overruled
 from dashboard.spikes.matching.unit_summaries import UnitSummaries, portray

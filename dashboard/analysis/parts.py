@@ -14,7 +14,7 @@ from dashboard.core.wording import numbered
 from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.contract import Choice, Contents
 from dashboard.readers.tables.sheets import annotate
-from dashboard.spikes.grouping import electrode_numbers
+from dashboard.spikes.dataset import electrode_numbers
 
 COMPARED = 256  # rows, and columns, that give a reading's rows their name
 

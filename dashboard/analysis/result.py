@@ -24,11 +24,11 @@ from dashboard.core.model import Model
 from dashboard.core.sampling import evenly
 from dashboard.core.selection import columns
 from dashboard.errors import EigenlensError
+from dashboard.genetics.cohort import SampleMeasures
 from dashboard.genetics.matching import VariantMatches
 from dashboard.genetics.relatives import Relatives
-from dashboard.genetics.samples import SampleMeasures
+from dashboard.spikes.dataset import rows_by_label
 from dashboard.spikes.editing import Sort
-from dashboard.spikes.grouping import rows_by_label
 from dashboard.spikes.summaries import MeanWaveform, mean_waveform
 
 # The annotation that says why a row was projected, in a fit that left some out.

@@ -14,7 +14,7 @@ from dashboard.core.dataset import NO_UNIT, UNIT, Dataset
 from dashboard.core.selection import DenseRegion, Group, Point, Rows, Search
 from dashboard.core.wording import listed, numbered
 from dashboard.errors import EigenlensError
-from dashboard.spikes.grouping import labels_of
+from dashboard.spikes.dataset import labels_of
 from dashboard.spikes.proposal import Proposal, propose
 from dashboard.spikes.quality.amplitudes import peak_to_peak
 from dashboard.spikes.summaries import crossing, time_axis

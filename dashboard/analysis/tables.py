@@ -8,7 +8,7 @@ import pandas as pd
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.units import described, unit_quality
 from dashboard.core.ledger import FEATURES, KEPT, ROWS
-from dashboard.spikes.grouping import labels_of
+from dashboard.spikes.dataset import labels_of
 from dashboard.spikes.summaries import REFRACTORY_MS
 
 

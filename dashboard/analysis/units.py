@@ -10,8 +10,8 @@ from dashboard.analysis.edits import Edit, Edits, FixedLabelling, History, How
 from dashboard.core.dataset import ELECTRODE, NO_UNIT, TIME, UNIT, Dataset
 from dashboard.core.parallel import single_threaded_blas, thread_map
 from dashboard.spikes import quality
+from dashboard.spikes.dataset import electrode_numbers, labels_of, rows_by_electrode, rows_by_label
 from dashboard.spikes.editing import Sort
-from dashboard.spikes.grouping import electrode_numbers, labels_of, rows_by_electrode, rows_by_label
 from dashboard.spikes.summaries import REFRACTORY_MS
 
 # Tells units of several electrodes apart, as their numbers start afresh on each.

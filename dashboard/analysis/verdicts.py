@@ -6,7 +6,7 @@ import numpy as np
 
 from dashboard.core.basis import Basis
 from dashboard.core.ledger import Ledger
-from dashboard.core.tracy_widom import CRITICAL, null_law
+from dashboard.core.spectrum import CRITICAL, null_law
 from dashboard.core.wording import listed
 from dashboard.genetics.significance import Significance
 

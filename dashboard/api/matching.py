@@ -21,7 +21,7 @@ from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.contract import NeedsAnswer
 from dashboard.readers.formats import recognise
 from dashboard.reports import provenance
-from dashboard.spikes.grouping import labels_of
+from dashboard.spikes.dataset import labels_of
 from dashboard.spikes.matching.verdicts import PairKey
 from dashboard.spikes.sorting import sort_spikes
 from dashboard.store import match_folders

@@ -11,7 +11,7 @@ from dashboard.analysis.units import sorted_as
 from dashboard.api.sources import Opened, PathLike
 from dashboard.core.dataset import ELECTRODE, UNIT
 from dashboard.errors import InputError
-from dashboard.spikes.grouping import electrode_numbers
+from dashboard.spikes.dataset import electrode_numbers
 from dashboard.store.edit_files import EditedRecording
 
 

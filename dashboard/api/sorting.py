@@ -23,7 +23,7 @@ from dashboard.core.parallel import single_threaded_blas, thread_map
 from dashboard.core.wording import joined
 from dashboard.errors import EigenlensError
 from dashboard.reports import methods, provenance
-from dashboard.spikes.grouping import rows_by_electrode
+from dashboard.spikes.dataset import rows_by_electrode
 from dashboard.spikes.snippet_format import format_of
 from dashboard.spikes.sorting import sort_spikes
 from dashboard.spikes.templates import templates_of

@@ -27,7 +27,7 @@ from dashboard.readers.arrays.calls import holds_counts
 from dashboard.readers.arrays.interpret import interpret
 from dashboard.readers.contract import Contents, NeedsAnswer, NoData, ReadOptions
 from dashboard.readers.drops import Found, read_drop
-from dashboard.spikes.grouping import rows_by_electrode
+from dashboard.spikes.dataset import rows_by_electrode
 
 PathLike = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Sequence[PathLike] | np.ndarray | pd.DataFrame | Mapping[str, Any]

@@ -12,7 +12,7 @@ from dashboard.charts.style import PALETTE
 from dashboard.core.dataset import Dataset
 from dashboard.core.density import Grid, extent
 from dashboard.core.sampling import evenly
-from dashboard.spikes.grouping import rows_by_label
+from dashboard.spikes.dataset import rows_by_label
 from dashboard.spikes.quality import leading_scores
 
 WIDTH_PIXELS, HEIGHT_PIXELS = 128, 96

@@ -1,28 +1,39 @@
-"""Mean waveforms, and one spike with its reconstruction. Channels lie side by side."""
+"""Charts of waveforms: their means, densities, components and covariance.
+
+Channels lie side by side.
+"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from dashboard.charts.colouring import Swatch
+from dashboard.charts.colouring import Swatch, colour_by, unit_colouring
+from dashboard.charts.raster import Pixels, picture
 from dashboard.charts.style import (
     ACCENT,
     GREY,
     PALETTE,
     SECOND,
+    WARNING,
     Figure,
     Trace,
+    anchor,
     axis,
+    colourbar,
     compact,
     curve,
+    message,
     panel,
     tabled,
     text,
     translucent,
 )
 from dashboard.core.basis import Basis
-from dashboard.core.dataset import Snippets
+from dashboard.core.dataset import Dataset, Snippets
+from dashboard.core.density import Grid, extent
+from dashboard.core.sampling import evenly, keeping_rare_groups
 from dashboard.core.wording import counted
 from dashboard.spikes.summaries import MeanWaveform
 
@@ -112,3 +123,85 @@ def pc_shapes(basis: Basis, snippets: Snippets, count: int = 3) -> Figure:
     figure = frame(traces, snippets, legend=True)
     figure["layout"]["yaxis"] = axis("Weight")
     return figure
+
+
+MAX_SPIKES, MAX_FEATURES = 20_000, 256
+# Zero is clear, so that the scale suits a light and a dark page.
+DIVERGING = [[0, ACCENT], [0.5, "rgba(200,200,200,0.1)"], [1, WARNING]]
+
+
+def covariance_matrix(dataset: Dataset, rows: np.ndarray | None = None) -> Figure:
+    """Draw the covariance of these rows, or of all; of many, that of an even sample."""
+    assert dataset.snippets
+    rows = np.arange(len(dataset)) if rows is None else rows
+    if len(rows) < 2:
+        return message("A covariance needs at least two spikes.")
+    columns = evenly(np.arange(dataset.matrix.shape[1]), MAX_FEATURES)
+    values = dataset.matrix.block(evenly(rows, MAX_SPIKES), columns)
+    covariance = np.atleast_2d(np.cov(values, rowvar=False))
+    places, reach = dataset.snippets.positions.ravel()[columns], float(covariance.max()) or 1.0
+    trace = {
+        "type": "heatmap",
+        "x": places,
+        "y": places,
+        "z": compact(covariance),
+        "zmin": -reach,
+        "zmax": reach,
+        "colorscale": DIVERGING,
+        "colorbar": colourbar("µV²" if dataset.snippets.microvolts else "Covariance", len=0.9),
+        "hovertemplate": "%{z:,.3~r}<extra></extra>",
+    }
+    figure = frame([trace], dataset.snippets, legend=False)
+    x = figure["layout"]["xaxis"] | {"showgrid": False, "constrain": "domain"}
+    figure["layout"] |= {"xaxis": x, "yaxis": x | {"scaleanchor": "x"}}
+    return figure
+
+
+WIDTH_PIXELS, HEIGHT_PIXELS = 400, 160
+MAX_TRACES = 4000
+
+
+def waveform_density(
+    dataset: Dataset, rows: np.ndarray | None = None, labels: np.ndarray | None = None
+) -> Figure:
+    """Draw a sample of these rows, or of all: coloured by density, or with `labels` by unit."""
+    assert dataset.snippets
+    rows = np.arange(len(dataset)) if rows is None else rows
+    if not len(rows):
+        return message("No spikes are selected.")
+    if labels is None:
+        rows = evenly(rows, MAX_TRACES)
+    else:
+        rows = rows[keeping_rare_groups(labels[rows], MAX_TRACES)]
+    waveforms, x = dataset.matrix.block(rows), dataset.snippets.positions
+    left, right = 0.0, float(x.max()) or 1.0
+    bottom, top = extent(np.append(waveforms.min(axis=1), waveforms.max(axis=1)))
+    grid = Grid(((left, right), (bottom, top)), (WIDTH_PIXELS, HEIGHT_PIXELS))
+    columns, heights = _traces(waveforms, dataset.snippets, grid.centres(0))
+    cells = grid.cells(np.tile(columns, len(rows)), heights.ravel())
+    colouring = (
+        colour_by(dataset.annotations.iloc[:0], None)
+        if labels is None
+        else unit_colouring(labels[rows])
+    )
+    colouring = replace(colouring, codes=np.repeat(colouring.codes, len(columns)))
+    figure = frame([anchor(left, bottom)], dataset.snippets, legend=False)
+    layout = figure["layout"]
+    layout["xaxis"]["range"], layout["yaxis"]["range"] = [left, right], [bottom, top]
+    layout["images"] = [picture(grid, Pixels(grid, cells, colouring).png())]
+    return figure
+
+
+def _traces(
+    waveforms: np.ndarray, snippets: Snippets, columns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the columns that lie within a channel, and each waveform's height at them."""
+    x = snippets.positions
+    columns = columns[((columns >= x[:, :1]) & (columns <= x[:, -1:])).any(axis=0)]
+    # Each trace is read at its own place within a column, so that steep flanks leave no stripes.
+    width = x.max() / WIDTH_PIXELS
+    offsets = np.random.default_rng(0).uniform(-width / 2, width / 2, (len(waveforms), 1))
+    features = np.interp(columns, x.ravel(), np.arange(x.size))
+    before = np.minimum(features.astype(np.intp), max(x.size - 2, 0))
+    shares = features - before + offsets / (np.diff(x.ravel()[:2]).sum() or 1)
+    return columns, waveforms[:, before] + shares * np.diff(waveforms, append=0)[:, before]

@@ -1,7 +1,9 @@
 """The small interface behind which a matrix is dense or packed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, reduce
 
@@ -237,3 +239,23 @@ def _gaps_zeroed(values: np.ndarray) -> np.ndarray:
 def added(shares: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
     """Add up one or more lists of arrays, place by place."""
     return reduce(lambda totals, share: list(map(np.add, totals, share)), shares)
+
+
+Distributor = Callable[[Matrix, Scaling], GramProduct]
+
+_distributor: ContextVar[Distributor | None] = ContextVar("distributor", default=None)
+
+
+def gram_product(matrix: Matrix, scaling: Scaling) -> GramProduct:
+    distribute = _distributor.get()
+    return distribute(matrix, scaling) if distribute else matrix.gram_product(scaling)
+
+
+@contextmanager
+def spreading(distribute: Distributor) -> Iterator[None]:
+    """Within this context, `distribute` makes the products, as on the workers of a cluster."""
+    token = _distributor.set(distribute)
+    try:
+        yield
+    finally:
+        _distributor.reset(token)

@@ -2,10 +2,18 @@
 
 import numpy as np
 
-from dashboard.core import distributed_product, progress
+from dashboard.core import progress
 from dashboard.core.basis import Basis, Projection, multiply, row_blocks
 from dashboard.core.lanczos import leading_eigenvectors
-from dashboard.core.matrix import BLOCK_CELLS, NEAR_CELLS, GramProduct, Matrix, Moments, Scaling
+from dashboard.core.matrix import (
+    BLOCK_CELLS,
+    NEAR_CELLS,
+    GramProduct,
+    Matrix,
+    Moments,
+    Scaling,
+    gram_product,
+)
 from dashboard.core.parallel import single_threaded_blas, spans, thread_map
 from dashboard.core.spectrum import Spectrum
 
@@ -111,7 +119,7 @@ def _by_gram(
 def _by_iteration(
     matrix: Matrix, scaling: Scaling, count: int, weights: np.ndarray, trace: float
 ) -> tuple[Axes, Spectrum]:
-    product = distributed_product.gram_product(matrix, scaling)
+    product = gram_product(matrix, scaling)
     size = matrix.shape[0] - 1
     # Centring leaves one direction with eigenvalue 0. Where features far outnumber rows, the
     # noise is so narrow that this one outlier would spoil the estimate of its width. A mirror

@@ -3,7 +3,7 @@
 At any ploidy, a call is held as twice the counted allele's share of it.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 from dashboard.core import progress
 from dashboard.core.dataset import Dataset
 from dashboard.core.ledger import FEATURES, ROWS, Bookkeeper, Step
-from dashboard.core.matrix import Moments, Scaling
+from dashboard.core.matrix import Matrix, Moments, Scaling
 from dashboard.core.options import FitOptions
 from dashboard.core.wording import flag_of
 from dashboard.errors import EigenlensError
@@ -94,3 +94,32 @@ def _usual_ploidy(ploidy: np.ndarray) -> int:
 def sample_weights(ploidy: np.ndarray) -> np.ndarray | None:
     """Even out sampling noise, or each haploid among diploids would become a component."""
     return None if (ploidy == ploidy[0]).all() else np.sqrt(ploidy / _usual_ploidy(ploidy))
+
+
+# Pseudo-haploids, and lines inbred to fixation, have next to none of the heterozygous calls
+# that the allele frequencies promise. So many must be promised for their lack to mean that.
+HOMOZYGOUS_SHARE, MIN_EXPECTED_HETEROZYGOUS = 0.01, 30
+
+
+@dataclass(frozen=True)
+class SampleMeasures:
+    call_rate: np.ndarray
+    heterozygosity: np.ndarray  # mean of x(2 − x) over the calls: for diploids, the share of 1s
+    ploidy: np.ndarray  # as used: 1 for a sample that is never heterozygous
+
+
+def measure_samples(
+    matrix: Matrix, moments: Moments, columns: np.ndarray, ploidy: np.ndarray
+) -> SampleMeasures:
+    mean, ones = moments.mean[columns], np.ones(len(columns))
+    present, mixed = matrix.row_sums(
+        Scaling(columns, 0 * ones, ones),
+        [
+            (np.isfinite, np.column_stack([ones, mean * (2 - mean) / 2])),
+            (lambda values: values * (2 - values), ones[:, None]),
+        ],
+    )
+    (n_calls, expected), observed = present.T, mixed[:, 0]
+    homozygous = (expected >= MIN_EXPECTED_HETEROZYGOUS) & (observed <= HOMOZYGOUS_SHARE * expected)
+    used = np.where(homozygous, 1, ploidy).astype(np.uint8)
+    return SampleMeasures(n_calls / len(columns), observed / np.maximum(n_calls, 1), used)

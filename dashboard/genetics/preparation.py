@@ -12,10 +12,15 @@ from dashboard.core.options import FitOptions
 from dashboard.core.sampling import evenly
 from dashboard.core.scaling import standardised
 from dashboard.genetics import filters, linkage
-from dashboard.genetics.cohort import Cohort, binomial_scaling, copies_scaling
+from dashboard.genetics.cohort import (
+    Cohort,
+    SampleMeasures,
+    binomial_scaling,
+    copies_scaling,
+    measure_samples,
+)
 from dashboard.genetics.peaks import Genome
 from dashboard.genetics.relatives import Relatives, drop_relatives
-from dashboard.genetics.samples import SampleMeasures, measure_samples
 from dashboard.genetics.significance import Significance, judge
 
 OUTLIERS = Step("outlier_sd", "Outliers", ROWS, "outlier", countable=True)

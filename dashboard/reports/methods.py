@@ -19,7 +19,7 @@ from dashboard.core.ledger import FEATURES, KEPT, ROWS, Step
 from dashboard.core.options import OPTIONS
 from dashboard.core.selection import is_grouping
 from dashboard.core.wording import counted, joined, listed, percent
-from dashboard.spikes.grouping import labels_of, rows_by_electrode
+from dashboard.spikes.dataset import labels_of, rows_by_electrode
 
 MAX_NAMED, MAX_GROUPS_NAMED = 6, 20
 _SCALINGS = {

@@ -9,14 +9,13 @@ from dashboard.analysis.comparing import Comparison
 from dashboard.analysis.following import Matches
 from dashboard.analysis.result import Analysis, Ranges
 from dashboard.analysis.view import View
-from dashboard.charts.correlograms import MAX_UNITS
-from dashboard.charts.days import probabilities, shares
+from dashboard.charts.days import presence, probabilities, shares
 from dashboard.charts.export.paper import PanelFigure, Row, Subfigure
 from dashboard.charts.export.points import sharpened
 from dashboard.charts.named import day_charts, genome, placements, score_charts, spike_charts
 from dashboard.charts.named.spike_charts import Drawn
-from dashboard.charts.presence import presence
 from dashboard.charts.scatter import scatter
+from dashboard.charts.spike_times import MAX_UNITS
 from dashboard.charts.style import Figure
 from dashboard.core.dataset import UNIT
 from dashboard.core.wording import joined

@@ -21,8 +21,8 @@ from dashboard.server.logs import ElectrodeLog
 from dashboard.server.sharding import sort_electrodes
 from dashboard.server.storage import JobCache
 from dashboard.settings import Settings
+from dashboard.spikes.dataset import labels_of
 from dashboard.spikes.editing import Sort
-from dashboard.spikes.grouping import labels_of
 from dashboard.spikes.snippet_format import format_of
 from dashboard.spikes.templates import Template, assign, templates_of
 from dashboard.store import journal

@@ -9,8 +9,8 @@ import numpy as np
 from dashboard.analysis.edits import GROUPS, Edit, How, sort_from, state_of
 from dashboard.analysis.result import Analysis
 from dashboard.core.dataset import Dataset
+from dashboard.spikes.dataset import labels_of, rows_by_electrode
 from dashboard.spikes.editing import Sort
-from dashboard.spikes.grouping import labels_of, rows_by_electrode
 from dashboard.store.journal import Change, Journal, Log, StaleEdit
 
 

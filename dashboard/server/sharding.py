@@ -14,7 +14,7 @@ from dashboard.core.matrix import DenseMatrix, GramProduct, Matrix, Scaling
 from dashboard.core.parallel import single_threaded_blas, spans
 from dashboard.genetics.streaming import StreamedGenotypes
 from dashboard.server import cluster
-from dashboard.spikes.grouping import rows_by_electrode
+from dashboard.spikes.dataset import rows_by_electrode
 from dashboard.spikes.sorting import sort_spikes
 
 # Below this, a product is done here before a message could go out and back.

@@ -5,7 +5,7 @@ import numpy as np
 from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import DenseMatrix
 from dashboard.core.sampling import evenly
-from dashboard.spikes.grouping import rows_by_electrode
+from dashboard.spikes.dataset import rows_by_electrode
 
 # Even an 8-bit converter's rail is twice this many steps from the middle of its range.
 MIN_RAIL_STEPS = 60

@@ -8,8 +8,8 @@ import numpy as np
 from dashboard.core import progress
 from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import BLOCK_CELLS, DenseMatrix
+from dashboard.core.model import Inversion, SnippetFormat
 from dashboard.core.parallel import spans
-from dashboard.core.snippet_format import Inversion, SnippetFormat
 from dashboard.core.wording import counted
 from dashboard.errors import EigenlensError
 from dashboard.spikes.snippet_format import format_of

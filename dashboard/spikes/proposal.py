@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard.core.dataset import NO_UNIT, Dataset
+from dashboard.spikes.dataset import rows_by_label
 from dashboard.spikes.editing import Sort
-from dashboard.spikes.grouping import rows_by_label
 from dashboard.spikes.templates import (
     Template,
     assign,

@@ -3,10 +3,10 @@
 import numpy as np
 
 from dashboard.core.dataset import Dataset
+from dashboard.core.model import SnippetFormat
 from dashboard.core.sampling import evenly
-from dashboard.core.snippet_format import SnippetFormat
 from dashboard.errors import EigenlensError
-from dashboard.spikes.grouping import electrode_numbers
+from dashboard.spikes.dataset import electrode_numbers
 
 __all__ = ["SnippetFormat", "format_of"]
 

@@ -10,7 +10,7 @@ from dashboard.core.matrix import BLOCK_CELLS
 from dashboard.core.parallel import spans, thread_map
 from dashboard.core.sampling import evenly
 from dashboard.errors import EigenlensError
-from dashboard.spikes.grouping import rows_by_label
+from dashboard.spikes.dataset import rows_by_label
 
 # Tukey's fence for outliers, in interquartile ranges. It is set on the logarithm of the errors,
 # which is nearly symmetric, and a little wide, since overlapping spikes lengthen the tail.

@@ -14,7 +14,7 @@ from dashboard.core.dataset import Dataset
 from dashboard.core.flags import Cause, Flag
 from dashboard.core.matrix import DenseMatrix, Scaling
 from dashboard.core.model import Model
-from dashboard.genetics.samples import SampleMeasures
+from dashboard.genetics.cohort import SampleMeasures
 from dashboard.spikes.summaries import MeanWaveform
 from dashboard.store.folders import Arrays
 

@@ -13,8 +13,7 @@ from dashboard.analysis.pipeline import as_shown
 from dashboard.analysis.result import Analysis
 from dashboard.core.basis import Projection
 from dashboard.core.dataset import Kind, Snippets
-from dashboard.core.model import KnownRows, Model
-from dashboard.core.snippet_format import SnippetFormat
+from dashboard.core.model import KnownRows, Model, SnippetFormat
 from dashboard.store import packing
 from dashboard.store.folders import ANALYSIS, NewResult, read_arrays, reading
 from dashboard.store.score_formats import FORMATS, for_other_tools

@@ -10,8 +10,7 @@ import numpy as np
 from dashboard.analysis.repeating import SortTemplates
 from dashboard.analysis.result import Analysis
 from dashboard.core.dataset import Kind
-from dashboard.core.model import Model
-from dashboard.core.snippet_format import SnippetFormat
+from dashboard.core.model import Model, SnippetFormat
 from dashboard.errors import InputError
 from dashboard.spikes.templates import Template
 from dashboard.store import packing

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import dashboard
-from dashboard.spikes.grouping import electrode_numbers
+from dashboard.spikes.dataset import electrode_numbers
 from dashboard.spikes.simulate import RATE_HZ, simulate_day
 from tests.browser.access import serious_violations
 from tests.samples import centre, teaching_file

@@ -11,11 +11,10 @@ from plotly.io.json import to_json_plotly
 import dashboard
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import colour_by
-from dashboard.charts.correlograms import correlogram_grid
 from dashboard.charts.export.numbers import numbers_of
 from dashboard.charts.export.points import sharpened
 from dashboard.charts.scatter import scatter
-from dashboard.charts.timeline import TIME_TITLE, time_cloud
+from dashboard.charts.spike_times import TIME_TITLE, correlogram_grid, time_cloud
 from dashboard.spikes.correlograms import correlograms
 from dashboard.spikes.dataset import waveform_dataset
 from dashboard.spikes.simulate import RATE_HZ

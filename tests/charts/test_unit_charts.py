@@ -7,18 +7,14 @@ import pytest
 from PIL import Image
 
 from dashboard.charts.colouring import unit_swatch
-from dashboard.charts.correlograms import correlogram_grid
-from dashboard.charts.covariance import covariance_matrix
 from dashboard.charts.export import render
-from dashboard.charts.intervals import isi_histogram
 from dashboard.charts.raster import PNG_PREFIX
 from dashboard.charts.scatter import scatter
+from dashboard.charts.spike_times import correlogram_grid, firing_rates, isi_histogram, time_cloud
 from dashboard.charts.style import rgb
-from dashboard.charts.template_errors import error_histogram
+from dashboard.charts.thresholds import error_histogram
 from dashboard.charts.thumbnails import density_thumbnail, waveform_thumbnail
-from dashboard.charts.timeline import firing_rates, time_cloud
-from dashboard.charts.waveform_density import waveform_density
-from dashboard.charts.waveforms import pc_shapes
+from dashboard.charts.waveforms import covariance_matrix, pc_shapes, waveform_density
 from dashboard.core import pca, scaling
 from dashboard.spikes.correlograms import correlograms
 from dashboard.spikes.dataset import waveform_dataset

@@ -5,8 +5,7 @@ from scipy.special import airy
 import dashboard
 from dashboard.core import pca, scaling
 from dashboard.core.matrix import DenseMatrix
-from dashboard.core.spectrum import Spectrum
-from dashboard.core.tracy_widom import CRITICAL
+from dashboard.core.spectrum import CRITICAL, Spectrum
 
 
 @pytest.fixture(params=["exact", "iterative"])

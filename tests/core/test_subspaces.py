@@ -4,9 +4,8 @@ from scipy.linalg import subspace_angles
 
 from dashboard.core.matrix import DenseMatrix
 from dashboard.core.pca import fit
-from dashboard.core.projection import project
+from dashboard.core.projection import carry_over, principal_angles_deg, project
 from dashboard.core.scaling import centred
-from dashboard.core.subspaces import carry_over, principal_angles_deg
 
 RNG = np.random.default_rng(0)
 FIRST, SECOND = (RNG.normal(size=(400, 12)) @ RNG.normal(size=(12, 12)) for _ in range(2))

@@ -15,8 +15,7 @@ from distributed import Client, get_task_stream
 from dashboard.analysis import fitting, pipeline
 from dashboard.cli import main
 from dashboard.core import progress
-from dashboard.core.distributed_product import spreading
-from dashboard.core.matrix import DenseMatrix
+from dashboard.core.matrix import DenseMatrix, spreading
 from dashboard.core.scaling import standardised
 from dashboard.genetics.simulate import Populations
 from dashboard.genetics.streaming import StreamedGenotypes
@@ -24,7 +23,7 @@ from dashboard.server import auto_sorting, cluster, sharding
 from dashboard.server.failures import RetryableError
 from dashboard.server.lab import Lab
 from dashboard.settings import Settings
-from dashboard.spikes.grouping import labels_of
+from dashboard.spikes.dataset import labels_of
 from dashboard.spikes.simulate import RATE_HZ, simulate_day
 from dashboard.spikes.sorting import sort_spikes
 from tests.hosting.labs import dropped, ready

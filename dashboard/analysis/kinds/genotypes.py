@@ -17,13 +17,12 @@ from dashboard.core.model import Model
 from dashboard.core.options import FitOptions
 from dashboard.core.wording import counted, listed
 from dashboard.errors import EigenlensError
-from dashboard.genetics.ascertainment import check_sites
+from dashboard.genetics.cohort import SampleMeasures
 from dashboard.genetics.contigs import plink_human_codes
-from dashboard.genetics.matching import VariantMatches, match_variants
+from dashboard.genetics.matching import VariantMatches, check_sites, match_variants
 from dashboard.genetics.pc_flags import genotype_flags
 from dashboard.genetics.placing import corrected, place_the_rest
 from dashboard.genetics.preparation import fit_genotypes
-from dashboard.genetics.samples import SampleMeasures
 
 _PLOIDY = {1: "haploid", 2: "diploid", 3: "triploid", 4: "tetraploid", 6: "hexaploid"}
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from dashboard.charts.export.values import Settings, title, words
+from dashboard.charts.spike_times import TIME_TITLE
 from dashboard.charts.style import Figure, Trace
-from dashboard.charts.timeline import TIME_TITLE
 
 
 def numbers_of(figure: Figure) -> pd.DataFrame:

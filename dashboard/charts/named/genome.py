@@ -5,7 +5,7 @@ import pandas as pd
 from dashboard.analysis import groups
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
-from dashboard.charts.loadings import Layout, along_genome, by_column
+from dashboard.charts.components import Layout, along_genome, by_column
 from dashboard.charts.style import Figure
 from dashboard.core.caching import while_alive
 from dashboard.core.flags import Cause

@@ -9,8 +9,8 @@ from dashboard.analysis.view import View
 from dashboard.charts import density, group_marks, pairs, scatter
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Colouring, colour_by, shape_by
+from dashboard.charts.components import scree
 from dashboard.charts.export.points import sharpened
-from dashboard.charts.scree import scree
 from dashboard.charts.style import Figure
 from dashboard.core.caching import while_alive
 from dashboard.core.selection import columns, is_grouping

@@ -12,11 +12,9 @@ from dashboard.analysis.units import ELECTRODE_UNIT, unit_codes
 from dashboard.analysis.view import View
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Swatch, unit_swatch
-from dashboard.charts.correlograms import correlogram_grid
-from dashboard.charts.intervals import isi_histogram
 from dashboard.charts.named.score_charts import colouring
+from dashboard.charts.spike_times import correlogram_grid, isi_histogram, time_cloud
 from dashboard.charts.style import ACCENT, GREY, INK, Figure
-from dashboard.charts.timeline import time_cloud
 from dashboard.charts.waveforms import lines, mean_waveforms, reconstruction
 from dashboard.core.caching import while_alive
 from dashboard.core.dataset import NO_UNIT, Dataset
@@ -24,7 +22,7 @@ from dashboard.core.wording import listed, percent
 from dashboard.errors import EigenlensError
 from dashboard.spikes import correlograms as counting
 from dashboard.spikes import quality
-from dashboard.spikes.grouping import rows_by_label
+from dashboard.spikes.dataset import rows_by_label
 from dashboard.spikes.summaries import MeanWaveform, intervals_ms, mean_waveform
 
 MAX_LEGEND, MAX_COUNTS_NAMED, MAX_UNITS_DRAWN = 3, 6, 24

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dashboard.core.snippet_format import Inversion
+from dashboard.core.model import Inversion
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before

@@ -10,7 +10,7 @@ from dashboard.core import pca, progress, projection, scaling
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Dataset
 from dashboard.core.sampling import evenly, keeping_rare_groups
-from dashboard.spikes.grouping import labels_of, rows_by_electrode
+from dashboard.spikes.dataset import labels_of, rows_by_electrode
 from dashboard.spikes.matching.units import UNIT_KEY, rows_by_unit
 
 COMPONENTS = ["PC1", "PC2", "PC3"]

@@ -10,7 +10,7 @@ from dashboard.core import progress
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.sampling import evenly
 from dashboard.errors import EigenlensError
-from dashboard.spikes.grouping import labels_of, rows_by_electrode, rows_by_label
+from dashboard.spikes.dataset import labels_of, rows_by_electrode, rows_by_label
 
 UNIT_KEY = ["day", "electrode", "unit"]
 # Measuring again without each of these parts of a unit's spikes shows how exact a measure is.

@@ -8,7 +8,7 @@ import pandas as pd
 from dashboard.core.dataset import ELECTRODE, NO_UNIT, UNIT, Dataset
 from dashboard.core.parallel import single_threaded_blas, thread_map
 from dashboard.errors import EigenlensError
-from dashboard.spikes.grouping import rows_by_label
+from dashboard.spikes.dataset import rows_by_label
 from dashboard.spikes.quality.amplitudes import amplitude_metrics, measure_baseline
 from dashboard.spikes.quality.separation import leading_scores as leading_scores
 from dashboard.spikes.quality.separation import score_space, separation_metrics

@@ -12,7 +12,7 @@ from dashboard.core.parallel import Item, Result, single_threaded_blas, spans, t
 from dashboard.core.progress import report
 from dashboard.core.sampling import evenly
 from dashboard.errors import EigenlensError
-from dashboard.spikes.grouping import rows_by_electrode
+from dashboard.spikes.dataset import rows_by_electrode
 
 SAMPLE_SPIKES, FEWEST_TO_SHOW_PADDING = 200, 20
 # In typical deviations. No spike is this large, and float32 can square it.

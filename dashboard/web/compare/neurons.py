@@ -6,7 +6,7 @@ from dash import Dash, Input, Output, html, no_update
 
 from dashboard.analysis.following import Matches
 from dashboard.analysis.view import View
-from dashboard.charts.presence import presence
+from dashboard.charts.days import presence
 from dashboard.server import matching, series
 from dashboard.server.lab import Lab
 from dashboard.web import widgets

@@ -8,8 +8,8 @@ from dash import ALL, Dash, Output, State, html
 from dashboard.analysis import tables
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
-from dashboard.charts.filters import filter_histogram
 from dashboard.charts.style import message
+from dashboard.charts.thresholds import filter_histogram
 from dashboard.core.ledger import FEATURES, ROWS, Ledger, Step
 from dashboard.core.options import OPTIONS
 from dashboard.errors import EigenlensError

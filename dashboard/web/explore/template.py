@@ -11,7 +11,7 @@ from dashboard.analysis.result import Analysis
 from dashboard.analysis.selecting import TemplateMatch
 from dashboard.analysis.view import View
 from dashboard.charts.colouring import unit_swatch
-from dashboard.charts.template_errors import error_histogram
+from dashboard.charts.thresholds import error_histogram
 from dashboard.core.wording import three_figures
 from dashboard.server.lab import Lab
 from dashboard.web import widgets

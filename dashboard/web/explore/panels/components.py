@@ -8,10 +8,9 @@ from dash import Dash, Input, Output, State, ctx, html, no_update
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.selecting import selected_rows
 from dashboard.analysis.view import View
-from dashboard.charts.covariance import covariance_matrix
 from dashboard.charts.named import genome
 from dashboard.charts.named.score_charts import scree_chart
-from dashboard.charts.waveforms import pc_shapes
+from dashboard.charts.waveforms import covariance_matrix, pc_shapes
 from dashboard.server.lab import Lab
 from dashboard.web import gestures, widgets
 from dashboard.web.panel import Drawn, Panel

@@ -8,7 +8,7 @@ from dash import Dash, Output, html, no_update
 from dashboard.analysis import groups, selecting
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
-from dashboard.charts.fst import fst_matrix
+from dashboard.charts.groups import fst_matrix
 from dashboard.charts.named import genome
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab

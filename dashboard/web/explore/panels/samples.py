@@ -10,7 +10,7 @@ from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.selecting import selected_rows
 from dashboard.analysis.view import View
-from dashboard.charts.makeup import makeup
+from dashboard.charts.groups import makeup
 from dashboard.charts.named import score_charts
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab

@@ -9,11 +9,11 @@ from dashboard.analysis.selecting import AMPLITUDE, Rule, TimeOutline
 from dashboard.analysis.view import View
 from dashboard.charts.named import spike_charts
 from dashboard.charts.scatter import scatter
-from dashboard.charts.timeline import firing_rates
+from dashboard.charts.spike_times import firing_rates
 from dashboard.core.selection import Polygon
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
-from dashboard.spikes.grouping import labels_of
+from dashboard.spikes.dataset import labels_of
 from dashboard.web import gestures, questions, widgets
 from dashboard.web.panel import Drawn, Panel
 from dashboard.web.state import control

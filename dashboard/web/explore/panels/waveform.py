@@ -8,7 +8,7 @@ from dashboard.analysis.units import unit_codes
 from dashboard.analysis.view import View
 from dashboard.charts.named import spike_charts
 from dashboard.charts.style import anchor
-from dashboard.charts.waveform_density import waveform_density
+from dashboard.charts.waveforms import waveform_density
 from dashboard.core.dataset import UNIT
 from dashboard.web import gestures, widgets
 from dashboard.web.panel import Drawn, Panel

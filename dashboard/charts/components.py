@@ -1,4 +1,4 @@
-"""What a component is made of: its loadings along the genome, or on a table's columns."""
+"""Charts of the components: each one's share of the variance, and its loadings."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,21 @@ import numpy as np
 import pandas as pd
 
 from dashboard.charts import style
-from dashboard.charts.style import ACCENT, WARNING, Figure, Trace, axis, compact, panel, text
+from dashboard.charts.style import (
+    ACCENT,
+    GREY,
+    INK,
+    SECOND,
+    WARNING,
+    Figure,
+    Trace,
+    axis,
+    compact,
+    curve,
+    panel,
+    tabled,
+    text,
+)
 
 MAX_COLUMNS, MAX_LABEL = 10, 18
 # A screen shows the lowest and the highest loading of each of this many stretches.
@@ -113,3 +127,34 @@ def _contig_axis(layout: Layout) -> Figure:
     return axis(
         "Chromosome", tickvals=centres[shown], ticktext=[labels[i] for i in shown], tickangle=0
     )
+
+
+def scree(fractions: np.ndarray, noise: np.ndarray, noise_fraction: float | None = None) -> Figure:
+    """The total has an axis of its own, as it would flatten shares of one percent."""
+    numbers, shares = np.arange(1, len(fractions) + 1), 100 * fractions
+    bars = {
+        "type": "bar",
+        "name": "share",
+        "x": numbers,
+        "y": shares,
+        "marker": {"color": [GREY if is_noise else ACCENT for is_noise in noise]},
+        "hovertemplate": "PC%{x}: %{y:.3g}%<extra></extra>",
+    }
+    hover, dot = "PC1 to PC%{x}: %{y:.3g}%<extra></extra>", {"color": SECOND, "size": 5}
+    total = curve(numbers, np.cumsum(shares), SECOND, 1.5, hovertemplate=hover, yaxis="y2")
+    total |= {"name": "running total", "mode": "lines+markers", "marker": dot}
+    table = {"Component": numbers, "Share (%)": shares, "Running total (%)": total["y"]}
+    in_percent = {"rangemode": "tozero", "ticksuffix": "%", "nticks": 4}
+    beside = {"overlaying": "y", "side": "right", "showgrid": False, "tickmode": "auto"}
+    return panel(
+        [tabled(bars, table), tabled(total, {})],
+        xaxis=axis("Component", showgrid=False, tickvals=numbers[:: -(-len(numbers) // 12)]),
+        yaxis=axis("Share", **in_percent),
+        yaxis2=axis("Total", **beside, **in_percent),
+        shapes=[_noise_line(100 * noise_fraction)] if noise_fraction and noise.any() else [],
+    )
+
+
+def _noise_line(share: float) -> Figure:
+    ends = {"xref": "paper", "x0": 0, "x1": 1, "y0": share, "y1": share}
+    return {"type": "line", **ends, "line": {"color": INK, "width": 1, "dash": "dot"}}
