@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dashboard.analysis.pipeline import edited_part
+from dashboard.analysis.pipeline import part_and_edits
 from dashboard.analysis.request import Cache, Request
-from dashboard.analysis.units import paired_electrodes
+from dashboard.analysis.units import paired_electrodes, with_units
 from dashboard.core.dataset import ELECTRODE, Dataset, Snippets
 from dashboard.core.parallel import single_threaded_blas
 from dashboard.errors import EigenlensError
@@ -101,10 +101,7 @@ def follow(
     cache: Cache, requests: Sequence[Request], names: Sequence[str], reference: int
 ) -> Matches:
     """Match the days' units as they stand. `reference` lends its axes, and changes no verdict."""
-    days = [edited_part(request, cache)[0] for request in requests]
-    for name, day in zip(names, days, strict=True):
-        if not day.snippets:
-            raise EigenlensError(f"{name} holds {day.kind}, and only spikes have units.")
+    days = [with_units(*part_and_edits(request, cache)) for request in requests]
     if len(days) < 2:
         raise EigenlensError("Matching units takes two days or more. Add another recording.")
     if not 1 <= reference <= len(days):

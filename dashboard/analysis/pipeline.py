@@ -86,10 +86,9 @@ def part(request: Request, cache: Cache) -> Dataset:
     return replace(dataset, matrix=matrix)
 
 
-def edited_part(request: Request, cache: Cache) -> tuple[Dataset, Edits]:
+def part_and_edits(request: Request, cache: Cache) -> tuple[Dataset, Edits]:
     dataset = part(request, cache)
-    edits = request.source.edits(request.recording, dataset)
-    return KINDS[dataset.kind].annotate(dataset, edits), edits
+    return dataset, request.source.edits(request.recording, dataset)
 
 
 def outcome_of(request: Request, cache: Cache) -> Outcome:

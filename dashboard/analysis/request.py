@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -24,21 +24,12 @@ def cache_key(*parts: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-class Cache:
+class Cache(MemoryCache):
     """Where the pipeline's steps run, and their results wait. This one has them in memory."""
-
-    def __init__(self, max_bytes: float = float("inf")) -> None:
-        self._memory = MemoryCache(max_bytes)
 
     def computed(self, key: str, title: str, step: Callable[..., Value], *arguments: Any) -> Value:
         """Return the result of a heavy step, `step(cache, *arguments)`."""
         return self.remembered(key, lambda: step(self, *arguments))
-
-    def remembered(
-        self, key: Hashable, load: Callable[[], Value], version: Hashable = None
-    ) -> Value:
-        """Return the result of a light step. A new version takes the place of the old."""
-        return self._memory.get(key, load, version)
 
 
 class Source(Protocol):

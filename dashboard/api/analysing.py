@@ -87,9 +87,8 @@ def pca(
     with about(source):
         opened = _open(source, reading, labels, units, edits, recording)
         request, cache = Request(opened, recording, electrode, realign), Cache()
-        rows = (
-            rows_in(refit) if refit else rows_by_id(pipeline.part(request, cache).ids, keep, remove)
-        )
+        ids = pipeline.part(request, cache).ids
+        rows = rows_in(refit) if refit else rows_by_id(ids, keep, remove)
         request = replace(request, options=replace(options, rows=rows), keeps_signs=bool(refit))
         analysis = pipeline.run(request, cache)
     if out:
@@ -113,9 +112,14 @@ def project(
     **reading: Any,
 ) -> Analysis:
     """Put a source on the axes of an analysis or a result folder, about that one's mean."""
-    model = (
-        onto.outcome.model if isinstance(onto, Analysis) else result_folders.load_model(Path(onto))
-    )
+    reference = None
+    if isinstance(onto, Analysis):
+        model, reference = onto.outcome.model, pipeline.as_shown(onto)
+    else:
+        model = result_folders.load_model(Path(onto))
+        # A folder that has only its axes left can still be projected onto.
+        with suppress(InputError):
+            reference = result_folders.load(Path(onto)) if out else None
     reading["kind"] = reading.get("kind") or (None if paths_of(source) else str(model.kind))
     with about(source):
         opened = _open(source, reading, labels, units, edits, recording)
@@ -125,7 +129,7 @@ def project(
         analysis = pipeline.run(request)
     if out:
         inputs = [*provenance.inputs_of([request]), *(path / ANALYSIS for path in paths_of(onto))]
-        _save(replace(analysis, reference=_reference(onto)), Path(out), refractory_ms, inputs)
+        _save(replace(analysis, reference=reference), Path(out), refractory_ms, inputs)
     return analysis
 
 
@@ -143,15 +147,6 @@ def _open(
     if edits:
         return with_edits_of(opened, recording, read_edit_file(Path(edits))[0][0], Path(edits))
     return with_units_of(opened, recording, Path(units)) if units else opened
-
-
-def _reference(onto: PathLike | Analysis) -> Analysis | None:
-    if isinstance(onto, Analysis):
-        return pipeline.as_shown(onto)
-    # A folder that has only its axes left can still be projected onto.
-    with suppress(InputError):
-        return result_folders.load(Path(onto))
-    return None
 
 
 def _save(analysis: Analysis, folder: Path, refractory_ms: float, inputs: list[Path]) -> None:

@@ -12,7 +12,7 @@ from dashboard.analysis.edits import How, Method
 from dashboard.analysis.following import Matches, follow
 from dashboard.analysis.parts import choose, open_choices
 from dashboard.analysis.request import Cache, Request
-from dashboard.analysis.units import sorted_as, spike_table
+from dashboard.analysis.units import sorted_as, spike_table, with_units
 from dashboard.api.reproducing import with_edits_of
 from dashboard.api.sorting import Sorted
 from dashboard.api.sources import PathLike, Source, about, open_spikes, paths_of
@@ -79,9 +79,11 @@ def match(
             match_folders.write(result, replace(matches, record=record))
             for number, request in enumerate(requests, 1):
                 # Units that the file does not carry would mean nothing without their labels.
-                dataset, made = pipeline.edited_part(request, cache)
+                dataset, made = pipeline.part_and_edits(request, cache)
                 if made:
-                    result.write_tables({f"labels-day{number}": spike_table(dataset)})
+                    result.write_tables(
+                        {f"labels-day{number}": spike_table(with_units(dataset, made))}
+                    )
     return matches
 
 

@@ -28,7 +28,7 @@ from dashboard.spikes.snippet_format import format_of
 from dashboard.spikes.sorting import sort_spikes
 from dashboard.spikes.templates import templates_of
 from dashboard.store import sort_folders
-from dashboard.store.folders import SORT, new_result
+from dashboard.store.folders import SORT, NewResult, new_result
 from dashboard.store.unit_export import write_units
 
 
@@ -69,51 +69,52 @@ def sort(
 
     `export` adds "mat" or "nwb" files to the folder `out`.
     """
-    earlier, how = None, How(Method.AUTOMATIC, seed)
-    if like:
-        earlier = (
-            like.templates if isinstance(like, Sorted) else sort_folders.load_templates(Path(like))
-        )
-        name = like.request.source.name if isinstance(like, Sorted) else Path(like).resolve().name
-        how, realign = (
-            How(Method.REPEAT, seed, source=name or "another day", adapted=adapt),
-            earlier.realigned,
-        )
+    earlier, how = _repeated(like, seed, adapt) if like else (None, How(Method.AUTOMATIC, seed))
+    realign = earlier.realigned if earlier else realign
     with about(source):
         opened, cache = open_spikes(source, reading), Cache()
-        request = Request(opened, recording, electrode, realign)
-        dataset, shaped = (
-            pipeline.part(replace(request, realigned=r), cache) for r in (False, realign)
-        )
-        hints = notes.of_choices(opened.contents, dataset, pooled=False)
-        said = [f"Artefacts: {artefacts_in(dataset)}.", *(note.text for note in hints)]
+        request = Request(opened, recording, electrode)
+        dataset = pipeline.part(request, cache)
+        shaped = pipeline.part(replace(request, realigned=realign), cache)
         if earlier:
             labels, changes = repeating.repeat(dataset, earlier, adapt, seed)
-            said += changes
         else:
-            labels = sort_spikes(shaped, seed)
-        edits = sorted_as(dataset, labels, how)
+            labels, changes = sort_spikes(shaped, seed), []
+        edits = sorted_as(dataset, labels, replace(how, realigned=realign))
+        hints = notes.of_choices(opened.contents, dataset, pooled=False)
         result = Sorted(
             with_units(dataset, edits),
             labels,
             unit_quality(with_units(shaped, edits)),
             SortTemplates(format_of(dataset), realign, _templates(shaped, labels)),
-            tuple(said),
-            replace(request, source=opened.with_edits(recording, edits), realigned=False),
+            (f"Artefacts: {artefacts_in(dataset)}.", *(hint.text for hint in hints), *changes),
+            replace(request, source=opened.with_edits(recording, edits)),
         )
         if out:
             inputs = [*opened.files, *(path / SORT for path in paths_of(like or []))]
-            text = joined(methods.of_data(request, dataset), methods.of_sorting(dataset, edits))
             with new_result(Path(out), SORT, inputs) as folder:
-                folder.write_tables({"units": result.units})
-                for file_format in dict.fromkeys(("csv", *export)):
-                    with folder.open(f"labels.{file_format}") as file:
-                        write_units(result.dataset, edits, file_format, file)
-                drawn = _electrodes(shaped, edits, joined(opened.name, dataset.name))
-                sort_folders.write(
-                    folder, result.templates, drawn, provenance.record(text, opened.files)
-                )
+                _write(folder, result, shaped, export)
     return result
+
+
+def _repeated(like: PathLike | Sorted, seed: int, adapt: bool) -> tuple[SortTemplates, How]:
+    if isinstance(like, Sorted):
+        templates, name = like.templates, like.request.source.name or "another day"
+    else:
+        templates, name = sort_folders.load_templates(Path(like)), Path(like).resolve().name
+    return templates, How(Method.REPEAT, seed, source=name, adapted=adapt)
+
+
+def _write(folder: NewResult, result: Sorted, shaped: Dataset, export: tuple[str, ...]) -> None:
+    source = result.request.source
+    edits = source.edits(result.request.recording, shaped)
+    folder.write_tables({"units": result.units})
+    for file_format in dict.fromkeys(("csv", *export)):
+        with folder.open(f"labels.{file_format}") as file:
+            write_units(shaped, edits, file_format, file)
+    text = joined(methods.of_data(result.request, shaped), methods.of_sorting(shaped, edits))
+    drawn = _electrodes(shaped, edits, joined(source.name, shaped.name))
+    sort_folders.write(folder, result.templates, drawn, provenance.record(text, source.files))
 
 
 def _templates(dataset: Dataset, labels: np.ndarray) -> dict[int, Any]:

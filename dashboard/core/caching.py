@@ -33,8 +33,10 @@ class MemoryCache:
         # Evicting an item can end an object, whose own results are then dropped.
         self._lock = threading.RLock()
 
-    def get(self, key: Hashable, load: Callable[[], Value], version: Hashable = None) -> Value:
-        """A new version of a key takes the place of the old."""
+    def remembered(
+        self, key: Hashable, load: Callable[[], Value], version: Hashable = None
+    ) -> Value:
+        """Return what `load` gave. A new version of a key takes the place of the old."""
         with self._lock:
             if item := self._current(key, version):
                 return item.value
@@ -89,7 +91,7 @@ def while_alive(most: int) -> Callable[[Function], Function]:
             def load() -> tuple[Any, object]:
                 return function(owner, *arguments), weakref.ref(owner, lambda _: results.drop(key))
 
-            return results.get(key, load)[0]
+            return results.remembered(key, load)[0]
 
         return cast(Function, remembering)
 

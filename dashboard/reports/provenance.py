@@ -28,8 +28,7 @@ def of_analysis(analysis: Analysis) -> Record:
 
 
 def of_match(matches: Matches, requests: Sequence[Request], cache: Cache) -> Record:
-    days = ((request, pipeline.part(request, cache)) for request in requests)
-    sortings = [methods.of_sorting(day, one.source.edits(one.recording, day)) for one, day in days]
+    sortings = [methods.of_sorting(*pipeline.part_and_edits(one, cache)) for one in requests]
     return record(methods.of_days(matches, sortings), inputs_of(requests))
 
 

@@ -57,25 +57,22 @@ def report_of(result: Analysis | Matches, view: View) -> Report:
     if isinstance(result, Matches):
         return _of_days(result, view)
     whole, record = result.whole, provenance.of_analysis(result)
-    found: dict[str, Any] = (
-        dict(whole.stored.files) if whole.stored else _named(tables(whole, view.refractory_ms))
-    )
+    found = whole.stored.files if whole.stored else _named(tables(whole, view.refractory_ms))
     for path in (one for one in found.values() if isinstance(one, Path) and not one.is_file()):
         raise InputError(path, "this table is missing. Compute the result again.")
 
     def everything() -> dict[str, Content]:
         more = {"scores.csv": whole.scores, "loadings.csv": whole.loadings}
         if whole.dataset.snippets:
-            more["labels.csv"] = spike_table(whole.dataset).assign(id=whole.dataset.ids)
+            more["labels.csv"] = whole.dataset.ids.to_frame("id").join(spike_table(whole.dataset))
         return {**more, **({} if whole.stored else for_other_tools(whole)), **found}
 
     shown = {"variance": whole.variance}
     shown |= {name: _as_table(found[f"{name}.csv"]) for name in SHOWN if f"{name}.csv" in found}
     findings = record.get("findings", whole.findings)
     figure = standard_figure(result, view)
-    return Report(
-        whole.title or "Principal components", figure, record, findings, shown, everything
-    )
+    title = whole.title or "Principal components"
+    return Report(title, figure, record, findings, shown, everything)
 
 
 def write_report(report: Report, kind: str, file: IO[bytes], paper: Paper) -> None:
@@ -102,7 +99,7 @@ def _of_days(matches: Matches, view: View) -> Report:
     return Report(title, figure, record, [matches.summary], shown, lambda: _named(matches.tables))
 
 
-def _named(found: Mapping[str, pd.DataFrame]) -> dict[str, Content]:
+def _named(found: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     return {f"{name}.csv": table for name, table in found.items()}
 
 
@@ -132,18 +129,9 @@ def _members(report: Report, paper: Paper) -> Iterator[tuple[str, Content]]:
 
 def _page(report: Report, svg: bytes) -> bytes:
     source = files(__package__).joinpath("report.html").read_text("utf-8")
-    return (
-        Template(source, autoescape=True)
-        .render(
-            report=report,
-            picture=base64.b64encode(svg).decode(),
-            tables=[
-                _table(SHOWN[name], table) for name, table in report.tables.items() if len(table)
-            ],
-            today=date.today().isoformat(),
-        )
-        .encode()
-    )
+    shown = [_table(SHOWN[name], table) for name, table in report.tables.items() if len(table)]
+    about = {"picture": base64.b64encode(svg).decode(), "today": date.today().isoformat()}
+    return Template(source, autoescape=True).render(about, report=report, tables=shown).encode()
 
 
 def _table(heading: str, table: pd.DataFrame) -> dict[str, Any]:

@@ -4,6 +4,7 @@ They run in worker processes, and each is one step to undo.
 """
 
 from collections.abc import Callable, Mapping
+from typing import cast
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from dashboard.core import progress
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.wording import counted, joined
 from dashboard.errors import EigenlensError
-from dashboard.server.library_source import LibrarySource
 from dashboard.server.logs import ElectrodeLog
 from dashboard.server.sharding import sort_electrodes
 from dashboard.server.storage import JobCache
@@ -33,9 +33,8 @@ Logs = Mapping[int, ElectrodeLog]
 
 
 def opened(request: Request, cache: Cache) -> tuple[Dataset, Logs]:
-    assert isinstance(request.source, LibrarySource)
-    dataset = pipeline.part(request, cache)
-    return dataset, request.source.edits(request.recording, dataset)
+    """Return a part of a library's dataset, whose edits are all logs."""
+    return cast(tuple[Dataset, Logs], pipeline.part_and_edits(request, cache))
 
 
 def has_units(request: Request, cache: Cache) -> bool:

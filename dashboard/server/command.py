@@ -67,7 +67,7 @@ def edits_of(screen: Screen, place: int) -> bytes:
     names = screen.matched.followed.names if screen.matched else [r.source.name for r in requests]
     files, recordings = list(_entries(requests)), []
     for name, request in zip(names, requests, strict=True):
-        entry, logs = _entry(request), auto_sorting.opened(request, screen.lab)[1]
+        entry, logs = _entry(request), pipeline.part_and_edits(request, screen.lab)[1]
         rows = rows_name(pipeline.contents_of(request.source, screen.lab))
         made = {number: log for number, log in logs.items() if log.history.done}
         where = files.index(entry.id), entry.answers, request.recording

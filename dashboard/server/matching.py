@@ -7,6 +7,7 @@ import pandas as pd
 from dashboard.analysis.following import Matches, follow
 from dashboard.analysis.request import cache_key
 from dashboard.analysis.view import View
+from dashboard.core.dataset import Kind
 from dashboard.errors import EigenlensError
 from dashboard.server import series, verdict_log
 from dashboard.server.lab import Lab
@@ -65,6 +66,8 @@ def revision(lab: Lab, days: Series) -> int:
 
 def matched(lab: Lab, view: View) -> Matched:
     days = series.of(lab, view)
+    if (kind := days.reference.entry.kind) != Kind.WAVEFORMS:
+        raise EigenlensError(f"These days hold {kind}, and only spikes have units.")
     seen, reference = revision(lab, days), days.days.index(days.reference) + 1
     requests, names = [day.request(lab) for day in days.days], [day.name for day in days.days]
     parts = [(day.id, day.name, one.part_key) for day, one in zip(days.days, requests, strict=True)]

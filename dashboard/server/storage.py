@@ -4,7 +4,6 @@ import shutil
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,13 +19,21 @@ from dashboard.store.library import Library
 from dashboard.store.uploads import Uploads
 
 
-@dataclass(frozen=True)
 class Storage:
-    library: Library
-    uploads: Uploads
-    cache: DiskCache
-    roots: DataRoots
-    shards: Path  # what running jobs share with a cluster
+    def __init__(self, settings: Settings) -> None:
+        root = settings.workspace
+        try:
+            _open_folder(root)
+        except OSError as error:
+            raise EigenlensError(
+                f"{root} cannot be the workspace ({error.strerror}). "
+                "Name a folder of your own in EIGENLENS_WORKSPACE."
+            ) from error
+        self.library = Library(root / "datasets")
+        self.uploads = Uploads(root / "uploads")
+        self.cache = DiskCache(root / "cache", settings.cache_bytes)
+        self.roots = DataRoots(settings)
+        self.shards = root / "shards"  # what running jobs share with a cluster
 
     def tidy(self) -> None:
         """Clear away what a killed server left. No job may be running."""
@@ -40,23 +47,7 @@ class Storage:
             self.cache.trim()
 
 
-@cache
-def open_storage(settings: Settings) -> Storage:
-    root = settings.workspace
-    try:
-        _open_folder(root)
-    except OSError as error:
-        raise EigenlensError(
-            f"{root} cannot be the workspace ({error.strerror}). "
-            "Name a folder of your own in EIGENLENS_WORKSPACE."
-        ) from error
-    return Storage(
-        Library(root / "datasets"),
-        Uploads(root / "uploads"),
-        DiskCache(root / "cache", settings.cache_bytes),
-        DataRoots(settings),
-        root / "shards",
-    )
+open_storage = cache(Storage)  # once in each process
 
 
 def _open_folder(root: Path) -> None:

@@ -90,7 +90,8 @@ class Library:
         for path in (path for path in staged.rglob("*") if not path.is_symlink()):
             make_durable(path)
         with self._lock():
-            if not (same := next((e for e in self.entries() if _same(e, entry)), None)):
+            held = (one for one in self.entries() if one.content_hash == entry.content_hash)
+            if not (same := next(held, None)):
                 move(staged, self.folder(entry.id))
                 return entry
             # Originals that moved, or came as a copy, serve the entry from their new place.
@@ -148,10 +149,6 @@ class Library:
 
 def _holds(folder: Path, entry_id: str) -> bool:
     return bool(_ID.fullmatch(entry_id)) and (folder / entry_id).is_dir()
-
-
-def _same(one: Entry, other: Entry) -> bool:
-    return one.content_hash == other.content_hash
 
 
 def _link(source: Path, target: Path) -> None:

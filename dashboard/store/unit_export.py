@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dashboard.analysis.edits import Edits
-from dashboard.analysis.units import described, spike_table
+from dashboard.analysis.units import described, spike_table, with_units
 from dashboard.core.dataset import ELECTRODE, NO_UNIT, TIME, UNIT, Dataset
 from dashboard.errors import EigenlensError
 from dashboard.store.csv_export import write_csv
@@ -20,7 +20,7 @@ def write_units(dataset: Dataset, edits: Edits, file_format: str, file: IO[bytes
     """Write the unit of every spike. Unit numbers start afresh on each electrode."""
     if file_format not in FORMATS:
         raise EigenlensError(f"Units are saved as .csv, .mat or .nwb, not as .{file_format}.")
-    spikes = spike_table(dataset)
+    spikes = spike_table(with_units(dataset, edits))
     if file_format == "csv":
         write_csv(spikes, file)
         return

@@ -77,7 +77,7 @@ def _register_tables(server: Flask, shown: Callable[..., Screen]) -> None:
     @server.get("/download/units.<ending>")
     def download_units(ending: str) -> Response:
         screen = shown(EXPLORE, electrode=ALL_ELECTRODES, alignment=None)
-        dataset, edits = pipeline.edited_part(screen.requests[0], screen.lab)
+        dataset, edits = pipeline.part_and_edits(screen.requests[0], screen.lab)
         return _file(
             screen, f"units.{ending}", lambda file: write_units(dataset, edits, ending, file)
         )

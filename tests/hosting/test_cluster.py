@@ -13,6 +13,7 @@ from click.testing import CliRunner
 from distributed import Client, get_task_stream
 
 from dashboard.analysis import fitting, pipeline
+from dashboard.analysis.units import with_units
 from dashboard.cli import main
 from dashboard.core import progress
 from dashboard.core.matrix import DenseMatrix, spreading
@@ -167,7 +168,7 @@ def test_electrodes_are_tasks_and_can_be_cancelled(lab, dask, array):
         worker.resume()
 
     ready(lab.start("Sorting", auto_sorting.sort_automatically, request, False).result)
-    labels = labels_of(pipeline.edited_part(request, lab)[0])
+    labels = labels_of(with_units(*pipeline.part_and_edits(request, lab)))
     assert local.max() > 1
     np.testing.assert_array_equal(labels, local)
 

@@ -108,11 +108,11 @@ def test_the_shelf_weighs_what_is_in_memory_and_keeps_one_version(tmp_path):
     def reloads(count, load, version=None):
         loads.clear()
         for key in reversed(range(count)):
-            shelf.get(key, load, version)
+            shelf.remembered(key, load, version)
         for key in range(count):
-            shelf.get(key, lambda: loads.append(None), version)
+            shelf.remembered(key, lambda: loads.append(None), version)
         return len(loads)
 
     assert reloads(20, lambda: read_parcel(tmp_path / "mapped")) == 0
     assert reloads(20, lambda: (np.zeros(10_000)[:1],), "heavy") == 20 - FEWEST_ITEMS
-    assert shelf.get(19, lambda: "again") == "again"
+    assert shelf.remembered(19, lambda: "again") == "again"

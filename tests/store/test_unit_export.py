@@ -7,7 +7,7 @@ from scipy.io import loadmat
 from spikeinterface.extractors.nwbextractors import NwbSortingExtractor
 
 from dashboard.analysis.edits import How, Method
-from dashboard.analysis.units import sorted_as, with_units
+from dashboard.analysis.units import sorted_as
 from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import waveform_dataset
 from dashboard.spikes.editing import Unit
@@ -30,7 +30,7 @@ def exported(dataset, file_format, labels=LABELS):
     edits = sorted_as(dataset, labels, How(Method.IMPORT))
     if 7 in edits and 1 in edits[7].sort.units:
         edits[7].sort.units[1] = DESCRIBED
-    write_units(with_units(dataset, edits), edits, file_format, file)
+    write_units(dataset, edits, file_format, file)
     return file.getvalue()
 
 
