@@ -39,10 +39,8 @@ class Gain:
     fact: str = ""
 
 
-def sampling_rate(source: ArraySource, given: float | None) -> tuple[float | None, Choice]:
-    rate_hz = given or _stated_rate(source)
-    chosen = None if rate_hz is None else f"{rate_hz:.10g}"
-    return rate_hz, Choice("sampling_rate", RATE_QUESTION, chosen=chosen)
+def rate_choice(rate_hz: float | None, question: str = RATE_QUESTION) -> Choice:
+    return Choice("sampling_rate", question, chosen=f"{rate_hz:.10g}" if rate_hz else None)
 
 
 def stated_gain(source: ArraySource, n_channels: int) -> Gain:
@@ -64,7 +62,7 @@ def stated_gain(source: ArraySource, n_channels: int) -> Gain:
     return Gain(np.array([unit_uv]), True, f"{unit_uv:,.0f} µV per stored unit")
 
 
-def _stated_rate(source: ArraySource) -> float | None:
+def stated_rate(source: ArraySource) -> float | None:
     for array in source.named(f"{names.RATES}|{names.INTERVALS}"):
         if not array.numeric or array.values.size != 1:
             continue

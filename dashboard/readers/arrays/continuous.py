@@ -5,7 +5,12 @@ import numpy as np
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.wording import listed
 from dashboard.readers.arrays import axes, companions, names
-from dashboard.readers.arrays.calibration import SPIKE_RATES_HZ, sampling_rate, stated_gain
+from dashboard.readers.arrays.calibration import (
+    SPIKE_RATES_HZ,
+    rate_choice,
+    stated_gain,
+    stated_rate,
+)
 from dashboard.readers.arrays.options import POLARITY_LABELS
 from dashboard.readers.arrays.variables import ArraySource, require_finite
 from dashboard.readers.contract import Candidate, Choice, NeedsAnswer, ReadOptions
@@ -24,9 +29,9 @@ def read_continuous(source: ArraySource, options: ReadOptions) -> tuple[Dataset,
     stored, order = _axis_order(source, options.axes)
     signal = axes.arrange(stored, order, ROLES)
     sample_times_s, clock_rate_hz = _sample_clock(source, len(signal))
-    rate_hz, rate_choice = sampling_rate(source, options.sampling_rate or clock_rate_hz)
+    rate_hz = options.sampling_rate or clock_rate_hz or stated_rate(source)
     if rate_hz is None:
-        raise NeedsAnswer(source.path, rate_choice)
+        raise NeedsAnswer(source.path, rate_choice(None))
     _require_detectable(source, signal, rate_hz)
     threshold = options.threshold or detection.DEFAULT_THRESHOLD
     found = detection.detect_spikes(signal, rate_hz, polarity=options.polarity, threshold=threshold)
@@ -68,7 +73,7 @@ def read_continuous(source: ArraySource, options: ReadOptions) -> tuple[Dataset,
     choices = [axes.axes_choice(stored, ROLES, order)] if signal.shape[1] > 1 else []
     return dataset, [
         *choices,
-        rate_choice,
+        rate_choice(rate_hz),
         Choice("polarity", "Which way do spikes point?", polarities, max(ways, key=ways.count)),
         Choice("threshold", "How many noise SDs must a spike pass?", chosen=f"{threshold:g}"),
     ]

@@ -12,7 +12,7 @@ from dashboard.core.dataset import Dataset, Kind
 from dashboard.core.matrix import DenseMatrix
 from dashboard.genetics.dataset import genotype_dataset
 from dashboard.readers.arrays import axes, companions, names
-from dashboard.readers.arrays.calibration import sampling_rate
+from dashboard.readers.arrays.calibration import stated_rate
 from dashboard.readers.arrays.calls import (
     MISSING_MARKS,
     first_non_count,
@@ -93,7 +93,7 @@ def _kind_of_measurements(source: ArraySource, values: np.ndarray, options: Read
     along_short, along_long = (axes.smoothness(values, a) for a in (short_axis, 1 - short_axis))
     margin = axes.margin(values)
     timed = any(times.values.size in values.shape for times in companions.all_times(source))
-    has_rate = sampling_rate(source, options.sampling_rate)[0] is not None
+    has_rate = options.sampling_rate or stated_rate(source)
     if long and has_rate and along_long > along_short + margin:
         return "continuous"
     if max(values.shape) >= MIN_SIGNAL_SAMPLES and (

@@ -13,7 +13,7 @@ import numpy as np
 from dashboard.core.wording import counted, listed
 from dashboard.errors import InputError
 from dashboard.readers.arrays import names
-from dashboard.readers.arrays.calibration import RATE_QUESTION
+from dashboard.readers.arrays.calibration import rate_choice
 from dashboard.readers.arrays.interpret import interpret
 from dashboard.readers.arrays.options import check_options
 from dashboard.readers.contract import (
@@ -231,7 +231,7 @@ def _first_question(choices: Sequence[Choice], options: ReadOptions, layout: Raw
     """Ask one thing, but name all that is missing, so that one more command is enough."""
     unknown = [choice for choice in choices if choice.chosen is None]
     if not (options.sampling_rate or layout.stated):
-        unknown.append(Choice("sampling_rate", RATE_QUESTION))
+        unknown.append(rate_choice(None))
     rest = listed(choice.option.replace("_", " ") for choice in unknown[1:])
     also = f"This raw binary file does not state its {rest} either." if rest else ""
     return replace(unknown[0], question=f"{unknown[0].question} {also}".strip())

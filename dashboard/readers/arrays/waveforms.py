@@ -9,15 +9,8 @@ import pandas as pd
 
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.wording import counted
-from dashboard.readers.arrays import axes, companions, names
-from dashboard.readers.arrays.calibration import (
-    TimeUnit,
-    is_counter,
-    read_clock,
-    sampling_rate,
-    stated_gain,
-    whole_numbers,
-)
+from dashboard.readers.arrays import axes, calibration, companions, names
+from dashboard.readers.arrays.calibration import TimeUnit, stated_rate, whole_numbers
 from dashboard.readers.arrays.variables import ArraySource, require_finite
 from dashboard.readers.contract import Choice, NeedsAnswer, ReadOptions
 from dashboard.spikes.dataset import waveform_dataset
@@ -33,13 +26,13 @@ class SpikeBlock:
         self.axes_choice = axes.axes_choice(values, axes.WAVEFORM_AXES[: values.ndim], order)
         self.waveforms = np.atleast_3d(axes.arrange(values, order, axes.WAVEFORM_AXES))
         n_spikes, _, n_channels = self.waveforms.shape
-        self.gain = stated_gain(source, n_channels)
+        self.gain = calibration.stated_gain(source, n_channels)
         if self.gain.factors is not None:
             self.waveforms = self.waveforms * self.gain.factors.astype(np.float32)
         times = companions.spike_times(source, n_spikes)
         self.ticks = times.values.ravel().astype(np.float64) if times else None
         self.time_unit = times.time_unit if times else None
-        if plain and self.ticks is not None and not is_counter(self.ticks):
+        if plain and self.ticks is not None and not calibration.is_counter(self.ticks):
             self.time_unit = self.time_unit or "s"
         electrode = companions.electrodes(source, n_spikes)
         numbers = electrode.values.ravel() if electrode else source.array.name.electrode
@@ -68,16 +61,16 @@ def read_waveforms(
     sources: list[ArraySource], options: ReadOptions, plain: bool
 ) -> tuple[list[Dataset], list[Choice]]:
     blocks = [SpikeBlock(source, options, plain) for source in sources]
-    rate_hz, rate_choice = sampling_rate(sources[0], options.sampling_rate)
+    rate_hz = options.sampling_rate or stated_rate(sources[0])
     choices = [blocks[0].axes_choice]
     clock = None
     if trains := [train for block in blocks for train in block.trains()]:
         stated = next(block.time_unit for block in blocks if block.ticks is not None)
-        clock = read_clock(trains, rate_hz, options.time_unit, stated)
+        clock = calibration.read_clock(trains, rate_hz, options.time_unit, stated)
         choices.append(clock.choice)
     waits = clock and clock.seconds_per_tick is None and all(map(whole_numbers, trains))
     if rate_hz or waits or (trains and options.time_unit == "samples"):
-        choices.append(rate_choice)
+        choices.append(calibration.rate_choice(rate_hz))
     element = attrgetter("source.array.name.element")
     days = [list(day) for _, day in groupby(sorted(blocks, key=element), element)]
     return [_recording(day, clock, options) for day in days], choices
@@ -148,7 +141,7 @@ def _recording(blocks: list[SpikeBlock], clock: TimeUnit | None, options: ReadOp
         times_s=times_s,
         electrode=_joined([block.electrode for block in blocks]),
         unit=np.concatenate([block.unit for block in blocks]),
-        sampling_rate_hz=sampling_rate(first.source, options.sampling_rate)[0],
+        sampling_rate_hz=options.sampling_rate or stated_rate(first.source),
         microvolts=all(block.gain.microvolts for block in blocks),
         name=names.recording_name(first.source.array.name),
         facts={label: text for label, text in facts.items() if text},

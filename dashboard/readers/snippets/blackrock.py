@@ -8,14 +8,8 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.snippets.recordings import (
-    StoredSpikes,
-    assemble,
-    known_gain,
-    no_spikes,
-    resets_before,
-)
-from dashboard.readers.snippets.records import damaged, layout, map_records
+from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
+from dashboard.readers.snippets.records import damaged, layout, map_records, no_spikes
 
 NEV_MAGIC = (b"NEURALEV", b"BREVENTS")
 NSX_MAGIC = (b"NEURALSG", b"NEURALCD", b"BRSMPGRP")
@@ -44,10 +38,6 @@ NOISE_UNIT = 255
 LAST_ELECTRODE = {2: 2048, 3: 10_000}
 # The gain of the analog inputs overflows its 16 bits; Blackrock's own reader mends it likewise.
 OVERFLOWED_GAIN_NV = {21_516: 152_592.547}
-
-
-def recognises(path: Path, head: bytes) -> bool:
-    return head.startswith(NEV_MAGIC + NSX_MAGIC)
 
 
 def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
@@ -148,4 +138,4 @@ def _electrodes(
     return gain_uv, encodings
 
 
-FORMAT = Format(recognises, read)
+FORMAT = Format(lambda path, head: head.startswith(NEV_MAGIC + NSX_MAGIC), read)

@@ -39,14 +39,11 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     times_s = records["time_us"] / 1e6
     unit = np.maximum(records["cell"], 0)
     volts = [positive_number(word) or np.nan for word in header.get("adbitvolts", "").split()]
-    gain_uv = known_gain(np.array(volts) * 1e6) if len(volts) in (1, channels) else None
-    facts = {}
-    if header.get("inputinverted", "").lower() == "true":
-        if gain_uv is None:
-            facts["Polarity"] = Inversion.KEPT.value
-        else:
-            gain_uv = -gain_uv
-            facts["Polarity"] = Inversion.TURNED_BACK.value
+    inverted = header.get("inputinverted", "").lower() == "true"
+    uv_per_volt = -1e6 if inverted else 1e6
+    gain_uv = known_gain(np.array(volts) * uv_per_volt) if len(volts) in (1, channels) else None
+    inversion = Inversion.KEPT if gain_uv is None else Inversion.TURNED_BACK
+    facts = {"Polarity": inversion.value} if inverted else {}
     entity = header.get("acqentname") or header.get("nlx_base_class_name", "")
     number = re.search(r"[0-9]{1,6}", entity)
     spikes = StoredSpikes(

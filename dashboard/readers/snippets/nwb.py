@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 import h5py
@@ -11,8 +11,8 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.readers.arrays.hdf5_tree import attribute_text, decoded
 from dashboard.readers.limits import MAX_NESTING, require_size
-from dashboard.readers.snippets.recordings import StoredSpikes, known_gain, no_spikes
-from dashboard.readers.snippets.records import positive_number
+from dashboard.readers.snippets.recordings import StoredSpikes, known_gain
+from dashboard.readers.snippets.records import no_spikes, positive_number
 
 MAX_COMPRESSION = 2_000  # deflate reaches about 1,000 on a run of zeros
 
@@ -21,17 +21,6 @@ MICROVOLTS = {"volts": 1e6, "v": 1e6, "millivolts": 1e3, "mv": 1e3, "microvolts"
 # "volts" is the schema's default, so it also labels values that were never converted.
 MAX_SPIKE_UV = 1e6
 SAME_TIME_S = 1e-6
-
-
-def _groups_by_type(file: h5py.File) -> dict[str, list[h5py.Group]]:
-    groups = defaultdict(list)
-
-    def note(name: str, node: h5py.HLObject) -> None:
-        if isinstance(node, h5py.Group):
-            groups[attribute_text(node, "neurodata_type")].append(node)
-
-    file.visititems(note)  # follows hard links only
-    return groups
 
 
 @dataclass(frozen=True)
@@ -50,6 +39,7 @@ class NwbGroup:
 
     def dataset(self, name: str) -> h5py.Dataset | None:
         """Look up a dataset one link at a time, since h5py would follow links to other files."""
+        problem = f"{name} links out of the file or to itself. Export one file that holds it all."
         node, steps, hops = self.group, list(PurePosixPath(name).parts), 0
         while steps:
             step = steps.pop(0)
@@ -64,16 +54,17 @@ class NwbGroup:
             elif isinstance(link, h5py.SoftLink) and (hops := hops + 1) <= MAX_NESTING:
                 steps[:0] = PurePosixPath(link.path).parts
             else:
-                raise self._elsewhere(name)
+                raise InputError(self.path, problem, self.name)
         if not isinstance(node, h5py.Dataset):
             return None
         if node.external or node.is_virtual:
-            raise self._elsewhere(name)
+            raise InputError(self.path, problem, self.name)
         return node
 
-    def _elsewhere(self, name: str) -> InputError:
-        problem = f"{name} links out of the file or to itself. Export one file that holds it all."
-        return InputError(self.path, problem, self.name)
+    def holds(self, name: str) -> bool:
+        """Is this dataset there and not empty? Linked data is judged when it is read."""
+        link = self.group.get(name, getlink=True)
+        return bool(self.group[name].size if isinstance(link, h5py.HardLink) else link)
 
     def numbers(self, name: str, float_type: type = np.float64) -> np.ndarray | None:
         """Read whole numbers as they are stored, and others as `float_type`."""
@@ -100,10 +91,10 @@ class NwbGroup:
             raise self.error(f"{name}_index does not fit {name}")
         return bounds
 
-    def ragged(self, name: str, n_rows: int) -> list[np.ndarray] | None:
+    def ragged(self, name: str, n_rows: int) -> list[np.ndarray]:
         values = self.numbers(name)
         if values is None:
-            return None
+            return [np.empty(0)] * n_rows
         bounds = self.ragged_bounds(name, len(values))
         bounds = np.arange(len(values) + 1) if bounds is None else bounds
         if values.ndim != 1 or len(bounds) != n_rows + 1:
@@ -118,37 +109,38 @@ class NwbUnit:
     times_s: np.ndarray
 
 
+def _groups_by_type(path: Path, file: h5py.File) -> dict[str, list[NwbGroup]]:
+    groups = defaultdict(list)
+
+    def note(name: str, node: h5py.HLObject) -> None:
+        if isinstance(node, h5py.Group):
+            groups[attribute_text(node, "neurodata_type")].append(NwbGroup(path, node))
+
+    file.visititems(note)  # follows hard links only
+    return groups
+
+
 def holds_spikes(path: Path) -> bool:
     """Is this an NWB file with snippets, or with a sort and no signal to cut them from?"""
     with h5py.File(path, "r") as file:
         if "nwb_version" not in file.attrs:
             return False
-        groups = _groups_by_type(file)
-        filled = _filled(path, groups["SpikeEventSeries"], "data")
-        filled += _filled(path, groups["Units"], "waveforms")
+        groups = _groups_by_type(path, file)
+        filled = [node for node in groups["SpikeEventSeries"] if node.holds("data")]
+        filled += [node for node in groups["Units"] if node.holds("waveforms")]
         return bool(filled or (groups["Units"] and not groups["ElectricalSeries"]))
-
-
-def _filled(path: Path, groups: Sequence[h5py.Group], name: str) -> list[NwbGroup]:
-    """Leave out the groups with no or empty data; linked data is judged when it is read."""
-    links = ((group, group.get(name, getlink=True)) for group in groups)
-    return [
-        NwbGroup(path, group)
-        for group, link in links
-        if link is not None and (not isinstance(link, h5py.HardLink) or group[name].size)
-    ]
 
 
 def read_spikes(path: Path) -> list[StoredSpikes]:
     with h5py.File(path, "r") as file:
-        groups = _groups_by_type(file)
-        series = _filled(path, groups["SpikeEventSeries"], "data")
-        tables = _filled(path, groups["Units"], "waveforms")
+        groups = _groups_by_type(path, file)
+        series = [node for node in groups["SpikeEventSeries"] if node.holds("data")]
+        tables = [node for node in groups["Units"] if node.holds("waveforms")]
         if not series and not tables:
             raise no_spikes(
                 path, "this NWB file holds sorted units, but no waveform for each spike"
             )
-        units = _units(NwbGroup(path, groups["Units"][0])) if len(groups["Units"]) == 1 else []
+        units = _units(groups["Units"][0]) if len(groups["Units"]) == 1 else []
         parts = [_series(node, number, units) for number, node in enumerate(series, 1)]
         return parts + [part for table in tables for part in _table(table)]
 
@@ -169,9 +161,8 @@ def _units(table: NwbGroup) -> list[NwbUnit]:
     # Unit 0 means "in no unit" here, while NWB's ids usually start from it.
     keep_ids = (ids > 0).all() and len(np.unique(ids)) == len(ids)
     numbers = ids if keep_ids else np.arange(1, len(ids) + 1)
-    blank = [np.empty(0)] * len(ids)
-    times = table.ragged("spike_times", len(ids)) or blank
-    channels = table.ragged("electrodes", len(ids)) or blank
+    times = table.ragged("spike_times", len(ids))
+    channels = table.ragged("electrodes", len(ids))
     electrode_ids = table.numbers(ELECTRODE_IDS)
     return [
         NwbUnit(int(number), _electrode(table, rows, electrode_ids), times_s)
@@ -179,10 +170,8 @@ def _units(table: NwbGroup) -> list[NwbUnit]:
     ]
 
 
-def _waveforms(
-    node: NwbGroup, name: str
-) -> tuple[np.ndarray, h5py.Dataset, np.ndarray | None, float]:
-    """Return the stored values, their dataset, and the gain and offset in microvolts."""
+def _waveforms(node: NwbGroup, name: str) -> StoredSpikes:
+    """Return the stored values, with their gain and offset in microvolts."""
     values, dataset = node.numbers(name, np.float32), node.dataset(name)
     if values is None or dataset is None or not values.size:
         raise node.error(f"{name} is missing or empty")
@@ -197,27 +186,24 @@ def _waveforms(
         gain_uv = gain_uv * by_channel
     offset_uv = unit_uv * float(dataset.attrs.get("offset", 0.0))
     plausible = peak * float(np.abs(gain_uv).max()) < MAX_SPIKE_UV and abs(offset_uv) < 1e12
-    return values, dataset, known_gain(gain_uv) if plausible else None, offset_uv
+    known = known_gain(gain_uv) if plausible else None
+    return StoredSpikes(values, np.arange(len(values)), gain_uv=known, offset_uv=offset_uv)
 
 
 def _series(node: NwbGroup, number: int, units: Sequence[NwbUnit]) -> StoredSpikes:
-    values, _, gain_uv, offset_uv = _waveforms(node, "data")
+    spikes = _waveforms(node, "data")
     times_s = node.numbers("timestamps")
-    if values.ndim not in (2, 3):
-        raise node.error(f"data of shape {values.shape} holds no waveforms")
-    if times_s is not None and times_s.shape != (len(values),):
-        raise node.error(f"there are {times_s.size:,} timestamps for {len(values):,} waveforms")
+    if spikes.stored.ndim not in (2, 3):
+        raise node.error(f"data of shape {spikes.stored.shape} holds no waveforms")
+    if times_s is not None and times_s.shape != (len(spikes),):
+        raise node.error(f"there are {times_s.size:,} timestamps for {len(spikes):,} waveforms")
     electrode = _electrode(node, node.numbers("electrodes"), node.numbers(ELECTRODE_IDS))
     own = [unit for unit in units if electrode is None or unit.electrode in (None, electrode)]
-    return StoredSpikes(
-        stored=values,
-        rows=np.arange(len(values)),
+    return replace(
+        spikes,
         times_s=times_s,
         electrode=number if electrode is None else electrode,
         unit=0 if times_s is None else _sort_by_time(times_s, own),
-        rate_hz=None,
-        gain_uv=gain_uv,
-        offset_uv=offset_uv,
         source=node.name.rpartition("/")[0],
         facts={"Series": node.name},
     )
@@ -239,7 +225,9 @@ def _sort_by_time(times_s: np.ndarray, units: Sequence[NwbUnit]) -> np.ndarray:
 
 
 def _table(table: NwbGroup) -> Iterator[StoredSpikes]:
-    values, dataset, gain_uv, offset_uv = _waveforms(table, "waveforms")
+    spikes = _waveforms(table, "waveforms")
+    values = spikes.stored
+    rate_hz = positive_number(attribute_text(table.dataset("waveforms"), "sampling_rate"))
     units = _units(table)
     by_spike = table.ragged_bounds("waveforms", len(values))
     if by_spike is None or values.ndim > 2:
@@ -260,15 +248,14 @@ def _table(table: NwbGroup) -> Iterator[StoredSpikes]:
         timed = len(unit.times_s) == n_spikes
         if not timed:
             facts["Times"] = "Left out, since spike times and waveforms differ in number"
-        yield StoredSpikes(
+        yield replace(
+            spikes,
             stored=values[bounds[0] : bounds[-1]].reshape(n_spikes, -1, *values.shape[1:]),
             rows=np.arange(n_spikes),
             times_s=unit.times_s if timed else None,
             electrode=1 if unit.electrode is None else unit.electrode,
             unit=unit.number,
-            rate_hz=positive_number(attribute_text(dataset, "sampling_rate")),
-            gain_uv=gain_uv,
-            offset_uv=offset_uv,
+            rate_hz=rate_hz,
             source=table.name,
             facts=facts,
         )

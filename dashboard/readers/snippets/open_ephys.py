@@ -7,42 +7,30 @@ The first is folders of npy files, described by a structure.oebin above them. Th
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.readers.arrays.numpy_files import BAD_ARRAY
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.snippets.recordings import (
-    StoredSpikes,
-    assemble,
-    given_rate,
-    known_gain,
-    no_spikes,
-    resets_before,
-)
-from dashboard.readers.snippets.records import (
-    damaged,
-    files_in,
-    layout,
-    map_records,
-    positive_number,
-)
+from dashboard.readers.snippets import records
+from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
+from dashboard.readers.snippets.records import damaged, files_in, positive_number
 
 STRUCTURE = "structure.oebin"
 STRUCTURE_LEVELS = 4  # recording/spikes/processor/electrode
 
 # Of the original format.
+SIGNATURE = b"header.format = 'Open Ephys Data Format'"
 HEADER_BYTES = 1024
 SHAPE = (("<u2", (2,)), 19)  # channels and samples
 WAVEFORM_START = 42
 ZERO = 32_768  # samples are unsigned
 
 
-@dataclass(frozen=True)
-class FileNames:
+class FileNames(NamedTuple):
     waveforms: str
     sample_numbers: str
     electrodes: str
@@ -62,7 +50,7 @@ def _is_binary(path: Path, head: bytes) -> bool:
     if path.name.lower() == STRUCTURE:
         return bool(_folders_below(path))
     names = _names(path.parent) if head.startswith(b"\x93NUMPY") else None
-    return names is not None and path.name.lower() in astuple(names)
+    return names is not None and path.name.lower() in names
 
 
 def _names(folder: Path) -> FileNames | None:
@@ -110,7 +98,7 @@ def _electrodes_differ(processor: Path) -> bool:
 
 def _files(folder: Path) -> list[Path]:
     names, files = _names(folder) or CURRENT, files_in(folder)
-    present = [files[name] for name in astuple(names) if name in files]
+    present = [files[name] for name in names if name in files]
     for name in (names.waveforms, names.sample_numbers):
         if name not in files:
             raise InputError(present[0], f"its partner {name} is missing. Add the whole folder.")
@@ -120,8 +108,8 @@ def _files(folder: Path) -> list[Path]:
 def _read_binary(paths: Sequence[Path], options: ReadOptions) -> Contents:
     structure = next((path for path in paths if path.name.lower() == STRUCTURE), None)
     folders = dict.fromkeys(path.parent for path in paths if path != structure)
-    rate_hz = given_rate(paths[0], options)
-    parts = [_binary_spikes(folder, n, structure, rate_hz) for n, folder in enumerate(folders, 1)]
+    rate_hz = options.sampling_rate
+    parts = (_binary_spikes(folder, n, structure, rate_hz) for n, folder in enumerate(folders, 1))
     return assemble(paths[0], "Open Ephys binary", parts, options)
 
 
@@ -135,9 +123,7 @@ def _load(path: Path) -> np.ndarray:
     return array
 
 
-def _per_spike(path: Path | None, n_spikes: int, kinds: str = "iu") -> np.ndarray | None:
-    if path is None:
-        return None
+def _per_spike(path: Path, n_spikes: int, kinds: str = "iu") -> np.ndarray:
     values = _load(path)
     if values.size != n_spikes:
         problem = f"it has {values.size:,} values for {n_spikes:,} waveforms."
@@ -156,11 +142,13 @@ def _binary_spikes(
     if waveforms.ndim not in (2, 3) or 0 in waveforms.shape[1:]:
         raise damaged(path, f"an array of shape {waveforms.shape} holds no waveforms")
     n_spikes = len(waveforms)
-    electrode = _per_spike(files.get(names.electrodes), n_spikes)
-    unit = _per_spike(files.get(names.clusters), n_spikes)
+    electrode = np.full(n_spikes, number)
+    if names.electrodes in files:
+        # These count from 0, the older ones from 1.
+        electrode = _per_spike(files[names.electrodes], n_spikes) + (1 if names is CURRENT else 0)
+    unit = _per_spike(files[names.clusters], n_spikes) if names.clusters in files else 0
     samples = _per_spike(files[names.sample_numbers], n_spikes, "iuf")
-    times_s = _per_spike(files.get(names.seconds), n_spikes, "iuf")
-    assert samples is not None
+    times_s = _per_spike(files[names.seconds], n_spikes, "iuf") if names.seconds in files else None
     if times_s is not None and not ((times_s >= 0) & (times_s < 1e12)).all():
         times_s = None  # a stream that was not synchronised has −1
     rate_hz, gain_uv = _rate_and_gain(structure, folder) if structure else (None, None)
@@ -171,16 +159,12 @@ def _binary_spikes(
         facts["Sampling rate"] = "From the sample numbers and their times"
     if times_s is None and (clock_hz := given_hz or rate_hz):
         times_s = samples / clock_hz
-    if electrode is None:
-        electrode = np.full(n_spikes, number)
-    elif names is CURRENT:
-        electrode += 1  # these count from 0, the older ones from 1
     return StoredSpikes(
         stored=waveforms,
         rows=np.arange(n_spikes),
         times_s=times_s,
         electrode=electrode,
-        unit=0 if unit is None else unit,
+        unit=unit,
         rate_hz=rate_hz,
         gain_uv=known_gain(gain_uv) if gain_uv and waveforms.dtype.kind == "i" else None,
         resets=0 if times_s is None else resets_before(path, times_s, electrode),
@@ -228,16 +212,12 @@ def _agreed(values: set[str]) -> float | None:
     return positive_number(values.pop()) if len(values) == 1 else None
 
 
-def _is_legacy(path: Path, head: bytes) -> bool:
-    return head.startswith(b"header.format = 'Open Ephys Data Format'")
-
-
 def _read_legacy(paths: Sequence[Path], options: ReadOptions) -> Contents:
     path = paths[0]
-    text = map_records(path, np.dtype(f"S{HEADER_BYTES}"), 0, 1)[0].decode("latin-1")
+    text = records.map_records(path, np.dtype(f"S{HEADER_BYTES}"), 0, 1)[0].decode("latin-1")
     header = dict(re.findall(r"header\.(\w+) = '?([^;']*)", text))
     if "electrode" not in header:
-        raise no_spikes(path, "this Open Ephys file holds a continuous signal or events")
+        raise records.no_spikes(path, "this Open Ephys file holds a continuous signal or events")
     if (positive_number(header.get("version", "")) or 0) < 0.4:
         problem = "Open Ephys files before version 0.4 are not read. Export the spikes as MAT."
         raise InputError(path, problem)
@@ -247,35 +227,37 @@ def _read_legacy(paths: Sequence[Path], options: ReadOptions) -> Contents:
 def _legacy_spikes(path: Path, header: dict[str, str]) -> Iterator[StoredSpikes]:
     if path.stat().st_size == HEADER_BYTES:
         return
-    records = _records(path)
-    rate_hz = positive_number(header.get("sampleRate", "")) or float(records["rate_hz"][0])
+    spikes = _records(path)
+    rate_hz = positive_number(header.get("sampleRate", "")) or float(spikes["rate_hz"][0])
     if not rate_hz:
         raise damaged(path, "the header has no usable sampleRate")
-    times_s = records["sample_number"] / rate_hz
-    steps_per_mv = records["steps_per_mv"]
+    times_s = spikes["sample_number"] / rate_hz
+    steps_per_mv = spikes["steps_per_mv"]
     stated = np.isfinite(steps_per_mv).all() and (steps_per_mv > 1e-6).all()
     yield StoredSpikes(
-        stored=records["waveform"],
-        rows=np.arange(len(records)),
+        stored=spikes["waveform"],
+        rows=np.arange(len(spikes)),
         times_s=times_s,
-        electrode=int(records["electrode"][0]) + 1,
-        unit=records["unit"],
+        electrode=int(spikes["electrode"][0]) + 1,
+        unit=spikes["unit"],
         rate_hz=rate_hz,
         gain_uv=known_gain(1000 / steps_per_mv) if stated else None,
         zero=ZERO,
-        resets=resets_before(path, times_s, records["unit"]),
+        resets=resets_before(path, times_s, spikes["unit"]),
         facts={"Name": header["electrode"]},
     )
 
 
 def _records(path: Path) -> np.ndarray:
     # Older headers leave out the snippet's length, but every record has it.
-    first = map_records(path, layout(WAVEFORM_START, shape=SHAPE), HEADER_BYTES, 1)[0]
+    first = records.map_records(path, records.layout(WAVEFORM_START, shape=SHAPE), HEADER_BYTES, 1)[
+        0
+    ]
     channels, samples = first["shape"].tolist()
     if not 0 < channels * samples < 1 << 20:
         raise damaged(path, f"a spike cannot have {channels} × {samples} samples", HEADER_BYTES)
     gains_start = WAVEFORM_START + 2 * channels * samples
-    record = layout(
+    record = records.layout(
         gains_start + 6 * channels + 2,  # gains and thresholds, then the recording's number
         sample_number=("<i8", 1),
         shape=SHAPE,
@@ -285,13 +267,13 @@ def _records(path: Path) -> np.ndarray:
         waveform=(("<u2", (channels, samples)), WAVEFORM_START),
         steps_per_mv=(("<f4", (channels,)), gains_start),
     )
-    records = map_records(path, record, HEADER_BYTES)
-    differs = (records["shape"] != first["shape"]).any(axis=1)
+    spikes = records.map_records(path, record, HEADER_BYTES)
+    differs = (spikes["shape"] != first["shape"]).any(axis=1)
     if differs.any():
         byte = HEADER_BYTES + int(differs.argmax()) * record.itemsize
         raise damaged(path, "this spike differs in shape from the first", byte)
-    return records
+    return spikes
 
 
 BINARY = Format(_is_binary, _read_binary, _gather)
-LEGACY = Format(_is_legacy, _read_legacy)
+LEGACY = Format(lambda path, head: head.startswith(SIGNATURE), _read_legacy)

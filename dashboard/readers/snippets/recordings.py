@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -10,14 +10,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dashboard.core.dataset import Dataset
+from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.matrix import BLOCK_CELLS, Index
 from dashboard.core.parallel import spans, thread_map
 from dashboard.core.progress import report
 from dashboard.core.wording import listed, plural
 from dashboard.errors import InputError
-from dashboard.readers.contract import Choice, Contents, ReadOptions
+from dashboard.readers.arrays.calibration import rate_choice
+from dashboard.readers.contract import Contents, ReadOptions
 from dashboard.readers.limits import require_size
+from dashboard.readers.snippets.records import no_spikes
 from dashboard.spikes.dataset import waveform_dataset
 
 MAX_LISTED = 4  # values in one name or fact
@@ -34,12 +36,12 @@ class StoredSpikes:
     # `stored[rows]` is (spikes, samples) or (spikes, channels, samples).
     stored: np.ndarray
     rows: np.ndarray
-    times_s: np.ndarray | None
-    electrode: np.ndarray | int
-    unit: np.ndarray | int
-    rate_hz: float | None
+    times_s: np.ndarray | None = None
+    electrode: np.ndarray | int = 1
+    unit: np.ndarray | int = NO_UNIT
+    rate_hz: float | None = None
     # Microvolts are (stored − zero) × gain + offset. The gain broadcasts to (spikes, channels).
-    gain_uv: np.ndarray | None
+    gain_uv: np.ndarray | None = None
     zero: int = 0
     offset_uv: float = 0.0
     resets: np.ndarray | int = 0  # of the clock, before each spike
@@ -111,12 +113,10 @@ def assemble(
     path: Path, format_name: str, parts: Iterable[StoredSpikes], options: ReadOptions
 ) -> Contents:
     """Return one recording for each run of the clock and each kind of snippet."""
-    rate_hz = given_rate(path, options)
-    groups: dict[tuple[int, tuple], list[StoredSpikes]] = defaultdict(list)
-    for part in parts:
-        for resets, run in _clock_runs(part):
-            kind = run.source, run.shape, run.rate_hz, run.gain_uv is None, run.times_s is None
-            groups[resets, kind].append(run)
+    rate_hz = options.sampling_rate
+    if rate_hz is not None and not 1 <= rate_hz <= 1e9:
+        raise InputError(path, f"{rate_hz:g} is no sampling rate. Give it in Hz, such as 30000.")
+    groups = _by_run_and_kind(parts)
     if not groups:
         raise no_spikes(path, f"this {format_name} recording holds no spike waveforms")
     runs = sorted({resets for resets, _ in groups})
@@ -137,45 +137,29 @@ def assemble(
             facts["Electrodes"] = "Those whose snippets differ are separate recordings"
         if rate_hz:
             facts["Sampling rate"] = "As given"
-        recordings.append(_dataset(path, group, ", ".join(names), facts, rate_hz))
+        dataset = _dataset(path, group, rate_hz)
+        recordings.append(replace(dataset, name=", ".join(names), facts=facts))
     rate_is_open = any(group[0].rate_hz is None for group in groups.values())
-    choice = Choice(
-        "sampling_rate",
-        "At what rate, in Hz, were the waveforms sampled?",
-        chosen=f"{rate_hz:.10g}" if rate_hz else None,
-    )
+    choice = rate_choice(rate_hz, "At what rate, in Hz, were the waveforms sampled?")
     return Contents(format_name, tuple(recordings), (choice,) if rate_is_open or rate_hz else ())
 
 
-def no_spikes(path: Path, what_it_is: str) -> InputError:
-    return InputError(path, f"{what_it_is}. Open a file in which spike waveforms were saved.")
-
-
-def given_rate(path: Path, options: ReadOptions) -> float | None:
-    rate_hz = options.sampling_rate
-    if rate_hz is not None and not 1 <= rate_hz <= 1e9:
-        raise InputError(path, f"{rate_hz:g} is no sampling rate. Give it in Hz, such as 30000.")
-    return rate_hz
-
-
-def _clock_runs(part: StoredSpikes) -> Iterator[tuple[int, StoredSpikes]]:
-    resets = part.column("resets")
-    for start, stop in pairwise([0, *np.flatnonzero(np.diff(resets)) + 1, len(part)]):
-        if stop > start:
-            yield int(resets[start]), part.take(slice(start, stop))
+def _by_run_and_kind(parts: Iterable[StoredSpikes]) -> dict[tuple[int, tuple], list[StoredSpikes]]:
+    groups = defaultdict(list)
+    for part in parts:
+        kind = part.source, part.shape, part.rate_hz, part.gain_uv is None, part.times_s is None
+        resets = part.column("resets")
+        run_starts = np.flatnonzero(np.diff(resets, prepend=-1))
+        for start, stop in pairwise([*run_starts, len(part)]):
+            groups[int(resets[start]), kind].append(part.take(slice(start, stop)))
+    return groups
 
 
 def _column(group: Sequence[StoredSpikes], name: str) -> np.ndarray:
     return np.concatenate([part.column(name) for part in group])
 
 
-def _dataset(
-    path: Path,
-    group: Sequence[StoredSpikes],
-    name: str,
-    facts: dict[str, str],
-    rate_hz: float | None,
-) -> Dataset:
+def _dataset(path: Path, group: Sequence[StoredSpikes], rate_hz: float | None) -> Dataset:
     first = group[0]
     times_s = None if first.times_s is None else _column(group, "times_s")
     if times_s is not None and not np.isfinite(times_s).all():
@@ -188,8 +172,6 @@ def _dataset(
         unit=_column(group, "unit"),
         sampling_rate_hz=rate_hz or first.rate_hz,
         microvolts=first.gain_uv is not None,
-        name=name,
-        facts=facts,
     )
     if first.interleaved and len(group) > 1:
         in_file_order = dataset.take(np.concatenate([part.rows for part in group]).argsort())

@@ -21,6 +21,10 @@ def damaged(path: Path, problem: str, byte: int | None = None) -> InputError:
     return InputError(path, f"{problem}. Copy or export the file again.", place)
 
 
+def no_spikes(path: Path, what_it_is: str) -> InputError:
+    return InputError(path, f"{what_it_is}. Open a file in which spike waveforms were saved.")
+
+
 def map_records(path: Path, record: np.dtype, start: int, count: int | None = None) -> np.ndarray:
     """Map `count` records from byte `start` on; by default, those that fill the file."""
     size = path.stat().st_size
