@@ -81,8 +81,7 @@ def axes_choice(values: np.ndarray, roles: Order, chosen: Order | None) -> Choic
     def candidate(order: Order) -> Candidate:
         arranged = arrange(values, order, roles)
         sizes = " × ".join(f"{n:,} {role}" for n, role in zip(arranged.shape, roles, strict=True))
-        traces = first_traces(np.atleast_3d(arranged)[:, :, 0])
-        return Candidate(",".join(order), " × ".join(order), sizes, traces)
+        return Candidate(",".join(order), " × ".join(order), sizes, first_traces(arranged))
 
     candidates = tuple(map(candidate, permutations(roles)))
     return Choice("axes", QUESTION, candidates, ",".join(chosen) if chosen else None)

@@ -4,16 +4,11 @@ import numpy as np
 
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.wording import listed
-from dashboard.readers.arrays import axes, companions, names
-from dashboard.readers.arrays.calibration import (
-    SPIKE_RATES_HZ,
-    rate_choice,
-    stated_gain,
-    stated_rate,
-)
-from dashboard.readers.arrays.options import POLARITY_LABELS
+from dashboard.readers.arrays import axes, calibration, companions, names
+from dashboard.readers.arrays.calibration import SPIKE_RATES_HZ, rate_choice
+from dashboard.readers.arrays.options import POLARITIES
 from dashboard.readers.arrays.variables import ArraySource, require_finite
-from dashboard.readers.contract import Candidate, Choice, NeedsAnswer, ReadOptions
+from dashboard.readers.contract import Choice, NeedsAnswer, ReadOptions
 from dashboard.spikes import detection
 from dashboard.spikes.dataset import waveform_dataset
 
@@ -29,7 +24,7 @@ def read_continuous(source: ArraySource, options: ReadOptions) -> tuple[Dataset,
     stored, order = _axis_order(source, options.axes)
     signal = axes.arrange(stored, order, ROLES)
     sample_times_s, clock_rate_hz = _sample_clock(source, len(signal))
-    rate_hz = options.sampling_rate or clock_rate_hz or stated_rate(source)
+    rate_hz = options.sampling_rate or clock_rate_hz or calibration.stated_rate(source)
     if rate_hz is None:
         raise NeedsAnswer(source.path, rate_choice(None))
     _require_detectable(source, signal, rate_hz)
@@ -40,7 +35,7 @@ def read_continuous(source: ArraySource, options: ReadOptions) -> tuple[Dataset,
             f"no spike passes {threshold:g} noise SDs. Check the sampling rate, "
             "or give a lower --threshold."
         )
-    gain = stated_gain(source, signal.shape[1])
+    gain = calibration.stated_gain(source, signal.shape[1])
     waveforms = found.waveforms
     if gain.factors is not None:
         factors = np.broadcast_to(gain.factors, signal.shape[1]).reshape(-1, 1, waveforms.shape[2])
@@ -69,12 +64,11 @@ def read_continuous(source: ArraySource, options: ReadOptions) -> tuple[Dataset,
         name=names.recording_name(source.array.name),
         facts={label: text for label, text in facts.items() if text},
     )
-    polarities = tuple(Candidate(value, label) for value, label in POLARITY_LABELS.items())
     choices = [axes.axes_choice(stored, ROLES, order)] if signal.shape[1] > 1 else []
     return dataset, [
         *choices,
         rate_choice(rate_hz),
-        Choice("polarity", "Which way do spikes point?", polarities, max(ways, key=ways.count)),
+        Choice("polarity", "Which way do spikes point?", POLARITIES, max(ways, key=ways.count)),
         Choice("threshold", "How many noise SDs must a spike pass?", chosen=f"{threshold:g}"),
     ]
 

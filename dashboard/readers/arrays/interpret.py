@@ -11,25 +11,13 @@ import pandas as pd
 from dashboard.core.dataset import Dataset, Kind
 from dashboard.core.matrix import DenseMatrix
 from dashboard.genetics.dataset import genotype_dataset
-from dashboard.readers.arrays import axes, companions, names
+from dashboard.readers.arrays import axes, calls, companions, names, variables
 from dashboard.readers.arrays.calibration import stated_rate
-from dashboard.readers.arrays.calls import (
-    MISSING_MARKS,
-    first_non_count,
-    holds_counts,
-    packed_counts,
-)
 from dashboard.readers.arrays.continuous import read_continuous
-from dashboard.readers.arrays.options import KIND_LABELS, check_options
-from dashboard.readers.arrays.variables import (
-    MAX_SNIPPET_SAMPLES,
-    Array,
-    ArraySource,
-    choose_variable,
-    require_finite,
-)
+from dashboard.readers.arrays.options import KINDS, check_options
+from dashboard.readers.arrays.variables import MAX_SNIPPET_SAMPLES, Array, ArraySource
 from dashboard.readers.arrays.waveforms import read_waveforms
-from dashboard.readers.contract import Candidate, Choice, Contents, ReadOptions
+from dashboard.readers.contract import Choice, Contents, ReadOptions
 
 # With no rate to say otherwise, a shorter matrix is no recording: this is a third of a second.
 MIN_SIGNAL_SAMPLES = 10_000
@@ -58,7 +46,8 @@ def interpret(
     """
     check_options(path, options)
     plain = plain and "waveforms" in arrays and options.variable in (None, "waveforms")
-    sources, choices = choose_variable(path, arrays, "waveforms" if plain else options.variable)
+    wanted = "waveforms" if plain else options.variable
+    sources, choices = variables.choose_variable(path, arrays, wanted)
     sources = [_counted_alleles(source) for source in sources]
     spikes = sources if plain else [companions.without_edges(source) for source in sources]
     largest = max(spikes, key=lambda source: source.array.values.size)
@@ -69,8 +58,7 @@ def interpret(
         read = read_continuous if kind == "continuous" else partial(_read_rows, kind=kind)
         parts = [read(source, options) for source in sources]
         recordings, more = [dataset for dataset, _ in parts], parts[0][1]
-    kinds = tuple(Candidate(value, label) for value, label in KIND_LABELS.items())
-    choices += [Choice("kind", "What does the array hold?", kinds, kind), *more]
+    choices += [Choice("kind", "What does the array hold?", KINDS, kind), *more]
     return Contents(format_name, tuple(recordings), tuple(choices))
 
 
@@ -84,7 +72,9 @@ def _kind(source: ArraySource, options: ReadOptions) -> str:
         return "continuous"
     if values.ndim > 2 or source.array.named_as_waveforms:
         return "waveforms"
-    return "genotypes" if holds_counts(values) else _kind_of_measurements(source, values, options)
+    if calls.holds_counts(values):
+        return "genotypes"
+    return _kind_of_measurements(source, values, options)
 
 
 def _kind_of_measurements(source: ArraySource, values: np.ndarray, options: ReadOptions) -> str:
@@ -113,7 +103,7 @@ def _kind_of_measurements(source: ArraySource, values: np.ndarray, options: Read
 def _read_rows(
     source: ArraySource, options: ReadOptions, kind: str
 ) -> tuple[Dataset, list[Choice]]:
-    require_finite(source)
+    variables.require_finite(source)
     stored = axes.squeezed(source.array.values)
     roles = _ROLES[kind]
     if stored.ndim != 2:
@@ -130,12 +120,12 @@ def _read_rows(
     group = next(iter(labels), None)
     facts = {"Variable": source.array.name.text, "Stored as": " × ".join(order)}
     if kind == "genotypes":
-        if at := first_non_count(stored):
+        if at := calls.first_non_count(stored):
             raise source.error(
                 f"row {at[0] + 1:,}, column {at[1] + 1:,} holds {stored[at]:g}, which is no "
                 "genotype (0, 1 or 2; NaN, -1 or 9 if missing). Correct it, or give --kind table."
             )
-        matrix, ploidy, more = packed_counts(values)
+        matrix, ploidy, more = calls.packed_counts(values)
         dataset = genotype_dataset(
             matrix, ids, ploidy=ploidy, annotations=labels, group=group, facts=facts | more
         )
@@ -154,7 +144,7 @@ def _counted_alleles(source: ArraySource) -> ArraySource:
     if not (is_pairs and source.array.name.says("gt|(call)?genotypes?")):
         return source
     counts = (alleles > 0).sum(axis=2, dtype=np.int8)
-    counts[(alleles < 0).any(axis=2)] = MISSING_MARKS[0]
+    counts[(alleles < 0).any(axis=2)] = calls.MISSING_MARKS[0]
     return replace(source, array=replace(source.array, values=counts.T))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from dashboard.core.wording import flag_of, listed
 from dashboard.errors import InputError
 from dashboard.readers.arrays.calibration import UNIT_LABELS
-from dashboard.readers.contract import ReadOptions
+from dashboard.readers.contract import Candidate, ReadOptions
 
 KIND_LABELS = {
     "waveforms": "Spike waveforms",
@@ -15,6 +15,9 @@ KIND_LABELS = {
     "table": "Any measurements",
 }
 POLARITY_LABELS = {"negative": "Downwards", "positive": "Upwards", "both": "Either way"}
+KINDS = tuple(Candidate(value, label) for value, label in KIND_LABELS.items())
+POLARITIES = tuple(Candidate(value, label) for value, label in POLARITY_LABELS.items())
+DTYPES = tuple(Candidate(name, name) for name in ("int16", "uint16", "int32", "float32", "float64"))
 
 
 def check_options(path: Path, options: ReadOptions) -> None:

@@ -14,24 +14,16 @@ from dashboard.core.wording import counted, listed
 from dashboard.errors import InputError
 from dashboard.readers.arrays import names
 from dashboard.readers.arrays.calibration import rate_choice
-from dashboard.readers.arrays.interpret import interpret
-from dashboard.readers.arrays.options import check_options
-from dashboard.readers.contract import (
-    Candidate,
-    Choice,
-    Contents,
-    Format,
-    NeedsAnswer,
-    ReadOptions,
-    head_of,
-)
+from dashboard.readers.arrays.continuous import read_continuous
+from dashboard.readers.arrays.options import DTYPES, check_options
+from dashboard.readers.arrays.variables import choose_variable
+from dashboard.readers.contract import Choice, Contents, Format, NeedsAnswer, ReadOptions, head_of
 
 MAX_SIDECAR_BYTES = 16 << 20
 _CHANNELS = r"(n|num|nb|numberof|total)?(channels?|chans?)|channelcount"
 _DTYPE = r"dtype|datatype"
 
 SUFFIXES = (".raw", ".bin", ".dat", ".i16")
-USUAL_DTYPES = ("int16", "uint16", "int32", "float32", "float64")
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -200,31 +192,24 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     check_options(path, options)
     layout = _read_layout(paths[1]) if len(paths) > 1 else RawLayout()
     channels, dtype_name = options.channels or layout.channels, options.dtype or layout.dtype
-    dtypes = tuple(Candidate(name, name) for name in USUAL_DTYPES)
     choices = (
         Choice("channels", "How many channels are there?", (), str(channels) if channels else None),
-        Choice("dtype", "What type are the samples?", dtypes, dtype_name),
+        Choice("dtype", "What type are the samples?", DTYPES, dtype_name),
     )
     if not (channels and dtype_name):
         raise NeedsAnswer(path, _first_question(choices, options, layout))
     signal = _signal(path, layout, int(channels), _dtype(path, dtype_name))
-    settled = replace(options, kind="continuous", variable=None, axes="samples,channels")
-    name = "SpikeGLX" if paths[-1].suffix.lower() == ".meta" else "Raw binary"
-    contents = interpret(path, name, {"signal": signal, **layout.stated}, settled)
-    open_to_change = [
-        choice for choice in contents.choices if choice.option not in ("kind", "axes")
-    ]
-    facts = {
-        **contents.recordings[0].facts,
-        "Samples": f"{counted(channels, 'channel')} of {dtype_name}",
-    }
+    sources, _ = choose_variable(path, {"signal": signal, **layout.stated}, None)
+    recording, more = read_continuous(sources[0], replace(options, axes="samples,channels"))
+    facts = recording.facts | {"Samples": f"{counted(channels, 'channel')} of {dtype_name}"}
     del facts["Variable"]
     if len(paths) > 1:
         facts["Described by"] = paths[1].name
     if skipped := channels - signal.shape[1]:
         facts["Skipped"] = f"sync and auxiliary channels: {skipped}"
-    recording = replace(contents.recordings[0], facts=facts)
-    return Contents(name, (recording,), (*choices, *open_to_change))
+    name = "SpikeGLX" if paths[-1].suffix.lower() == ".meta" else "Raw binary"
+    open_to_change = [choice for choice in more if choice.option != "axes"]
+    return Contents(name, (replace(recording, facts=facts),), (*choices, *open_to_change))
 
 
 def _first_question(choices: Sequence[Choice], options: ReadOptions, layout: RawLayout) -> Choice:
@@ -240,7 +225,7 @@ def _first_question(choices: Sequence[Choice], options: ReadOptions, layout: Raw
 def _dtype(path: Path, name: str) -> np.dtype:
     pattern = r"u?int(8|16|32|64)|float(32|64)|double|single|[<>|=]?([iu][1248]|f[48])"
     if not re.fullmatch(pattern, name):
-        known = ", ".join(USUAL_DTYPES)
+        known = ", ".join(usual.value for usual in DTYPES)
         raise InputError(path, f"{name} is no type of sample. Give --dtype {known} or the like.")
     return np.dtype(name)
 

@@ -165,14 +165,12 @@ def _candidates(variables: dict[str, list[Array]]) -> tuple[Candidate, ...]:
 def _traces(array: Array) -> tuple[tuple[float, ...], ...]:
     """Before its axes are known, an array's longest is taken to count spikes."""
     values = array.values.squeeze()
-    if values.ndim > 1:
-        values = np.atleast_3d(values.transpose(np.argsort(np.negative(values.shape))))[:, :, 0]
-    return first_traces(values)
+    return first_traces(values.transpose(np.argsort(np.negative(values.shape))))
 
 
-def first_traces(rows: np.ndarray) -> tuple[tuple[float, ...], ...]:
-    """Return the start of the first rows, to draw beside an answer."""
-    start = np.atleast_2d(rows)[:5, :128].astype(float)
+def first_traces(values: np.ndarray) -> tuple[tuple[float, ...], ...]:
+    """Return the start of the first rows on the first channel, to draw beside an answer."""
+    start = np.atleast_3d(values)[:5, :128, 0].astype(float)
     return tuple(map(tuple, np.nan_to_num(start, posinf=0, neginf=0).tolist()))
 
 
