@@ -17,7 +17,6 @@ from dashboard.readers.arrays.numpy_files import BAD_ARRAY
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.snippets import records
 from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
-from dashboard.readers.snippets.records import damaged, files_in, positive_number
 
 STRUCTURE = "structure.oebin"
 STRUCTURE_LEVELS = 4  # recording/spikes/processor/electrode
@@ -55,7 +54,7 @@ def _is_binary(path: Path, head: bytes) -> bool:
 
 def _names(folder: Path) -> FileNames | None:
     """Tell a spike folder by names that people do not give to arrays of their own."""
-    files = files_in(folder).keys()
+    files = records.files_in(folder).keys()
     if len(files & {CURRENT.waveforms, CURRENT.sample_numbers, CURRENT.electrodes}) > 1:
         return CURRENT
     return BEFORE_0_6 if BEFORE_0_6.electrodes in files else None
@@ -91,13 +90,13 @@ def _same_recording(folder: Path, other: Path, structure: Path | None) -> bool:
 
 
 def _electrodes_differ(processor: Path) -> bool:
-    indices = [files_in(folder).get(CURRENT.electrodes) for folder in processor.iterdir()]
+    indices = [records.files_in(folder).get(CURRENT.electrodes) for folder in processor.iterdir()]
     firsts = [first for path in indices if path for first in _load(path).ravel()[:1].tolist()]
     return len(set(firsts)) == len(firsts)
 
 
 def _files(folder: Path) -> list[Path]:
-    names, files = _names(folder) or CURRENT, files_in(folder)
+    names, files = _names(folder) or CURRENT, records.files_in(folder)
     present = [files[name] for name in names if name in files]
     for name in (names.waveforms, names.sample_numbers):
         if name not in files:
@@ -117,9 +116,9 @@ def _load(path: Path) -> np.ndarray:
     try:
         array = np.asarray(np.lib.format.open_memmap(path, mode="r"))
     except BAD_ARRAY as error:
-        raise damaged(path, "the array is cut short, or its header is damaged") from error
+        raise records.damaged(path, "the array is cut short, or its header is damaged") from error
     if array.dtype.kind not in "iuf":
-        raise damaged(path, "the array does not hold numbers")
+        raise records.damaged(path, "the array does not hold numbers")
     return array
 
 
@@ -129,18 +128,18 @@ def _per_spike(path: Path, n_spikes: int, kinds: str = "iu") -> np.ndarray:
         problem = f"it has {values.size:,} values for {n_spikes:,} waveforms."
         raise InputError(path, f"{problem} Use the files of one folder.")
     if values.dtype.kind not in kinds or not np.isfinite(values).all():
-        raise damaged(path, "the array holds numbers of the wrong kind")
+        raise records.damaged(path, "the array holds numbers of the wrong kind")
     return values.ravel().astype(np.float64 if "f" in kinds else np.int64)
 
 
 def _binary_spikes(
     folder: Path, number: int, structure: Path | None, given_hz: float | None
 ) -> StoredSpikes:
-    names, files = _names(folder) or CURRENT, files_in(folder)
+    names, files = _names(folder) or CURRENT, records.files_in(folder)
     path = files[names.waveforms]
     waveforms = _load(path)
     if waveforms.ndim not in (2, 3) or 0 in waveforms.shape[1:]:
-        raise damaged(path, f"an array of shape {waveforms.shape} holds no waveforms")
+        raise records.damaged(path, f"an array of shape {waveforms.shape} holds no waveforms")
     n_spikes = len(waveforms)
     electrode = np.full(n_spikes, number)
     if names.electrodes in files:
@@ -183,7 +182,7 @@ def _implied_rate(samples: np.ndarray, times_s: np.ndarray) -> float | None:
 
 def _structure_above(folder: Path) -> Path | None:
     for above in (folder, *folder.absolute().parents)[:STRUCTURE_LEVELS]:
-        if found := files_in(above).get(STRUCTURE):
+        if found := records.files_in(above).get(STRUCTURE):
             return found
     return None
 
@@ -198,7 +197,7 @@ def _rate_and_gain(structure: Path, folder: Path) -> tuple[float | None, float |
         # The writer scales all of an electrode's channels by the gain of the first.
         gains = {str(entry.get("source_channels", [{}])[0].get("bit_volts")) for entry in best}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise damaged(structure, "this is no valid description of a recording") from error
+        raise records.damaged(structure, "this is no valid description of a recording") from error
     return _agreed(rates), _agreed(gains)
 
 
@@ -209,7 +208,7 @@ def _shared_depth(described: str, folder: Path) -> int:
 
 
 def _agreed(values: set[str]) -> float | None:
-    return positive_number(values.pop()) if len(values) == 1 else None
+    return records.positive_number(values.pop()) if len(values) == 1 else None
 
 
 def _read_legacy(paths: Sequence[Path], options: ReadOptions) -> Contents:
@@ -218,7 +217,7 @@ def _read_legacy(paths: Sequence[Path], options: ReadOptions) -> Contents:
     header = dict(re.findall(r"header\.(\w+) = '?([^;']*)", text))
     if "electrode" not in header:
         raise records.no_spikes(path, "this Open Ephys file holds a continuous signal or events")
-    if (positive_number(header.get("version", "")) or 0) < 0.4:
+    if (records.positive_number(header.get("version", "")) or 0) < 0.4:
         problem = "Open Ephys files before version 0.4 are not read. Export the spikes as MAT."
         raise InputError(path, problem)
     return assemble(path, "Open Ephys spikes", _legacy_spikes(path, header), options)
@@ -228,9 +227,9 @@ def _legacy_spikes(path: Path, header: dict[str, str]) -> Iterator[StoredSpikes]
     if path.stat().st_size == HEADER_BYTES:
         return
     spikes = _records(path)
-    rate_hz = positive_number(header.get("sampleRate", "")) or float(spikes["rate_hz"][0])
+    rate_hz = records.positive_number(header.get("sampleRate", "")) or float(spikes["rate_hz"][0])
     if not rate_hz:
-        raise damaged(path, "the header has no usable sampleRate")
+        raise records.damaged(path, "the header has no usable sampleRate")
     times_s = spikes["sample_number"] / rate_hz
     steps_per_mv = spikes["steps_per_mv"]
     stated = np.isfinite(steps_per_mv).all() and (steps_per_mv > 1e-6).all()
@@ -250,12 +249,12 @@ def _legacy_spikes(path: Path, header: dict[str, str]) -> Iterator[StoredSpikes]
 
 def _records(path: Path) -> np.ndarray:
     # Older headers leave out the snippet's length, but every record has it.
-    first = records.map_records(path, records.layout(WAVEFORM_START, shape=SHAPE), HEADER_BYTES, 1)[
-        0
-    ]
+    start = records.layout(WAVEFORM_START, shape=SHAPE)
+    first = records.map_records(path, start, HEADER_BYTES, 1)[0]
     channels, samples = first["shape"].tolist()
     if not 0 < channels * samples < 1 << 20:
-        raise damaged(path, f"a spike cannot have {channels} × {samples} samples", HEADER_BYTES)
+        problem = f"a spike cannot have {channels} × {samples} samples"
+        raise records.damaged(path, problem, HEADER_BYTES)
     gains_start = WAVEFORM_START + 2 * channels * samples
     record = records.layout(
         gains_start + 6 * channels + 2,  # gains and thresholds, then the recording's number
@@ -271,7 +270,7 @@ def _records(path: Path) -> np.ndarray:
     differs = (spikes["shape"] != first["shape"]).any(axis=1)
     if differs.any():
         byte = HEADER_BYTES + int(differs.argmax()) * record.itemsize
-        raise damaged(path, "this spike differs in shape from the first", byte)
+        raise records.damaged(path, "this spike differs in shape from the first", byte)
     return spikes
 
 
