@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,9 @@ import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
+import dashboard
 from dashboard.cli import main
+from dashboard.store.csv_export import write_csv
 from tests.readers.genotypes import panels
 from tests.samples import spike_file, teaching_file
 
@@ -125,3 +128,13 @@ def test_bad_input_gives_one_message_and_status_2_and_writes_nothing(tmp_path, l
     (message,) = result.stderr.splitlines()
     assert [words for words in BAD_INPUT[line] if words not in message] == []
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+
+
+def test_scores_come_back_as_a_sheet_with_the_names_that_they_had(tmp_path):
+    names = ["-/- knockout", "'=guarded", "'t Hooft"] * 2
+    panels.write_bed(tmp_path, panels.random_counts(1, 6, 40))
+    ids = dashboard.pca("x.bed").scores["id"]
+    with Path("lines.csv").open("wb") as file:
+        write_csv(pd.DataFrame({"id": ids, "line": names}), file)
+    assert "'-/- knockout" in Path("lines.csv").read_text()
+    assert dashboard.pca("x.bed", labels="lines.csv").scores["line"].tolist() == names

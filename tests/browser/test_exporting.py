@@ -1,5 +1,6 @@
 import io
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ from pypdf import PdfReader
 import dashboard
 from dashboard.charts.raster import SIDE_PIXELS
 from dashboard.genetics.simulate import Populations
+from dashboard.spikes.simulate import simulate_day
 from tests.browser.access import serious_violations
 from tests.samples import centre, spike_file
 
@@ -28,6 +30,11 @@ def pdf_page(data):
 def item(user, name):
     user.page.get_by_role("button", name="Export", exact=True).click()
     return user.page.get_by_role("menuitem", name=name)
+
+
+def run(command, folder):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    subprocess.run(["sh", "-c", command], cwd=folder, env=os.environ | {"PATH": path}, check=True)
 
 
 @pytest.fixture
@@ -128,13 +135,45 @@ def test_the_copied_command_gives_the_scores_on_screen(user, panel, tmp_path):
     item(user, "Copy as command…").click()
     user.page.get_by_role("button", name="Copy", exact=True).click()
     assert serious_violations(user) == []
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    command = user.page.evaluate("navigator.clipboard.readText()")
-    subprocess.run(["sh", "-c", command], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
+    run(user.page.evaluate("navigator.clipboard.readText()"), tmp_path)
     (scores,) = tmp_path.glob("*-pca/scores.csv")
     pd.testing.assert_frame_equal(pd.read_csv(scores), shown, atol=1e-4)
     assert not shown["fitted"].all()
     assert len(list(tmp_path.glob("*-pca.pdf"))) == 1
+
+
+def test_noise_and_a_refit_leave_the_page_as_they_were_made(visit, server, tmp_path):
+    neurons = simulate_day(1, 3000, 81)[2]
+    spike_file(tmp_path / "rat.npz", 3000, seed=81, unit=neurons)
+    user = visit(server.link)
+    user.drop(tmp_path / "rat.npz")
+    colleague = visit(server.link)
+    colleague.page.goto(user.page.url)
+    colleague.picture()
+    user.page.get_by_role("checkbox", name="Unit 3").click()
+    user.press("Noise")
+    for tab in (user, colleague):
+        expect(tab.page.get_by_role("checkbox", name="Noise")).to_be_visible()
+        expect(tab.page.locator("#legend")).to_have_text(
+            re.compile(r"in no unit.*1.*unit 2[\d,]+$")
+        )
+    user.page.get_by_role("checkbox", name="Noise").click()
+    expect(user.page.locator("#status")).to_contain_text(f"{(neurons == 3).sum():,} of 3,000")
+    user.press("Refit without")
+    expect(user.page.locator("#status")).to_contain_text(f"All {(neurons != 3).sum():,} spikes")
+    shown = pd.read_csv(io.BytesIO(user.download(user.page.get_by_text("Scores as CSV"))))
+    assert shown["unit"].tolist() == np.where(neurons == 3, 0, neurons).tolist()
+
+    item(user, "Copy as command…").click()
+    edits = user.page.get_by_role("dialog").get_by_role("link")
+    (tmp_path / edits.inner_text()).write_bytes(user.download(edits))
+    run(user.page.get_by_role("textbox", name="Commands").input_value(), tmp_path)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "rat-pca/scores.csv"), shown, atol=1e-3)
+
+    colleague.choose("Grade of noise", "multi")
+    expect(colleague.page.locator("#legend")).to_contain_text("unit 4")
+    colleague.press("Undo")
+    expect(colleague.page.get_by_role("checkbox", name="Noise")).to_be_visible()
 
 
 def test_back_retraces_what_was_looked_at_and_skips_the_tools(user, panel):

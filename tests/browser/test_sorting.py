@@ -21,7 +21,8 @@ def exported(user, kind="CSV"):
 
 
 def units(user):
-    return [int(box.inner_text().split()[0]) for box in user.page.get_by_role("checkbox").all()]
+    names = [box.inner_text().split()[0] for box in user.page.get_by_role("checkbox").all()]
+    return [int(name) if name.isdigit() else name for name in names]
 
 
 def agreement(found, truth):
@@ -47,7 +48,7 @@ def test_hand_edits_are_saved_and_undone_after_a_restart(visit, own_server, tmp_
     user.choose("Grade of unit 2", "single")
     user.click(*centre(scores, neurons == 3))
     user.key("x")
-    assert units(user) == [1, 2, 4]
+    assert units(user) == [1, 2, "Noise"]
 
     address = user.page.url
     user.page.goto("about:blank")
@@ -61,7 +62,7 @@ def test_hand_edits_are_saved_and_undone_after_a_restart(visit, own_server, tmp_
     user.key("Control+z")
     assert units(user) == [1, 2]
     user.key("Control+Shift+z")
-    assert units(user) == [1, 2, 4]
+    assert units(user) == [1, 2, "Noise"]
     for key in ["Control+z"] * 3 + ["Control+Shift+z"] * 3:
         user.page.keyboard.press(key)
     user.choose("The upper panel", "History")
