@@ -1,9 +1,12 @@
 """Spikes that the converter cut off, and events that are no spikes at all."""
 
+from itertools import compress
+
 import numpy as np
 
 from dashboard.core.dataset import Dataset
-from dashboard.core.matrix import DenseMatrix
+from dashboard.core.matrix import BLOCK_CELLS, DenseMatrix
+from dashboard.core.parallel import spans
 from dashboard.core.sampling import evenly
 from dashboard.spikes.dataset import rows_by_electrode
 
@@ -26,29 +29,47 @@ def clipped(dataset: Dataset) -> np.ndarray:
     """Mark the spikes that reach a rail. Each channel of each electrode has its own two."""
     assert dataset.snippets and isinstance(dataset.matrix, DenseMatrix)
     cube = dataset.matrix.values.reshape(-1, dataset.snippets.channels, dataset.snippets.samples)
-    electrodes, marked = rows_by_electrode(dataset), np.zeros(len(dataset), bool)
-    for sign, peaks in ((1.0, cube.max(axis=2)), (-1.0, cube.min(axis=2))):
-        for rows in electrodes.values():
-            for channel in range(dataset.snippets.channels):
-                heights = sign * peaks[rows, channel].astype(float)
-                marked[_at_rail(cube[:, channel], rows, heights, sign)] = True
+    marked = np.zeros(len(dataset), bool)
+    for rows in rows_by_electrode(dataset).values():
+        own = cube if len(rows) == len(cube) else cube.take(rows, axis=0)
+        # NumPy finds the extremes of a whole block many times sooner than those of each row.
+        blocks = spans(len(rows), BLOCK_CELLS // cube.shape[2])
+        for stored in own.swapaxes(0, 1):
+            reaches = np.array([_reaches(stored[block]) for block in blocks])
+            for sign, tops in zip((-1.0, 1.0), reaches.T, strict=True):
+                top = np.fmax.reduce(tops)
+                if reaching := list(compress(blocks, tops == top)):
+                    marked[rows[_at_rail(stored, reaching, top, sign)]] = True
     return marked
 
 
-def _at_rail(stored: np.ndarray, rows: np.ndarray, heights: np.ndarray, sign: float) -> np.ndarray:
-    """Return the rows that reach the greatest height, if that is a rail and not merely a peak."""
-    top = heights.max()
-    highest, none = rows[heights == top], rows[:0]
-    usual = sign * stored[evenly(rows, SPIKES_INSPECTED)].astype(float)
+def _reaches(values: np.ndarray) -> tuple[float, float]:
+    """Return how far the values that are present reach downwards and upwards."""
+    return -float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
+
+
+def _at_rail(stored: np.ndarray, reaching: list[slice], top: float, sign: float) -> np.ndarray:
+    """Return the rows of these blocks that reach `top`, if that is a rail and not merely a peak."""
+    usual = sign * evenly(stored, SPIKES_INSPECTED).astype(float)
+    usual, none = usual[~np.isnan(usual)], np.arange(0)
     step = np.diff(np.unique(usual)).min(initial=np.inf)
     # Snippets are padded with zeros, so those prove nothing.
-    if top == 0 or top - np.median(usual) < MIN_RAIL_STEPS * step:
+    if top == 0 or step == np.inf or top - np.median(usual) < MIN_RAIL_STEPS * step:
         return none
+    level, samples = stored.dtype.type(sign * top), stored.shape[1]
+    found = [rows.start + np.flatnonzero(stored[rows] == level) // samples for rows in reaching]
+    highest = np.unique(np.concatenate(found))
     if stored.dtype.kind == "i" and top >= np.iinfo(stored.dtype).max:
         return highest
     inspected = sign * stored[evenly(highest, SPIKES_INSPECTED)].astype(float)
-    drops = (top - np.unique(inspected, axis=0)) / step
-    return highest if _has_corner(drops) or _piles_up(drops, heights) else none
+    # A gap is neither level nor a cliff, and must not make copies differ.
+    drops = np.unique(np.nan_to_num((top - inspected) / step, nan=-1), axis=0)
+    if _has_corner(drops):
+        return highest
+    if len(drops) <= 1 + PILE_UP_SDS:  # too few for a pile, whatever the other spikes' heights
+        return none
+    heights = sign * (np.fmax if sign > 0 else np.fmin).reduce(stored, axis=1)
+    return highest if _piles_up(drops, heights[~np.isnan(heights)]) else none
 
 
 def _has_corner(drops: np.ndarray) -> bool:

@@ -59,7 +59,9 @@ def electrode_numbers(dataset: Dataset) -> np.ndarray:
 
 
 def rows_by_electrode(dataset: Dataset) -> dict[int, np.ndarray]:
-    return rows_by_label(electrode_numbers(dataset))
+    if ELECTRODE in dataset.annotations or not len(dataset):
+        return rows_by_label(electrode_numbers(dataset))
+    return {1: np.arange(len(dataset))}
 
 
 def labels_of(dataset: Dataset) -> np.ndarray:

@@ -52,6 +52,18 @@ def test_a_single_clipped_spike_is_found():
     assert np.flatnonzero(clipped(waveform_dataset(waveforms))).tolist() == [3]
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("rail", [-150, -95])
+def test_gaps_hide_no_clipping(rail):
+    waveforms = smooth(30_000)
+    waveforms[7, 9:14] = -400
+    waveforms = np.clip(waveforms, rail, None)
+    waveforms[:, -3:] = waveforms[::9, 30] = waveforms[20] = np.nan
+    with_dead_channel = np.stack([waveforms, np.nan * waveforms], axis=2)
+    found = clipped(waveform_dataset(with_dead_channel))
+    assert found.tolist() == (waveforms == rail).any(axis=1).tolist()
+
+
 @pytest.mark.parametrize("step", [0.1, 0.7, 1, 1.5, 4, 15, 40, 90])
 @pytest.mark.parametrize("count", [30, 500, 10_000])
 def test_coarse_steps_are_no_rail(step, count):
