@@ -1,9 +1,7 @@
-"""The small interface behind which a matrix is dense or packed."""
+"""The small interface behind which a matrix is dense or packed, and its dense form."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 
@@ -200,6 +198,11 @@ def as_slice(columns: np.ndarray) -> Index:
     return columns
 
 
+def added(shares: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
+    """Add up one or more lists of arrays, place by place."""
+    return reduce(lambda totals, share: list(map(np.add, totals, share)), shares)
+
+
 def _column_sums(held: np.ndarray) -> np.ndarray:
     """Return the count, mean and squared deviations of each column.
 
@@ -234,28 +237,3 @@ def _gaps_zeroed(values: np.ndarray) -> np.ndarray:
     bits = values.view(f"i{values.itemsize}")
     bits *= present
     return values
-
-
-def added(shares: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
-    """Add up one or more lists of arrays, place by place."""
-    return reduce(lambda totals, share: list(map(np.add, totals, share)), shares)
-
-
-Distributor = Callable[[Matrix, Scaling], GramProduct]
-
-_distributor: ContextVar[Distributor | None] = ContextVar("distributor", default=None)
-
-
-def gram_product(matrix: Matrix, scaling: Scaling) -> GramProduct:
-    distribute = _distributor.get()
-    return distribute(matrix, scaling) if distribute else matrix.gram_product(scaling)
-
-
-@contextmanager
-def spreading(distribute: Distributor) -> Iterator[None]:
-    """Within this context, `distribute` makes the products, as on the workers of a cluster."""
-    token = _distributor.set(distribute)
-    try:
-        yield
-    finally:
-        _distributor.reset(token)

@@ -1,4 +1,7 @@
-"""All that is needed to put other data on a fit's axes, without the data that was fitted."""
+"""All that is needed to put other data on a fit's axes, without the data that was fitted.
+
+Besides the axes, that is the form of the fitted spikes, or what identifies the fitted samples.
+"""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -20,6 +23,8 @@ class Inversion(StrEnum):
 
 @dataclass(frozen=True)
 class SnippetFormat:
+    """What a rig made of a day's spikes."""
+
     snippets: Snippets
     polarity: int  # −1 where spikes point down, 1 up
     clear: bool  # false where they reach nearly as far the other way

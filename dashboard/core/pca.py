@@ -1,19 +1,15 @@
 """Principal component analysis of any Matrix."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 import numpy as np
 
 from dashboard.core import progress
 from dashboard.core.basis import Basis, Projection, multiply, row_blocks
 from dashboard.core.lanczos import leading_eigenvectors
-from dashboard.core.matrix import (
-    BLOCK_CELLS,
-    NEAR_CELLS,
-    GramProduct,
-    Matrix,
-    Moments,
-    Scaling,
-    gram_product,
-)
+from dashboard.core.matrix import BLOCK_CELLS, NEAR_CELLS, GramProduct, Matrix, Moments, Scaling
 from dashboard.core.parallel import single_threaded_blas, spans, thread_map
 from dashboard.core.spectrum import Spectrum
 
@@ -26,6 +22,9 @@ FLOAT32_PRODUCT_TOLERANCE, FLOAT32_GRAM_TOLERANCE = 1e-9, 1e-6
 
 # Components, scores, the scores' weighted sums of squares, and which directions are resolved.
 Axes = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+Distributor = Callable[[Matrix, Scaling], GramProduct]
+
+_distributor: ContextVar[Distributor | None] = ContextVar("distributor", default=None)
 
 
 def fit(
@@ -69,6 +68,16 @@ def total_squares(
 
 def is_iterative(matrix: Matrix, n_features: int) -> bool:
     return min(matrix.shape[0], n_features) > (FAST_EXACT_SIDE if matrix.is_fast else EXACT_SIDE)
+
+
+@contextmanager
+def spreading(distribute: Distributor) -> Iterator[None]:
+    """Within this context, `distribute` makes the products, as on the workers of a cluster."""
+    token = _distributor.set(distribute)
+    try:
+        yield
+    finally:
+        _distributor.reset(token)
 
 
 def _by_covariance(
@@ -119,7 +128,8 @@ def _by_gram(
 def _by_iteration(
     matrix: Matrix, scaling: Scaling, count: int, weights: np.ndarray, trace: float
 ) -> tuple[Axes, Spectrum]:
-    product = gram_product(matrix, scaling)
+    distribute = _distributor.get()
+    product = distribute(matrix, scaling) if distribute else matrix.gram_product(scaling)
     size = matrix.shape[0] - 1
     # Centring leaves one direction with eigenvalue 0. Where features far outnumber rows, the
     # noise is so narrow that this one outlier would spoil the estimate of its width. A mirror

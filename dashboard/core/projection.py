@@ -1,4 +1,4 @@
-"""Places new observations on axes that were fitted to others, and says how well those serve."""
+"""Places observations on axes that were fitted to others, and compares those with their own."""
 
 from dataclasses import dataclass, replace
 
@@ -21,6 +21,19 @@ class Placed:
     errors: np.ndarray
     products: np.ndarray  # the scores that filling the gaps with the mean would give
     n_present: np.ndarray  # the values that each row was placed by
+
+
+@dataclass(frozen=True)
+class CarryOver:
+    count: int  # the axes that are compared
+    held: float  # the share of the dataset's variance on that many borrowed axes
+    own: float  # and on as many of its own
+    angles_deg: tuple[float, ...]  # smallest first; 0 is a direction that both subspaces hold
+
+    @property
+    def ratio(self) -> float:
+        """1 if the borrowed axes serve as well as the dataset's own."""
+        return self.held / self.own if self.own else 0.0
 
 
 def project(matrix: Matrix, basis: Basis, scaling: Scaling, shared: np.ndarray) -> Projection:
@@ -84,38 +97,6 @@ def flipped(projection: Projection, signs: np.ndarray) -> Projection:
     return replace(projection, basis=basis, scores=projection.scores * signs)
 
 
-def _information(matrix: Matrix, scaling: Scaling, components: np.ndarray) -> np.ndarray:
-    """Return VᵀV over the features that each row has: (rows, components, components)."""
-    count, complete = components.shape[1], matrix.moments().count == matrix.shape[0]
-    shared = np.zeros((count, count))
-    pairs = np.triu_indices(count)
-    sums = np.zeros((matrix.shape[0], len(pairs[0])))
-    for part in spans(len(components), PRODUCTS_AT_ONCE // len(pairs[0])):
-        progress.report("Projecting", part.start / len(components))
-        some, gappy = components[part], ~complete[scaling.columns[part]]
-        shared += some[~gappy].T @ some[~gappy]
-        if gappy.any():
-            factors = np.ascontiguousarray(some[gappy].T)
-            products = (factors[pairs[0]] * factors[pairs[1]]).T
-            sums += matrix.row_sums(scaling.part(part).part(gappy), [(np.isfinite, products)])[0]
-    information = np.empty((matrix.shape[0], count, count))
-    information[:, *pairs] = information[:, *pairs[::-1]] = sums + shared[pairs]
-    return information
-
-
-@dataclass(frozen=True)
-class CarryOver:
-    count: int  # the axes that are compared
-    held: float  # the share of the dataset's variance on that many borrowed axes
-    own: float  # and on as many of its own
-    angles_deg: tuple[float, ...]  # smallest first; 0 is a direction that both subspaces hold
-
-    @property
-    def ratio(self) -> float:
-        """1 if the borrowed axes serve as well as the dataset's own."""
-        return self.held / self.own if self.own else 0.0
-
-
 def carry_over(projected: Projection, own: Projection, count: int = 3) -> CarryOver:
     """Compare one dataset's projections on another's axes and on its own.
 
@@ -142,6 +123,25 @@ def principal_angles_deg(first: Basis, second: Basis, count: int) -> np.ndarray:
     other = _orthonormal(second.components[in_second, :count] * rescaled[:, None])
     cosines = np.linalg.svd(one.T @ other, compute_uv=False)
     return np.degrees(np.arccos(np.pad(cosines, (0, count - len(cosines))).clip(0, 1)))
+
+
+def _information(matrix: Matrix, scaling: Scaling, components: np.ndarray) -> np.ndarray:
+    """Return VᵀV over the features that each row has: (rows, components, components)."""
+    count, complete = components.shape[1], matrix.moments().count == matrix.shape[0]
+    shared = np.zeros((count, count))
+    pairs = np.triu_indices(count)
+    sums = np.zeros((matrix.shape[0], len(pairs[0])))
+    for part in spans(len(components), PRODUCTS_AT_ONCE // len(pairs[0])):
+        progress.report("Projecting", part.start / len(components))
+        some, gappy = components[part], ~complete[scaling.columns[part]]
+        shared += some[~gappy].T @ some[~gappy]
+        if gappy.any():
+            factors = np.ascontiguousarray(some[gappy].T)
+            products = (factors[pairs[0]] * factors[pairs[1]]).T
+            sums += matrix.row_sums(scaling.part(part).part(gappy), [(np.isfinite, products)])[0]
+    information = np.empty((matrix.shape[0], count, count))
+    information[:, *pairs] = information[:, *pairs[::-1]] = sums + shared[pairs]
+    return information
 
 
 def _orthonormal(axes: np.ndarray) -> np.ndarray:

@@ -1,10 +1,14 @@
-"""All eigenvalues of a fit, known or estimated, and what follows from them about noise."""
+"""All eigenvalues of a fit, known or estimated, and the Tracy-Widom test of which are noise."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+# The upper 1% point of the Tracy-Widom law, as Patterson et al. (2006) use it.
+CRITICAL = 2.0234
+# As in EIGENSOFT, fewer eigenvalues than this are too few to test.
+MIN_EIGENVALUES = 10
 # The upper 1% point of the normal law, for the error of an estimated spectrum.
 NORMAL_CRITICAL = 2.326
 MAX_TESTED = 128
@@ -107,6 +111,16 @@ class Spectrum:
         return weights + (known - weights @ terms.T) @ np.linalg.pinv(levers @ terms.T) @ levers
 
 
+def null_law(count: float | np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the centre and scale of the largest of `count` noise eigenvalues with mean 1.
+
+    Their variance, `spread`, gives the effective number of markers.
+    """
+    markers = (count + 2) / np.maximum(spread, 1e-12)
+    long, short = np.sqrt(np.maximum(markers, count) - 1), np.sqrt(np.minimum(markers, count))
+    return (long + short) ** 2 / markers, (long + short) * np.cbrt(1 / long + 1 / short) / markers
+
+
 def _edge(sums: np.ndarray, count: np.ndarray) -> np.ndarray:
     """Return the critical value for `count` eigenvalues with these sums of powers 1 to 3.
 
@@ -118,19 +132,3 @@ def _edge(sums: np.ndarray, count: np.ndarray) -> np.ndarray:
     third = sums[:, 2] / count / mean**3 - 3 * spread - 1
     centre, scale = null_law(count, spread)
     return mean * (centre + CRITICAL * scale + np.maximum(third / spread - spread, 0))
-
-
-# The upper 1% point of the Tracy-Widom law, as Patterson et al. (2006) use it.
-CRITICAL = 2.0234
-# As in EIGENSOFT, fewer eigenvalues than this are too few to test.
-MIN_EIGENVALUES = 10
-
-
-def null_law(count: float | np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the centre and scale of the largest of `count` noise eigenvalues with mean 1.
-
-    Their variance, `spread`, gives the effective number of markers.
-    """
-    markers = (count + 2) / np.maximum(spread, 1e-12)
-    long, short = np.sqrt(np.maximum(markers, count) - 1), np.sqrt(np.minimum(markers, count))
-    return (long + short) ** 2 / markers, (long + short) * np.cbrt(1 / long + 1 / short) / markers

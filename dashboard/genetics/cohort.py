@@ -1,4 +1,4 @@
-"""The samples and variants that are still in the running, and how their calls are scaled.
+"""The samples and variants that are still in the running: their measures, scaling and weights.
 
 At any ploidy, a call is held as twice the counted allele's share of it.
 """
@@ -17,6 +17,16 @@ from dashboard.core.wording import flag_of
 from dashboard.errors import EigenlensError
 
 MIN_SAMPLES = 2
+# Pseudo-haploids, and lines inbred to fixation, have next to none of the heterozygous calls
+# that the allele frequencies promise. So many must be promised for their lack to mean that.
+HOMOZYGOUS_SHARE, MIN_EXPECTED_HETEROZYGOUS = 0.01, 30
+
+
+@dataclass(frozen=True)
+class SampleMeasures:
+    call_rate: np.ndarray
+    heterozygosity: np.ndarray  # mean of x(2 − x) over the calls: for diploids, the share of 1s
+    ploidy: np.ndarray  # as used: 1 for a sample that is never heterozygous
 
 
 class Cohort:
@@ -87,25 +97,9 @@ def copies_scaling(moments: Moments, columns: np.ndarray, ploidy: np.ndarray) ->
     return Scaling(columns, moments.mean[columns], np.full(len(columns), 2 / _usual_ploidy(ploidy)))
 
 
-def _usual_ploidy(ploidy: np.ndarray) -> int:
-    return int(np.bincount(ploidy).argmax())
-
-
 def sample_weights(ploidy: np.ndarray) -> np.ndarray | None:
     """Even out sampling noise, or each haploid among diploids would become a component."""
     return None if (ploidy == ploidy[0]).all() else np.sqrt(ploidy / _usual_ploidy(ploidy))
-
-
-# Pseudo-haploids, and lines inbred to fixation, have next to none of the heterozygous calls
-# that the allele frequencies promise. So many must be promised for their lack to mean that.
-HOMOZYGOUS_SHARE, MIN_EXPECTED_HETEROZYGOUS = 0.01, 30
-
-
-@dataclass(frozen=True)
-class SampleMeasures:
-    call_rate: np.ndarray
-    heterozygosity: np.ndarray  # mean of x(2 − x) over the calls: for diploids, the share of 1s
-    ploidy: np.ndarray  # as used: 1 for a sample that is never heterozygous
 
 
 def measure_samples(
@@ -123,3 +117,7 @@ def measure_samples(
     homozygous = (expected >= MIN_EXPECTED_HETEROZYGOUS) & (observed <= HOMOZYGOUS_SHARE * expected)
     used = np.where(homozygous, 1, ploidy).astype(np.uint8)
     return SampleMeasures(n_calls / len(columns), observed / np.maximum(n_calls, 1), used)
+
+
+def _usual_ploidy(ploidy: np.ndarray) -> int:
+    return int(np.bincount(ploidy).argmax())

@@ -1,4 +1,4 @@
-"""Pairs the variants of new samples with those of a reference."""
+"""Pairs the variants of new samples with a reference's, and checks that they are a fair set."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -19,6 +19,23 @@ DOUBTFUL_FLIPS = 0.002
 MAX_REPEATS = 16
 # Two builds share about this many positions and alleles by chance.
 CHANCE_SHARE, CHANCE_MATCHES = 0.01, 30
+# So many sites without the counted allele must be promised for their lack to mean that.
+MIN_EXPECTED, LACKING_SHARE = 30, 0.02
+# By the share of sites that should have been like that. One sample has about a third, and the
+# share falls quickly with more samples.
+NOTED_FROM, REFUSED_FROM = 0.02, 0.1
+
+
+# In the order of `Fate`.
+FATE_TEXTS = (
+    "alike",
+    "with alleles swapped",
+    "on the other strand",
+    "on the other strand and swapped",
+    "dropped as A/T or C/G, with strands in doubt",
+    "dropped for other alleles",
+    "absent",
+)
 
 
 class Fate(IntEnum):
@@ -31,17 +48,6 @@ class Fate(IntEnum):
     AMBIGUOUS = 4
     OTHER_ALLELES = 5
     ABSENT = 6
-
-
-FATE_TEXTS = (
-    "alike",
-    "with alleles swapped",
-    "on the other strand",
-    "on the other strand and swapped",
-    "dropped as A/T or C/G, with strands in doubt",
-    "dropped for other alleles",
-    "absent",
-)
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,22 @@ def match_variants(reference: pd.DataFrame, new: pd.DataFrame) -> VariantMatches
             "position or by id, with the same alleles. Check that both use the same genome build."
         )
     return best
+
+
+def check_sites(moments: Moments, scaling: Scaling) -> list[str]:
+    """`scaling` has the reference's frequencies of the alleles that the new file counts."""
+    calls, means = moments.count[scaling.columns], moments.mean[scaling.columns]
+    called = calls > 0
+    expected = ((1 - scaling.centre[called] / 2) ** (2 * calls[called])).sum()
+    if expected < MIN_EXPECTED or (means[called] == 0).sum() > LACKING_SHARE * expected:
+        return []
+    finding = "The file lists only sites at which a sample has the alternative allele"
+    remedy = "Call the samples at all of the reference's sites, with their 0/0 calls."
+    if (share := expected / called.sum()) >= REFUSED_FROM:
+        raise EigenlensError(f"{finding}, which would misplace its samples. {remedy}")
+    if share >= NOTED_FROM:
+        return [f"{finding}, which shifts its samples a little. {remedy}"]
+    return []
 
 
 def _places(variants: pd.DataFrame) -> pd.Series:
@@ -143,26 +165,3 @@ def _agree(ours: tuple[set[str], ...], theirs: tuple[set[str], ...]) -> bool:
     shared = [bool(one & two) for one, two in zip(ours, theirs, strict=True)]
     unseen = [not (one and two) for one, two in zip(ours, theirs, strict=True)]
     return any(shared) and all(map(max, shared, unseen))
-
-
-# So many sites without the counted allele must be promised for their lack to mean that.
-MIN_EXPECTED, LACKING_SHARE = 30, 0.02
-# By the share of sites that should have been like that. One sample has about a third, and the
-# share falls quickly with more samples.
-NOTED_FROM, REFUSED_FROM = 0.02, 0.1
-
-
-def check_sites(moments: Moments, scaling: Scaling) -> list[str]:
-    """`scaling` has the reference's frequencies of the alleles that the new file counts."""
-    calls, means = moments.count[scaling.columns], moments.mean[scaling.columns]
-    called = calls > 0
-    expected = ((1 - scaling.centre[called] / 2) ** (2 * calls[called])).sum()
-    if expected < MIN_EXPECTED or (means[called] == 0).sum() > LACKING_SHARE * expected:
-        return []
-    finding = "The file lists only sites at which a sample has the alternative allele"
-    remedy = "Call the samples at all of the reference's sites, with their 0/0 calls."
-    if (share := expected / called.sum()) >= REFUSED_FROM:
-        raise EigenlensError(f"{finding}, which would misplace its samples. {remedy}")
-    return (
-        [f"{finding}, which shifts its samples a little. {remedy}"] if share >= NOTED_FROM else []
-    )

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dashboard.core.matrix import spreading
+from dashboard.core.pca import spreading
 from dashboard.errors import EigenlensError
 from dashboard.server import cluster
 from dashboard.server.failures import RetryableError, explained

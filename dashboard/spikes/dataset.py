@@ -1,4 +1,4 @@
-"""What a dataset of spike waveforms holds, and its rows by unit or by electrode."""
+"""Assembles a dataset of spike waveforms, and reads its units, electrodes and snippets back."""
 
 import numpy as np
 import pandas as pd
@@ -43,12 +43,10 @@ def waveform_dataset(
     )
 
 
-def rows_by_label(labels: np.ndarray) -> dict[int, np.ndarray]:
-    """Return the rows of each label that occurs; labels and rows both ascend."""
-    codes, present = pd.factorize(labels, sort=True)
-    # NumPy sorts narrow integers in linear time.
-    order = np.argsort(codes.astype(np.min_scalar_type(len(present))), kind="stable")
-    return dict(zip(present.tolist(), np.split(order, np.bincount(codes).cumsum()), strict=False))
+def labels_of(dataset: Dataset) -> np.ndarray:
+    if UNIT in dataset.annotations:
+        return dataset.annotations[UNIT].to_numpy(np.int32)
+    return np.zeros(len(dataset), np.int32)
 
 
 def electrode_numbers(dataset: Dataset) -> np.ndarray:
@@ -58,13 +56,15 @@ def electrode_numbers(dataset: Dataset) -> np.ndarray:
     return np.ones(len(dataset), np.int64)
 
 
+def rows_by_label(labels: np.ndarray) -> dict[int, np.ndarray]:
+    """Return the rows of each label that occurs; labels and rows both ascend."""
+    codes, present = pd.factorize(labels, sort=True)
+    # NumPy sorts narrow integers in linear time.
+    order = np.argsort(codes.astype(np.min_scalar_type(len(present))), kind="stable")
+    return dict(zip(present.tolist(), np.split(order, np.bincount(codes).cumsum()), strict=False))
+
+
 def rows_by_electrode(dataset: Dataset) -> dict[int, np.ndarray]:
     if ELECTRODE in dataset.annotations or not len(dataset):
         return rows_by_label(electrode_numbers(dataset))
     return {1: np.arange(len(dataset))}
-
-
-def labels_of(dataset: Dataset) -> np.ndarray:
-    if UNIT in dataset.annotations:
-        return dataset.annotations[UNIT].to_numpy(np.int32)
-    return np.zeros(len(dataset), np.int32)

@@ -1,4 +1,4 @@
-"""What a set of spikes looks like, and how it is spaced in time."""
+"""What charts and selections ask of spikes: their mean, who crosses a box, and their times."""
 
 from dataclasses import dataclass
 
@@ -31,20 +31,6 @@ def mean_waveform(dataset: Dataset, rows: np.ndarray) -> MeanWaveform:
     return MeanWaveform(len(rows), mean, sd, dataset.matrix.block(evenly(rows, MAX_EXAMPLES)))
 
 
-def intervals_ms(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    """Return the intervals between consecutive spikes of these rows, within each electrode."""
-    if dataset.times_s is None:
-        raise EigenlensError("This file gives no spike times, so there are no intervals to show.")
-    times_s = dataset.times_s[rows]
-    trains = [times_s]
-    if ELECTRODE in dataset.annotations:
-        electrodes = dataset.annotations[ELECTRODE].cat.codes.to_numpy()[rows]
-        trains = [times_s[electrodes == code] for code in np.flatnonzero(np.bincount(electrodes))]
-    gaps_s = [np.diff(np.sort(train[np.isfinite(train)], kind="stable")) for train in trains]
-    # To the nanosecond, so that 45 ticks at 30 kHz are 1.5 ms and not a hair less.
-    return np.round(np.concatenate([[], *gaps_s]) * 1000, 6)
-
-
 def crossing(dataset: Dataset, start: float, end: float, low: float, high: float) -> np.ndarray:
     """Return which waveforms pass through a box.
 
@@ -62,6 +48,20 @@ def crossing(dataset: Dataset, start: float, end: float, low: float, high: float
     return np.concatenate(
         list(thread_map(crosses, spans(len(dataset), BLOCK_CELLS // len(places))))
     )
+
+
+def intervals_ms(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Return the intervals between consecutive spikes of these rows, within each electrode."""
+    if dataset.times_s is None:
+        raise EigenlensError("This file gives no spike times, so there are no intervals to show.")
+    times_s = dataset.times_s[rows]
+    trains = [times_s]
+    if ELECTRODE in dataset.annotations:
+        electrodes = dataset.annotations[ELECTRODE].cat.codes.to_numpy()[rows]
+        trains = [times_s[electrodes == code] for code in np.flatnonzero(np.bincount(electrodes))]
+    gaps_s = [np.diff(np.sort(train[np.isfinite(train)], kind="stable")) for train in trains]
+    # To the nanosecond, so that 45 ticks at 30 kHz are 1.5 ms and not a hair less.
+    return np.round(np.concatenate([[], *gaps_s]) * 1000, 6)
 
 
 def elapsed_s(dataset: Dataset) -> np.ndarray | None:

@@ -16,7 +16,8 @@ from dashboard.analysis import fitting, pipeline
 from dashboard.analysis.units import with_units
 from dashboard.cli import main
 from dashboard.core import progress
-from dashboard.core.matrix import DenseMatrix, spreading
+from dashboard.core.matrix import DenseMatrix
+from dashboard.core.pca import spreading
 from dashboard.core.scaling import standardised
 from dashboard.genetics.simulate import Populations
 from dashboard.genetics.streaming import StreamedGenotypes

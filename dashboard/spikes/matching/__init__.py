@@ -19,12 +19,42 @@ from dashboard.spikes.matching.units import UNIT_KEY, MeasuredUnits, collect_uni
 from dashboard.spikes.matching.verdicts import PAIR_KEY, SAME, false_match_rate
 from dashboard.spikes.matching.verdicts import VERDICTS as VERDICTS
 from dashboard.spikes.matching.verdicts import overruled as overruled
+from dashboard.spikes.quality import Metric
 
 _NO_LINKS = Links(*(np.empty(0, kind) for kind in (int, int, float, str, float)))
 
 # Three bins to a factor of ten, from 1 ms to 10 s.
 INTERVAL_EDGES_S = np.array([0, *np.logspace(-3, 1, 13), np.inf])
 MAX_LAG_SAMPLES = 2
+
+EVIDENCE = (
+    Metric(
+        "shape_correlation",
+        "Shape",
+        "Correlation of the two mean waveforms. Different neurons often reach 0.95.",
+        ".3f",
+    ),
+    Metric(
+        "amplitude_ratio",
+        "Amplitude",
+        "The later unit's height from trough to peak, over the earlier unit's.",
+        ".2f",
+    ),
+    Metric(
+        "isi_overlap",
+        "ISI",
+        "The share that the two distributions of intervals between spikes have in common.",
+        ".0%",
+    ),
+    Metric("rate_ratio", "Rate", "The later unit's firing rate over the earlier unit's.", ".2f"),
+    Metric(
+        "correlation_similarity",
+        "Correlations",
+        "How alike the two units' correlations with matched units on other electrodes are, "
+        "from −1 to 1.",
+        ".2f",
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +78,25 @@ def match_days(days: Sequence[Dataset]) -> Matching:
     pairs = _table(units, found)
     notes = tuple(_notes(units, pairs, len(days)))
     return Matching(pairs, units.table, false_match_rate(pairs), notes)
+
+
+def identities(pairs: pd.DataFrame, units: pd.DataFrame) -> pd.DataFrame:
+    """Return `units` (day, electrode, unit, ...) with a `neuron`, numbered as they first appear.
+
+    A unit follows at most one and is followed by at most one, so a neuron has one unit a day.
+    """
+    links = pairs[pairs["verdict"] == SAME].sort_values("probability", ascending=False)
+    links = links.drop_duplicates(["electrode", "day_a", "unit_a"])
+    links = links.drop_duplicates(["electrode", "day_b", "unit_b"])
+    previous = {
+        (day_b, electrode, unit_b): (day_a, electrode, unit_a)
+        for electrode, day_a, unit_a, day_b, unit_b in links[list(PAIR_KEY)].to_numpy().tolist()
+    }
+    units = units.sort_values(UNIT_KEY, ignore_index=True)
+    origins: dict[tuple | None, int] = {}
+    for row, key in enumerate(map(tuple, units[UNIT_KEY].to_numpy().tolist())):
+        origins[key] = origins.get(previous.get(key), row)
+    return units.assign(neuron=pd.factorize(pd.Series(list(origins.values())))[0] + 1)
 
 
 def _table(units: MeasuredUnits, found: list[Links]) -> pd.DataFrame:
@@ -83,62 +132,6 @@ def _notes(units: MeasuredUnits, pairs: pd.DataFrame, n_days: int) -> Iterator[s
         )
     elif len(pairs) and (pairs["verdict"] == SAME).sum() < PRIOR_PAIRS:
         yield "Few units match, so how much a neuron changes in a day rests on stated priors."
-
-
-def identities(pairs: pd.DataFrame, units: pd.DataFrame) -> pd.DataFrame:
-    """Return `units` (day, electrode, unit, ...) with a `neuron`, numbered as they first appear.
-
-    A unit follows at most one and is followed by at most one, so a neuron has one unit a day.
-    """
-    links = pairs[pairs["verdict"] == SAME].sort_values("probability", ascending=False)
-    links = links.drop_duplicates(["electrode", "day_a", "unit_a"])
-    links = links.drop_duplicates(["electrode", "day_b", "unit_b"])
-    previous = {
-        (day_b, electrode, unit_b): (day_a, electrode, unit_a)
-        for electrode, day_a, unit_a, day_b, unit_b in links[list(PAIR_KEY)].to_numpy().tolist()
-    }
-    units = units.sort_values(UNIT_KEY, ignore_index=True)
-    origins: dict[tuple | None, int] = {}
-    for row, key in enumerate(map(tuple, units[UNIT_KEY].to_numpy().tolist())):
-        origins[key] = origins.get(previous.get(key), row)
-    return units.assign(neuron=pd.factorize(pd.Series(list(origins.values())))[0] + 1)
-
-
-class Evidence(NamedTuple):
-    key: str  # the column
-    label: str
-    explanation: str
-    format: str  # for d3
-
-
-EVIDENCE = (
-    Evidence(
-        "shape_correlation",
-        "Shape",
-        "Correlation of the two mean waveforms. Different neurons often reach 0.95.",
-        ".3f",
-    ),
-    Evidence(
-        "amplitude_ratio",
-        "Amplitude",
-        "The later unit's height from trough to peak, over the earlier unit's.",
-        ".2f",
-    ),
-    Evidence(
-        "isi_overlap",
-        "ISI",
-        "The share that the two distributions of intervals between spikes have in common.",
-        ".0%",
-    ),
-    Evidence("rate_ratio", "Rate", "The later unit's firing rate over the earlier unit's.", ".2f"),
-    Evidence(
-        "correlation_similarity",
-        "Correlations",
-        "How alike the two units' correlations with matched units on other electrodes are, "
-        "from −1 to 1.",
-        ".2f",
-    ),
-)
 
 
 def _evidence_columns(

@@ -21,10 +21,10 @@ NO_UNITS_SCORE = 0.5
 
 @dataclass(frozen=True)
 class Metric:
-    key: str
+    key: str  # the column
     label: str
     explanation: str
-    number_format: str  # as for `format`
+    number_format: str  # that both `format` and d3 understand
 
 
 METRICS = (
@@ -93,6 +93,30 @@ METRICS = (
 )
 
 
+@dataclass(frozen=True)
+class Check:
+    """A unit is doubtful beyond `limit`, and counts for twice the `weight` from `worst` on."""
+
+    key: str
+    limit: float
+    worst: float
+    weight: float
+    words: str
+
+
+# Signs of a wrong sort weigh more than signs of a poor recording, which no edit mends.
+CHECKS = (
+    Check("contamination", 0.1, 0.5, 2, "is about {:.0%} contaminated"),
+    Check("short_isi_share", 0.01, 0.05, 2, "has {:.1%} of its intervals in the refractory period"),
+    Check("l_ratio", 0.1, 1, 1.5, "has other spikes at its border (L-ratio {:.2f})"),
+    Check("isolation_distance", 20, 8, 1, "is poorly isolated (distance {:.0f})"),
+    Check("presence_ratio", 0.9, 0.3, 1, "fires in only {:.0%} of the recording"),
+    Check("snr", 4, 2, 1, "is close to the noise (SNR {:.1f})"),
+    Check("amplitude_cutoff", 0.1, 0.5, 0.5, "loses about {:.0%} of its spikes to the threshold"),
+    Check("count", 50, 1, 0.5, "has few spikes ({:.0f})"),
+)
+
+
 def unit_table(
     dataset: Dataset,
     labels: np.ndarray,
@@ -128,30 +152,6 @@ def _measure(
         space = score_space(dataset, scores)
         baseline = measure_baseline(dataset, groups.values())
         return list(thread_map(measure, [rows for unit, rows in groups.items() if unit != NO_UNIT]))
-
-
-@dataclass(frozen=True)
-class Check:
-    """A unit is doubtful beyond `limit`, and counts for twice the `weight` from `worst` on."""
-
-    key: str
-    limit: float
-    worst: float
-    weight: float
-    words: str
-
-
-# Signs of a wrong sort weigh more than signs of a poor recording, which no edit mends.
-CHECKS = (
-    Check("contamination", 0.1, 0.5, 2, "is about {:.0%} contaminated"),
-    Check("short_isi_share", 0.01, 0.05, 2, "has {:.1%} of its intervals in the refractory period"),
-    Check("l_ratio", 0.1, 1, 1.5, "has other spikes at its border (L-ratio {:.2f})"),
-    Check("isolation_distance", 20, 8, 1, "is poorly isolated (distance {:.0f})"),
-    Check("presence_ratio", 0.9, 0.3, 1, "fires in only {:.0%} of the recording"),
-    Check("snr", 4, 2, 1, "is close to the noise (SNR {:.1f})"),
-    Check("amplitude_cutoff", 0.1, 0.5, 0.5, "loses about {:.0%} of its spikes to the threshold"),
-    Check("count", 50, 1, 0.5, "has few spikes ({:.0f})"),
-)
 
 
 def concerns(table: pd.DataFrame) -> tuple[float, list[str]]:

@@ -45,7 +45,7 @@ _COLUMNS = [
         minWidth=116,
         cellClassRules={f"is-{verdict}": f"params.data.is == '{verdict}'" for verdict in VERDICTS},
     ),
-    *(tables.column(e.key, e.label, e.explanation, e.format) for e in EVIDENCE),
+    *(tables.column(e.key, e.label, e.explanation, e.number_format) for e in EVIDENCE),
 ]
 
 
