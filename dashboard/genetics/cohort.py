@@ -4,6 +4,7 @@ At any ploidy, a call is held as twice the counted allele's share of it.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,9 @@ import pandas as pd
 from dashboard.core import progress
 from dashboard.core.dataset import Dataset
 from dashboard.core.ledger import FEATURES, ROWS, Bookkeeper, Step
-from dashboard.core.matrix import Matrix, Moments, Scaling
+from dashboard.core.matrix import Moments, Scaling
 from dashboard.core.options import FitOptions
+from dashboard.core.scaling import standardised
 from dashboard.core.wording import flag_of
 from dashboard.errors import EigenlensError
 
@@ -38,7 +40,8 @@ class Cohort:
         self.options = options
         self.books = books
         self.variants: pd.DataFrame = dataset.features
-        self.ploidy: np.ndarray = dataset.ploidy  # of every sample as read
+        # Of every sample as read: what the file states, and what is used.
+        self.stated_ploidy = self.ploidy = dataset.ploidy
         self._measure()
 
     @property
@@ -56,8 +59,13 @@ class Cohort:
     def skip(self, step: Step, why: str) -> None:
         self.books.note(replace(step, skipped=why))
 
-    def pass_over(self, step: Step) -> None:
-        self.books.note(replace(step, off=True))
+    def setting(self, step: Step, usual: float | None = None) -> Any:
+        """Return a step's threshold or text. Where it is off, enter it so and return None."""
+        given = getattr(self.options, step.name)
+        value = given if isinstance(given, str) else self.options.threshold(step.name, usual)
+        if not value:
+            self.books.note(replace(step, off=True))
+        return value or None
 
     def leave_out(self, step: Step, fails: np.ndarray) -> None:
         """Apply a step; `fails` covers the kept samples or variants.
@@ -76,6 +84,33 @@ class Cohort:
         if by_sample and fails.any():
             self._measure()
 
+    def measure_samples(self, columns: np.ndarray) -> SampleMeasures:
+        """Measure all samples at these variants, and use the ploidy that they show from now on."""
+        mean, ones = self.moments.mean[columns], np.ones(len(columns))
+        present, mixed = self.dataset.matrix.row_sums(
+            Scaling(columns, 0 * ones, ones),
+            [
+                (np.isfinite, np.column_stack([ones, mean * (2 - mean) / 2])),
+                (lambda values: values * (2 - values), ones[:, None]),
+            ],
+        )
+        (n_calls, expected), observed = present.T, mixed[:, 0]
+        homozygous = observed <= HOMOZYGOUS_SHARE * expected
+        self.ploidy = np.where(homozygous & (expected >= MIN_EXPECTED_HETEROZYGOUS), 1, self.ploidy)
+        heterozygosity = observed / np.maximum(n_calls, 1)
+        return SampleMeasures(n_calls / len(columns), heterozygosity, self.ploidy)
+
+    def scaling(self) -> Scaling:
+        """The file's ploidy sets the units, as in other tools; the one in use gives weights."""
+        columns, ploidy = self.columns, self.stated_ploidy[self.rows]
+        if self.options.scale == "standard":
+            return standardised(self.moments, columns)
+        if self.options.scale == "binomial":
+            return binomial_scaling(self.moments, columns, ploidy)
+        # z = g − kp: centred copies of the allele.
+        scale = np.full(len(columns), 2 / _usual_ploidy(ploidy))
+        return Scaling(columns, self.moments.mean[columns], scale)
+
     def _measure(self) -> None:
         progress.report("Measuring each variant")
         # The earlier copy goes before the next is made.
@@ -92,31 +127,9 @@ def binomial_scaling(moments: Moments, columns: np.ndarray, ploidy: np.ndarray) 
     return Scaling(columns, moments.mean[columns], scale)
 
 
-def copies_scaling(moments: Moments, columns: np.ndarray, ploidy: np.ndarray) -> Scaling:
-    """z = g − kp: centred copies of the allele."""
-    return Scaling(columns, moments.mean[columns], np.full(len(columns), 2 / _usual_ploidy(ploidy)))
-
-
 def sample_weights(ploidy: np.ndarray) -> np.ndarray | None:
     """Even out sampling noise, or each haploid among diploids would become a component."""
     return None if (ploidy == ploidy[0]).all() else np.sqrt(ploidy / _usual_ploidy(ploidy))
-
-
-def measure_samples(
-    matrix: Matrix, moments: Moments, columns: np.ndarray, ploidy: np.ndarray
-) -> SampleMeasures:
-    mean, ones = moments.mean[columns], np.ones(len(columns))
-    present, mixed = matrix.row_sums(
-        Scaling(columns, 0 * ones, ones),
-        [
-            (np.isfinite, np.column_stack([ones, mean * (2 - mean) / 2])),
-            (lambda values: values * (2 - values), ones[:, None]),
-        ],
-    )
-    (n_calls, expected), observed = present.T, mixed[:, 0]
-    homozygous = (expected >= MIN_EXPECTED_HETEROZYGOUS) & (observed <= HOMOZYGOUS_SHARE * expected)
-    used = np.where(homozygous, 1, ploidy).astype(np.uint8)
-    return SampleMeasures(n_calls / len(columns), observed / np.maximum(n_calls, 1), used)
 
 
 def _usual_ploidy(ploidy: np.ndarray) -> int:

@@ -32,9 +32,8 @@ CHUNK, BAND = 16 * WINDOW, WINDOW // 2
 
 
 def prune(cohort: Cohort) -> None:
-    limit = cohort.options.threshold(STEP.name)
-    if limit is None:
-        return cohort.pass_over(STEP)
+    if not (limit := cohort.setting(STEP)):
+        return None
     step = replace(STEP, threshold=limit)
     genome = Genome.of(cohort.variants, cohort.columns)
     kept = np.arange(len(genome.order))

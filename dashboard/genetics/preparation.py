@@ -10,15 +10,8 @@ from dashboard.core.dataset import Dataset
 from dashboard.core.ledger import ROWS, Bookkeeper, Histogram, Step
 from dashboard.core.options import FitOptions
 from dashboard.core.sampling import evenly
-from dashboard.core.scaling import standardised
 from dashboard.genetics import filters, linkage
-from dashboard.genetics.cohort import (
-    Cohort,
-    SampleMeasures,
-    binomial_scaling,
-    copies_scaling,
-    measure_samples,
-)
+from dashboard.genetics.cohort import Cohort, SampleMeasures
 from dashboard.genetics.peaks import Genome
 from dashboard.genetics.relatives import Relatives, drop_relatives
 from dashboard.genetics.significance import Significance, judge
@@ -45,9 +38,8 @@ def fit_genotypes(dataset: Dataset, options: FitOptions, books: Bookkeeper) -> G
     filters.screen_variants(cohort)
     judged = options.filters == "default" or options.sample_call_rate
     columns = cohort.columns if judged else evenly(cohort.columns, DESCRIBING_VARIANTS)
-    samples = measure_samples(dataset.matrix, cohort.moments, columns, cohort.ploidy)
-    cohort.ploidy = samples.ploidy
-    filters.drop_poorly_called_samples(cohort, samples.call_rate)
+    samples = cohort.measure_samples(columns)
+    filters.drop_poorly_called(cohort, filters.SAMPLE_CALL_RATE, samples.call_rate[cohort.rows])
     filters.keep_common(cohort)
     linkage.prune(cohort)
     relatives = drop_relatives(cohort, samples.call_rate)
@@ -60,29 +52,20 @@ def fit_genotypes(dataset: Dataset, options: FitOptions, books: Bookkeeper) -> G
 
 def _fit(cohort: Cohort) -> Projection:
     filters.keep_common(cohort)
-    assert cohort.dataset.ploidy is not None
-    if cohort.options.scale == "standard":
-        scaled = standardised(cohort.moments, cohort.columns)
-    else:
-        # The file's ploidy sets the units, as in other tools; the one in use weighs the samples.
-        method = binomial_scaling if cohort.options.scale == "binomial" else copies_scaling
-        scaled = method(cohort.moments, cohort.columns, cohort.dataset.ploidy[cohort.rows])
+    scaled = cohort.scaling()
     return pca.fit(cohort.matrix, scaled, cohort.moments, cohort.options.components, cohort.weights)
 
 
 def _fit_without_outliers(cohort: Cohort) -> Projection:
-    limit = cohort.options.threshold(OUTLIERS.name)
     for _ in range(OUTLIER_ROUNDS):
         fit = _fit(cohort)
         leading = fit.scores[:, :OUTLIER_COMPONENTS]
         distances = np.abs(leading / leading.std(axis=0)).max(axis=1)
         histogram = Histogram.of("farthest score, in SDs", distances, 0, 12.5)
-        step = replace(OUTLIERS, threshold=limit, histogram=histogram)
+        step = replace(OUTLIERS, histogram=histogram)
         n_before = len(cohort.rows)
-        if limit is None:
-            cohort.pass_over(step)
-        else:
-            cohort.leave_out(step, distances > limit)
+        if limit := cohort.setting(step):
+            cohort.leave_out(replace(step, threshold=limit), distances > limit)
         if len(cohort.rows) == n_before:
             return fit
     return _fit(cohort)

@@ -56,9 +56,7 @@ class _UnsuitableError(Exception):
 
 
 def drop_relatives(cohort: Cohort, call_rates: np.ndarray) -> Relatives:
-    least = cohort.options.threshold(STEP.name)
-    if least is None:
-        cohort.pass_over(STEP)
+    if not (least := cohort.setting(STEP)):
         return NOBODY
     step = replace(STEP, threshold=least)
     try:
