@@ -18,6 +18,7 @@ import numpy as np
 from dashboard.core.dataset import Dataset
 from dashboard.spikes.dataset import electrode_numbers, waveform_dataset
 from dashboard.spikes.matching import match_days
+from dashboard.spikes.matching.verdicts import false_match_rate
 
 BENCH = Path(__file__).resolve().parents[2] / "shared" / "bench"
 simulator = SimpleNamespace(**runpy.run_path(str(BENCH / "simulate_spikes.py")))
@@ -104,7 +105,7 @@ def counted(days: list[Dataset]) -> np.ndarray:
     seconds = time.perf_counter() - start
     same, units = matching.pairs.query("verdict == 'same'"), matching.units
     right = (same["unit_a"] == same["unit_b"]).sum()
-    expected = len(same) * (matching.false_match_rate or 0)
+    expected = len(same) * (false_match_rate(matching.pairs) or 0)
     survivors, later = units["unit"].duplicated().sum(), (units["day"] > 1).sum()
     claims = len(same), len(same) - right, expected
     return np.array([*claims, survivors, survivors - right, later, seconds])

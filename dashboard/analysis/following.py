@@ -17,10 +17,10 @@ from dashboard.core.parallel import single_threaded_blas
 from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import electrode_numbers
 from dashboard.spikes.harmonising import bring_into_line
-from dashboard.spikes.matching import false_match_rate, identities, match_days, overruled
+from dashboard.spikes.matching import identities, match_days, overruled
 from dashboard.spikes.matching.unit_summaries import UnitSummaries, portray
 from dashboard.spikes.matching.units import UNIT_KEY, rows_by_unit
-from dashboard.spikes.matching.verdicts import PAIR_KEY, PairKey
+from dashboard.spikes.matching.verdicts import PAIR_KEY, PairKey, false_match_rate
 from dashboard.spikes.snippet_format import format_of
 
 

@@ -67,11 +67,11 @@ class Matrix(ABC):
         """Return a fresh float64 copy of these cells, with NaN where a value is missing."""
 
     @abstractmethod
+    def moments(self) -> Moments: ...
+
     def take(self, rows: np.ndarray, columns: Index = ALL) -> "Matrix":
         """Return a matrix of these observations and features."""
-
-    @abstractmethod
-    def moments(self) -> Moments: ...
+        return DenseMatrix(self.block(rows, columns))
 
     def standardised(self, scaling: Scaling, rows: Index = ALL) -> np.ndarray:
         values = self.block(rows, as_slice(scaling.columns))

@@ -41,7 +41,7 @@ def fit(
     """
     n_rows, n_features = matrix.shape[0], len(scaling.columns)
     count = min(count, n_rows - 1, n_features)
-    squares = total_squares(matrix, scaling, moments, weights)
+    squares = _total_squares(matrix, scaling, moments, weights)
     weights = np.broadcast_to(1.0, (n_rows, 1)) if weights is None else weights[:, None]
     exact = _by_covariance if n_features <= n_rows else _by_gram
     solve = _by_iteration if is_iterative(matrix, n_features) else exact
@@ -52,18 +52,6 @@ def fit(
     variances = sums / (n_rows - 1)
     basis = Basis(scaling, components, variances, squares / (n_rows - 1), resolved, spectrum)
     return Projection(basis, scores, np.ones(n_rows, bool), variances, basis.fractions)
-
-
-def total_squares(
-    matrix: Matrix, scaling: Scaling, moments: Moments, weights: np.ndarray | None = None
-) -> float:
-    """Return the sum of all squared standardised values."""
-    if weights is not None:
-        (squares,) = matrix.row_sums(scaling, [(np.square, np.ones((len(scaling.columns), 1)))])
-        return float(squares[:, 0] @ weights**2)
-    kept = scaling.columns
-    offset = moments.count[kept] * (moments.mean[kept] - scaling.centre) ** 2
-    return float(((moments.squares[kept] + offset) / scaling.scale**2).sum())
 
 
 def is_iterative(matrix: Matrix, n_features: int) -> bool:
@@ -78,6 +66,16 @@ def spreading(distribute: Distributor) -> Iterator[None]:
         yield
     finally:
         _distributor.reset(token)
+
+
+def _total_squares(
+    matrix: Matrix, scaling: Scaling, moments: Moments, weights: np.ndarray | None
+) -> float:
+    """Return the sum of all squared standardised values."""
+    if weights is None:
+        return float((moments.squares[scaling.columns] / scaling.scale**2).sum())
+    (squares,) = matrix.row_sums(scaling, [(np.square, np.ones((len(scaling.columns), 1)))])
+    return float(squares[:, 0] @ weights**2)
 
 
 def _by_covariance(

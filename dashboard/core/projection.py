@@ -6,7 +6,7 @@ import numpy as np
 
 from dashboard.core import progress
 from dashboard.core.basis import Basis, Projection, multiply
-from dashboard.core.matrix import Matrix, Moments, Scaling, Term, as_slice
+from dashboard.core.matrix import ALL, Index, Matrix, Moments, Scaling, Term
 from dashboard.core.parallel import single_threaded_blas, spans
 
 # Products of pairs of components are summed this many at a time, to bound their memory.
@@ -36,19 +36,19 @@ class CarryOver:
         return self.held / self.own if self.own else 0.0
 
 
-def project(matrix: Matrix, basis: Basis, scaling: Scaling, shared: np.ndarray) -> Projection:
-    """Score `matrix`, whose `scaling.columns` stand for the features `shared` of the basis.
+def project(matrix: Matrix, basis: Basis, scaling: Scaling) -> Projection:
+    """Score `matrix`, whose `scaling.columns` stand for the features of the basis.
 
     The centre is the basis's, never the new data's own. A row with gaps is fitted by least
     squares to the values that it has, as filling them with the mean would pull it to the origin.
     """
     progress.report("Projecting")
     moments = matrix.moments()
-    if len(shared) == len(basis.components) and moments.count.min() == matrix.shape[0]:
+    if moments.count.min() == matrix.shape[0]:
         with single_threaded_blas():
-            scores = multiply(matrix, scaling, basis.components[shared])
+            scores = multiply(matrix, scaling, basis.components)
     else:
-        scores = least_squares(matrix, basis, scaling, shared).scores
+        scores = least_squares(matrix, basis, scaling).scores
     return described(scores, basis, scaling, moments)
 
 
@@ -64,10 +64,10 @@ def described(scores: np.ndarray, basis: Basis, scaling: Scaling, moments: Momen
     return Projection(basis, scores, np.zeros(n_rows, bool), variances, fractions)
 
 
-def least_squares(matrix: Matrix, basis: Basis, scaling: Scaling, shared: np.ndarray) -> Placed:
-    """Fit each row's scores to the values that it has."""
-    components, n_features = basis.components[as_slice(shared)], len(basis.components)
-    ones = np.ones((len(shared), 1))
+def least_squares(matrix: Matrix, basis: Basis, scaling: Scaling, shared: Index = ALL) -> Placed:
+    """Fit each row's scores to the values that it has of the basis's features `shared`."""
+    components, n_features = basis.components[shared], len(basis.components)
+    ones = np.ones((len(components), 1))
     terms: list[Term] = [(np.positive, components), (np.square, ones), (np.isfinite, ones)]
     products, squares, n_present = matrix.row_sums(scaling, terms)
     strengths, directions = np.linalg.eigh(_information(matrix, scaling, components))
@@ -97,7 +97,7 @@ def flipped(projection: Projection, signs: np.ndarray) -> Projection:
     return replace(projection, basis=basis, scores=projection.scores * signs)
 
 
-def carry_over(projected: Projection, own: Projection, count: int = 3) -> CarryOver:
+def carry_over(projected: Projection, own: Projection, count: int) -> CarryOver:
     """Compare one dataset's projections on another's axes and on its own.
 
     Both bases must number their features alike, as those of waveforms in line do.
@@ -113,7 +113,6 @@ def principal_angles_deg(first: Basis, second: Basis, count: int) -> np.ndarray:
 
     Only features that both kept can be compared. A direction outside those stands at 90°.
     """
-    count = min(count, len(first), len(second))
     _, in_first, in_second = np.intersect1d(
         first.scaling.columns, second.scaling.columns, return_indices=True
     )

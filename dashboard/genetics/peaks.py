@@ -5,8 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dashboard.core.matrix import ALL, Index
-
 # A peak's variants carry over this many times the average squared loading.
 ENRICHMENT = 3
 MIN_PEAK_VARIANTS = 5
@@ -39,7 +37,7 @@ class Genome:
     names: tuple[str, ...]
 
     @classmethod
-    def of(cls, variants: pd.DataFrame, chosen: Index = ALL) -> "Genome":
+    def of(cls, variants: pd.DataFrame, chosen: np.ndarray) -> "Genome":
         """Return the genome of a table that holds just the `chosen` variants."""
         contigs, names = pd.factorize(variants["chromosome"])
         contigs, positions = contigs[chosen], variants["position"].to_numpy(np.int64)[chosen]

@@ -29,9 +29,9 @@ def place_the_rest(
     products = scores.copy()
     errors = None
     if len(others):
-        shared = np.arange(len(basis.components))
+        scaling = replace(basis.scaling, columns=np.arange(len(basis.components)))
         matrix = dataset.matrix.take(others, basis.scaling.columns)
-        placed = least_squares(matrix, basis, replace(basis.scaling, columns=shared), shared)
+        placed = least_squares(matrix, basis, scaling)
         # A relative shares some of the noise that made the axes, and that part has not shrunk.
         kin = np.zeros_like(scores)
         for row, relative in (fit.relatives.pairs.T, fit.relatives.pairs.T[::-1]):

@@ -7,17 +7,7 @@ import numpy as np
 
 from dashboard.core import pca
 from dashboard.core.basis import Basis
-from dashboard.core.matrix import (
-    ALL,
-    DenseMatrix,
-    GramProduct,
-    Index,
-    Matrix,
-    Moments,
-    Scaling,
-    Term,
-    added,
-)
+from dashboard.core.matrix import ALL, GramProduct, Index, Matrix, Moments, Scaling, Term, added
 from dashboard.core.spectrum import Noise
 from dashboard.genetics.peaks import DOMINANT_SHARE, Genome, Peak
 
@@ -152,9 +142,6 @@ class Shuffled(Matrix):
         for order, places in self._parts(columns):
             values[:, places] = self.matrix.block(order[rows], columns[places])
         return values
-
-    def take(self, rows: np.ndarray, columns: Index = ALL) -> Matrix:
-        return DenseMatrix(self.block(rows, columns))
 
     def moments(self) -> Moments:
         return self.matrix.moments()

@@ -11,7 +11,6 @@ from dashboard.errors import EigenlensError
 
 WINDOW_MS, BIN_MS = 30.0, 1.0
 MAX_PAIRS = 50_000_000
-MAX_CELLS = 10_000_000
 # Far beyond any recording, and short of where nanoseconds overflow.
 LONGEST_S = 4e9
 
@@ -25,14 +24,8 @@ class Correlograms:
     exact: bool  # otherwise scaled up from a sample of the spikes
 
 
-def correlograms(
-    dataset: Dataset,
-    labels: np.ndarray,
-    units: Sequence[int],
-    window_ms: float = WINDOW_MS,
-    bin_ms: float = BIN_MS,
-) -> Correlograms:
-    """Count pairs of spikes of one electrode, at lags up to `window_ms` either way.
+def correlograms(dataset: Dataset, labels: np.ndarray, units: Sequence[int]) -> Correlograms:
+    """Count pairs of spikes of one electrode, at lags up to WINDOW_MS either way.
 
     No spike pairs with itself, and a lag on the edge between two bins goes to the outer one.
     """
@@ -41,19 +34,14 @@ def correlograms(
     if dataset.times_s is None:
         raise EigenlensError("This file gives no spike times, so there are no correlograms.")
     units = tuple(dict.fromkeys(map(int, units)))
-    if not 1e-3 <= bin_ms <= window_ms <= bin_ms * MAX_CELLS / max(len(units), 1) ** 2:
-        raise EigenlensError(
-            f"Bins of {bin_ms:g} ms do not suit a window of {window_ms:g} ms. "
-            "Choose a bin that is a tenth to a hundredth of the window."
-        )
-    reach, bin_ns = round(window_ms / bin_ms), round(bin_ms * 1e6)
+    reach, bin_ns = round(WINDOW_MS / BIN_MS), round(BIN_MS * 1e6)
     times_ns, codes = _in_order(dataset.times_s, pd.Index(units, "int64").get_indexer(labels))
     firsts, share = _affordable(times_ns, reach * bin_ns + bin_ns // 2)
     later = np.zeros((len(units), len(units), reach + 1), np.int64)
     count_later_spikes(times_ns, codes, firsts, bin_ns, later)
     counts = np.pad(np.rint(later / share).astype(np.int64), ((0, 0), (0, 0), (reach, 0)))
     counts = counts + counts.transpose(1, 0, 2)[:, :, ::-1]
-    return Correlograms(units, bin_ms * np.arange(-reach, reach + 1), counts, share == 1)
+    return Correlograms(units, BIN_MS * np.arange(-reach, reach + 1), counts, share == 1)
 
 
 def _in_order(times_s: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

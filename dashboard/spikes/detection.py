@@ -50,7 +50,6 @@ def detect_spikes(
     *,
     polarity: str | None = None,
     threshold: float = DEFAULT_THRESHOLD,
-    chunk_cells: int = CHUNK_CELLS,
 ) -> Detection:
     """Detect spikes in `signal` (samples, channels), which may be a memory map.
 
@@ -59,7 +58,7 @@ def detect_spikes(
     n_samples, n_channels = signal.shape
     noise_sd = _noise_sd(signal, rate_hz)
     tried = [polarity] if polarity else ["negative", "positive"]
-    chunks = spans(n_samples, chunk_cells // n_channels)
+    chunks = spans(n_samples, CHUNK_CELLS // n_channels)
 
     def search(chunk: slice) -> list[_Peaks]:
         filtered, offset = _band_passed(signal, chunk, rate_hz)

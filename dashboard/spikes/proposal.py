@@ -5,15 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard.core.dataset import NO_UNIT, Dataset
+from dashboard.spikes import templates
 from dashboard.spikes.dataset import rows_by_label
 from dashboard.spikes.editing import Sort
-from dashboard.spikes.templates import (
-    Template,
-    assign,
-    squared_errors,
-    suggested_threshold,
-    templates_of,
-)
+from dashboard.spikes.templates import Template
 
 
 @dataclass(frozen=True)
@@ -37,15 +32,16 @@ class Proposal:
 def propose(dataset: Dataset, sort: Sort, mask: np.ndarray) -> Proposal:
     """A unit that lies mostly in the selection is sorted anew, and keeps its number."""
     mean = dataset.matrix.take(np.flatnonzero(mask)).moments().mean
-    errors = squared_errors(dataset, mean)
-    replaced = [unit for unit in sort.mostly_within(mask) if unit not in sort.noise_units]
+    errors = templates.squared_errors(dataset, mean)
+    replaced = sort.mostly_within(mask)
     rest = _without(dataset, sort, replaced)
     nearest = errors < _own_errors(dataset, rest)
     unit = replaced[0] if replaced else sort.next_unit
-    threshold = suggested_threshold(errors, mask)
+    threshold = templates.suggested_threshold(errors, mask)
     if np.array_equal(mask, sort.labels == unit):
         # Unlike the core of a cloud, a whole unit also says which spikes do not belong.
-        threshold = next(t.threshold for t in templates_of(dataset, sort.labels) if t.unit == unit)
+        of_units = templates.templates_of(dataset, sort.labels)
+        threshold = next(template.threshold for template in of_units if template.unit == unit)
     return Proposal(unit, mean, errors, threshold, rest, nearest)
 
 
@@ -54,7 +50,7 @@ def _without(dataset: Dataset, sort: Sort, units: list[int]) -> Sort:
     freed = np.flatnonzero(np.isin(sort.labels, units))
     others = [u.template for number, u in sort.units.items() if u.template and number not in units]
     labels = sort.labels.copy()
-    labels[freed] = assign(dataset.take(freed), others)
+    labels[freed] = templates.assign(dataset.take(freed), others)
     return sort.relabelled(labels)
 
 
@@ -67,5 +63,5 @@ def _own_errors(dataset: Dataset, sort: Sort) -> np.ndarray:
         elif number != NO_UNIT:
             members, template = dataset.take(rows), sort.units[number].template
             mean = template.mean if template else members.matrix.moments().mean
-            errors[rows] = squared_errors(members, mean)
+            errors[rows] = templates.squared_errors(members, mean)
     return errors

@@ -8,8 +8,6 @@ from dashboard.core.sampling import evenly
 from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import electrode_numbers
 
-__all__ = ["SnippetFormat", "format_of"]
-
 MIN_MEASURED, MAX_MEASURED = 30, 5000
 # Every spike passed the threshold, so the smallest ones show the rig more than the neurons.
 SMALL_SPIKES = 0.1

@@ -19,7 +19,7 @@ def fitted():
 
 
 def onto(values, basis, method=project):
-    return method(DenseMatrix(values), basis, basis.scaling, np.arange(values.shape[1]))
+    return method(DenseMatrix(values), basis, basis.scaling)
 
 
 def test_new_rows_are_centred_on_the_reference(fitted):

@@ -18,9 +18,9 @@ def fitted(values, columns=range(12)):
 
 def test_shares_and_angles_agree_with_direct_sums():
     first, second = fitted(FIRST).basis, fitted(SECOND)
-    projected = project(DenseMatrix(SECOND), first, first.scaling, np.arange(12))
+    projected = project(DenseMatrix(SECOND), first, first.scaling)
     found, axes, covariance = (
-        carry_over(projected, second),
+        carry_over(projected, second, 3),
         first.components[:, :3],
         np.cov(SECOND.T),
     )

@@ -9,10 +9,12 @@ from tests.spikes.electrodes import awkward, only_times
 
 @pytest.mark.parametrize("start_s", [0, -3, 9411.5])
 @pytest.mark.parametrize("bin_ticks", [15, 30])
-def test_counts_equal_those_of_all_pairs(start_s, bin_ticks):
+def test_counts_equal_those_of_all_pairs(monkeypatch, start_s, bin_ticks):
+    monkeypatch.setattr(module, "WINDOW_MS", 20)
+    monkeypatch.setattr(module, "BIN_MS", bin_ticks / 30)
     rng, units, reach = np.random.default_rng(0), [3, 1, 9], 600 // bin_ticks
     ticks, labels = rng.integers(0, 30_000, 900), rng.integers(0, 4, 900)
-    found = correlograms(only_times(start_s + ticks / 30_000), labels, units, 20, bin_ticks / 30)
+    found = correlograms(only_times(start_s + ticks / 30_000), labels, units)
     lags = ticks - ticks[:, None]
     bins = np.sign(lags) * ((2 * np.abs(lags) + bin_ticks) // (2 * bin_ticks))
     near = (np.abs(bins) <= reach) & ~np.eye(900, dtype=bool)
@@ -39,6 +41,3 @@ def test_too_many_pairs_are_estimated_from_a_sample(monkeypatch):
 def test_what_cannot_be_counted_is_explained():
     with pytest.raises(EigenlensError, match="no spike times"):
         correlograms(*awkward()["no times"], [1])
-    for window_ms, bin_ms in [(30, 0), (1, 5), (1e12, 1), (np.nan, 1)]:
-        with pytest.raises(EigenlensError, match="Choose a bin"):
-            correlograms(*awkward()["flat"], [1], window_ms, bin_ms)

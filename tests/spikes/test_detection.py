@@ -29,10 +29,11 @@ def test_both_polarities_count_each_spike_once():
 
 
 @pytest.mark.parametrize("chunk_cells", [2400, 7919, 50_000])
-def test_chunks_change_nothing(chunk_cells):
+def test_chunks_change_nothing(monkeypatch, chunk_cells):
     signal, _ = recording(1, 4)
     whole = detect_spikes(signal, 30_000, threshold=3)
-    chunked = detect_spikes(signal, 30_000, threshold=3, chunk_cells=chunk_cells)
+    monkeypatch.setattr("dashboard.spikes.detection.CHUNK_CELLS", chunk_cells)
+    chunked = detect_spikes(signal, 30_000, threshold=3)
     np.testing.assert_array_equal(chunked.peak_samples, whole.peak_samples)
     np.testing.assert_allclose(chunked.waveforms, whole.waveforms, atol=1e-4)
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from dashboard.analysis.edits import Edits
-from dashboard.analysis.kinds.table import DataKind, on_every_feature
+from dashboard.analysis.kinds.table import DataKind
 from dashboard.analysis.notes import Note
 from dashboard.analysis.result import Outcome
 from dashboard.analysis.units import with_units
-from dashboard.core import progress
+from dashboard.core import progress, projection
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Dataset
 from dashboard.core.model import Model
@@ -51,7 +51,7 @@ class Waveforms(DataKind):
     def project(self, dataset: Dataset, model: Model, correct_shrinkage: bool) -> Outcome:
         assert model.form
         dataset, changes = bring_into_line(dataset, model.form)
-        placed = on_every_feature(dataset, model.basis, model.basis.scaling)
+        placed = projection.project(dataset.matrix, model.basis, model.basis.scaling)
         return Outcome(model, placed, tuple(map(Note, changes)))
 
     def in_line(self, dataset: Dataset, model: Model) -> Dataset:

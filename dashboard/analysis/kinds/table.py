@@ -77,15 +77,11 @@ class DataKind:
 
     def project(self, dataset: Dataset, model: Model, correct_shrinkage: bool) -> Outcome:
         scaled = _by_name(dataset.features, model)
-        return Outcome(model, on_every_feature(dataset, model.basis, scaled), ())
+        return Outcome(model, projection.project(dataset.matrix, model.basis, scaled), ())
 
     def in_line(self, dataset: Dataset, model: Model) -> Dataset:
         """Return the dataset as it was put on these axes."""
         return dataset
-
-
-def on_every_feature(dataset: Dataset, basis: Basis, scaled: Scaling) -> Projection:
-    return projection.project(dataset.matrix, basis, scaled, np.arange(len(basis.components)))
 
 
 def _named_columns(dataset: Dataset, listed: str) -> np.ndarray:
@@ -102,7 +98,7 @@ def _with_the_rest(dataset: Dataset, fit: Projection, fitted: np.ndarray) -> Pro
     basis, rest = fit.basis, dataset.take(np.flatnonzero(~fitted))
     scores = np.empty((len(dataset), len(basis)), order="F")
     scores[fitted] = fit.scores
-    scores[~fitted] = on_every_feature(rest, basis, basis.scaling).scores
+    scores[~fitted] = projection.project(rest.matrix, basis, basis.scaling).scores
     return replace(fit, scores=scores, fitted=fitted)
 
 

@@ -62,22 +62,16 @@ class Matching:
     # PAIR_KEY, probability, verdict, then EVIDENCE. Days count from 1.
     pairs: pd.DataFrame
     units: pd.DataFrame  # day, electrode, unit, spikes
-    false_match_rate: float | None  # expected among the `same` verdicts; None without any
     notes: tuple[str, ...]
 
 
 def match_days(days: Sequence[Dataset]) -> Matching:
     """Match the units that these days carry. The days are in order, and already in line."""
-    if len(days) < 2:
-        raise EigenlensError("Matching units takes two days or more. Add another recording.")
-    if days[0].snippets is None or any(day.snippets != days[0].snippets for day in days):
-        raise EigenlensError("Units can be matched only between spike waveforms of one form.")
     units = collect_units(days)
     with single_threaded_blas():
         found = link_units(units) if len(units.table) else [_NO_LINKS]
     pairs = _table(units, found)
-    notes = tuple(_notes(units, pairs, len(days)))
-    return Matching(pairs, units.table, false_match_rate(pairs), notes)
+    return Matching(pairs, units.table, tuple(_notes(units, pairs, len(days))))
 
 
 def identities(pairs: pd.DataFrame, units: pd.DataFrame) -> pd.DataFrame:

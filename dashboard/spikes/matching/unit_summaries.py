@@ -98,8 +98,7 @@ def _new_bases(
 def _scores(day: Dataset, rows: np.ndarray, basis: Basis) -> np.ndarray:
     scores = (day.matrix.block(rows) - basis.scaling.centre) @ basis.components
     if not np.isfinite(scores).all():
-        shared = np.arange(len(basis.components))
-        scores = projection.project(day.matrix.take(rows), basis, basis.scaling, shared).scores
+        scores = projection.project(day.matrix.take(rows), basis, basis.scaling).scores
     return _padded(scores)
 
 

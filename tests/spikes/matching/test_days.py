@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import dashboard
 from dashboard.core.matrix import DenseMatrix
 from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import waveform_dataset
 from dashboard.spikes.matching import EVIDENCE, PAIR_KEY, identities, match_days, overruled
+from dashboard.spikes.matching.verdicts import false_match_rate
 from dashboard.spikes.simulate import simulate_day
 from dashboard.store.cache import DiskCache
 from tests.spikes.matching.arrays import DAILY, claims, random_neurons, record, two_days, without
@@ -22,7 +24,7 @@ def test_survivors_are_found_whatever_their_drift(spread):
     found = claims(matching)
     assert len(found - truth) <= 0.05 * len(found)
     assert len(found & truth) >= 0.9 * len(truth)
-    assert 0 < matching.false_match_rate < 0.05
+    assert 0 < false_match_rate(matching.pairs) < 0.05
     assert len(matching.pairs) == 48 * 4
     for unit in ("unit_a", "unit_b"):
         assert matching.pairs.groupby(["electrode", unit]).probability.sum().max() < 1 + 1e-9
@@ -120,17 +122,17 @@ def test_days_with_nothing_to_pair_give_an_empty_table():
     for days in ([bare, bare], [first, bare], [first, elsewhere]):
         matching = match_days(days)
         assert matching.pairs.empty and list(matching.pairs) == COLUMNS
-        assert matching.false_match_rate is None and matching.notes
+        assert false_match_rate(matching.pairs) is None and matching.notes
         found = identities(overruled(matching.pairs, {(1, 1, 1, 2, 1): "same"}), matching.units)
         assert found.neuron.tolist() == list(range(1, len(found) + 1))
 
 
 def test_days_must_be_several_and_in_line():
-    day = waveform_dataset(np.zeros((5, 16)))
-    with pytest.raises(EigenlensError, match="two days"):
-        match_days([day])
-    with pytest.raises(EigenlensError, match="one form"):
-        match_days([day, waveform_dataset(np.zeros((5, 20)))])
+    day = simulate_day(1, 100)[0]
+    with pytest.raises(EigenlensError, match="takes two"):
+        dashboard.match([day])
+    with pytest.raises(EigenlensError, match="cannot be compared"):
+        dashboard.match([day, day[:, :40]])
 
 
 def test_a_matching_survives_the_cache(tmp_path):
@@ -140,7 +142,10 @@ def test_a_matching_survives_the_cache(tmp_path):
     stored = cache.get("key")
     cache.close()
     pd.testing.assert_frame_equal(stored.pairs, matching.pairs)
-    assert (stored.notes, stored.false_match_rate) == (matching.notes, matching.false_match_rate)
+    assert (stored.notes, false_match_rate(stored.pairs)) == (
+        matching.notes,
+        false_match_rate(matching.pairs),
+    )
 
 
 def test_the_demo_keeps_two_neurons_and_replaces_the_third():

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dashboard.errors import EigenlensError
-from dashboard.spikes.matching import PAIR_KEY, VERDICTS, false_match_rate, identities, overruled
+from dashboard.spikes.matching import PAIR_KEY, VERDICTS, identities, overruled
+from dashboard.spikes.matching.verdicts import false_match_rate
 
 UNITS = pd.DataFrame(product([1, 2, 3], [1], [1, 2]), columns=["day", "electrode", "unit"])
 KEYS = [(1, a, i, b, j) for a, b in [(1, 2), (2, 3), (1, 3)] for i, j in product([1, 2], repeat=2)]
