@@ -8,13 +8,13 @@ import numpy as np
 from dashboard.analysis.units import paired_electrodes
 from dashboard.core.dataset import Dataset
 from dashboard.core.model import SnippetFormat
+from dashboard.core.parallel import on_threads
 from dashboard.core.wording import counted, listed
 from dashboard.spikes.alignment import realign
 from dashboard.spikes.dataset import rows_by_electrode
 from dashboard.spikes.harmonising import bring_into_line
 from dashboard.spikes.repeating import Repeat, repeat_sort
 from dashboard.spikes.sorting import sort_spikes
-from dashboard.spikes.sorting.electrodes import on_threads
 from dashboard.spikes.templates import Template
 
 MAX_NAMED = 12

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from contextvars import copy_context
@@ -11,6 +11,8 @@ from functools import lru_cache
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+from dashboard.core import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,6 +38,17 @@ def thread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def on_threads(stage: str, work: Callable[[Item], Result], jobs: Sequence[Item]) -> list[Result]:
+    """Return `work(job)` for each job, and report how far the stage is."""
+    results = []
+    progress.report(stage)
+    with single_threaded_blas():
+        for result in thread_map(work, jobs):
+            results.append(result)
+            progress.report(stage, len(results) / len(jobs))
+    return results
 
 
 def single_threaded_blas() -> AbstractContextManager[object]:

@@ -6,7 +6,8 @@ import numpy as np
 
 from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import DenseMatrix
-from dashboard.spikes.sorting.electrodes import Electrode, electrodes_of, on_threads
+from dashboard.core.parallel import on_threads
+from dashboard.spikes.sorting.electrodes import Electrode, electrodes_of
 
 
 def realign(dataset: Dataset) -> Dataset:

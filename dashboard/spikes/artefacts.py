@@ -8,7 +8,7 @@ from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import BLOCK_CELLS, DenseMatrix
 from dashboard.core.parallel import spans
 from dashboard.core.sampling import evenly
-from dashboard.spikes.dataset import rows_by_electrode
+from dashboard.spikes.dataset import rows_by_electrode, train_of
 
 # Even an 8-bit converter's rail is twice this many steps from the middle of its range.
 MIN_RAIL_STEPS = 60
@@ -97,7 +97,7 @@ def coincident(dataset: Dataset) -> np.ndarray:
     marked = np.zeros(len(dataset), bool)
     if (times_s := dataset.times_s) is None:
         return marked
-    trains = [_onsets(times_s[rows]) for rows in rows_by_electrode(dataset).values()]
+    trains = [_onsets(train_of(dataset, rows)) for rows in rows_by_electrode(dataset).values()]
     if len(trains) < MIN_ELECTRODES:
         return marked
     starts_s = _event_starts(np.sort(np.concatenate(trains)), len(trains))
@@ -107,9 +107,8 @@ def coincident(dataset: Dataset) -> np.ndarray:
     return (latest >= 0) & (times_s <= starts_s[latest] + COINCIDENCE_S)
 
 
-def _onsets(times_s: np.ndarray) -> np.ndarray:
+def _onsets(train_s: np.ndarray) -> np.ndarray:
     """Drop spikes that closely follow another, so that no window holds an electrode twice."""
-    train_s = np.sort(times_s[np.isfinite(times_s)], kind="stable")
     return train_s[np.diff(train_s, prepend=-np.inf) > COINCIDENCE_S]
 
 

@@ -1,10 +1,10 @@
-"""Assembles a dataset of spike waveforms, and reads its units, electrodes and snippets back."""
+"""Assembles a dataset of spike waveforms, and reads back its snippets, times and groups."""
 
 import numpy as np
 import pandas as pd
 
 from dashboard.core.dataset import ELECTRODE, NO_UNIT, TIME, UNIT, Dataset, Kind, Snippets
-from dashboard.core.matrix import DenseMatrix
+from dashboard.core.matrix import ALL, DenseMatrix, Index
 
 
 def waveform_dataset(
@@ -41,6 +41,19 @@ def waveform_dataset(
         facts=facts or {},
         snippets=Snippets(samples, channels, sampling_rate_hz, microvolts),
     )
+
+
+def cube_of(dataset: Dataset, rows: Index) -> np.ndarray:
+    """Return these rows as float64 (spikes, channels, samples)."""
+    assert dataset.snippets
+    shape = (-1, dataset.snippets.channels, dataset.snippets.samples)
+    return dataset.matrix.block(rows).reshape(shape)
+
+
+def train_of(dataset: Dataset, rows: Index = ALL) -> np.ndarray:
+    """Return the known times of these rows in order, in seconds; none if the file has none."""
+    times_s = np.empty(0) if dataset.times_s is None else dataset.times_s[rows]
+    return np.sort(times_s[np.isfinite(times_s)], kind="stable")
 
 
 def labels_of(dataset: Dataset) -> np.ndarray:

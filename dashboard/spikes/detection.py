@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard.core.parallel import spans, thread_map
-from dashboard.core.progress import report
+from dashboard.core.parallel import on_threads, spans, thread_map
 
 BAND_HZ = (300.0, 6000.0)
 MIN_RATE_HZ = 5000.0
@@ -64,10 +63,7 @@ def detect_spikes(
         filtered, offset = _band_passed(signal, chunk, rate_hz)
         return [_peaks(filtered, offset, chunk, noise_sd, rate_hz, p, threshold) for p in tried]
 
-    found = []
-    for peaks in thread_map(search, chunks):
-        found.append(peaks)
-        report("Detecting spikes", len(found) / len(chunks))
+    found = on_threads("Detecting spikes", search, chunks)
     n_electrodes = n_channels // _bundle_width(n_channels)
     votes = sum(
         np.array([np.bincount(p.electrode, p.votes, n_electrodes) for p in c]) for c in found
@@ -86,6 +82,21 @@ def band_hz(rate_hz: float) -> tuple[float, float]:
     return BAND_HZ[0], min(BAND_HZ[1], 0.45 * rate_hz)
 
 
+def bridge_gaps(traces: np.ndarray) -> None:
+    """Draw a straight line over missing samples, since a step would look like a spike."""
+    known = np.isfinite(traces)
+    if known.all():
+        return
+    # With both ends of each trace in place, no line runs from one trace into the next.
+    each = np.arange(len(traces))
+    traces[:, 0] = traces[each, known.argmax(axis=1)]
+    traces[:, -1] = traces[each, -1 - known[:, ::-1].argmax(axis=1)]
+    traces[~known.any(axis=1)] = 0
+    known[:, [0, -1]] = True
+    edges = np.flatnonzero(known & ~(np.roll(known, 1) & np.roll(known, -1)))
+    traces[~known] = np.interp(np.flatnonzero(~known), edges, traces.flat[edges])
+
+
 def _bundle_width(n_channels: int) -> int:
     return n_channels if n_channels <= MAX_BUNDLE_CHANNELS else 1
 
@@ -98,23 +109,13 @@ def _band_passed(signal: np.ndarray, span: slice, rate_hz: float) -> tuple[np.nd
     start = max(0, span.start - margin)
     raw = np.array(signal[start : span.stop + margin].T, np.float64, order="C")
     if signal.dtype.kind == "f":
-        _bridge_gaps(raw)
+        bridge_gaps(raw)
     # A flat stretch then filters to exactly zero.
     raw -= raw[:, :1]
     sections = butter(2, band_hz(rate_hz), "bandpass", fs=rate_hz, output="sos")
     # Mirroring, unlike the default, puts no step at the ends of a noisy recording.
     padding = min(margin // 4, raw.shape[1] - 1)
     return sosfiltfilt(sections, raw, padtype="even", padlen=padding).astype(np.float32), start
-
-
-def _bridge_gaps(channels: np.ndarray) -> None:
-    """Draw a straight line over missing samples, since a step would look like a spike."""
-    for channel in channels:
-        if (missing := np.isnan(channel)).all():
-            channel[:] = 0
-        elif missing.any():
-            known = np.flatnonzero(~missing)
-            channel[missing] = np.interp(np.flatnonzero(missing), known, channel[known])
 
 
 def _noise_sd(signal: np.ndarray, rate_hz: float) -> np.ndarray:

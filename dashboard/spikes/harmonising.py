@@ -46,8 +46,7 @@ def bring_into_line(dataset: Dataset, reference: SnippetFormat) -> tuple[Dataset
     if dataset.snippets != reference.snippets:
         dataset = replace(dataset, snippets=reference.snippets)
     notes = (
-        *_notes_on_values(form, reference, sign),
-        *_notes_on_time(form, reference, step, shift),
+        *_notes_on_form(form, reference, sign, step, shift),
         *_notes_on_length(form, places, covered, step),
     )
     return dataset, notes
@@ -152,7 +151,9 @@ def _moved(dataset: Dataset, places: np.ndarray, covered: np.ndarray, sign: int)
     return DenseMatrix(moved)
 
 
-def _notes_on_values(form: SnippetFormat, reference: SnippetFormat, sign: int) -> Iterator[str]:
+def _notes_on_form(
+    form: SnippetFormat, reference: SnippetFormat, sign: int, step: float, shift: int
+) -> Iterator[str]:
     if form.stated_gain and reference.stated_gain and form.stated_gain != reference.stated_gain:
         yield (
             f"The gain differs ({form.stated_gain}; the reference's is {reference.stated_gain}), "
@@ -164,11 +165,6 @@ def _notes_on_values(form: SnippetFormat, reference: SnippetFormat, sign: int) -
         reference.stated_polarity == Inversion.TURNED_BACK
     ):
         yield "One of the two files says that it was recorded inverted, and was turned back."
-
-
-def _notes_on_time(
-    form: SnippetFormat, reference: SnippetFormat, step: float, shift: int
-) -> Iterator[str]:
     new, old = form.snippets.sampling_rate_hz, reference.snippets.sampling_rate_hz
     if step != 1:
         yield f"Resampled from {new:,.0f} Hz to the reference's {old:,.0f} Hz."

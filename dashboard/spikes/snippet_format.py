@@ -6,7 +6,7 @@ from dashboard.core.dataset import Dataset
 from dashboard.core.model import SnippetFormat
 from dashboard.core.sampling import evenly
 from dashboard.errors import EigenlensError
-from dashboard.spikes.dataset import electrode_numbers
+from dashboard.spikes.dataset import cube_of, rows_by_electrode
 
 MIN_MEASURED, MAX_MEASURED = 30, 5000
 # Every spike passed the threshold, so the smallest ones show the rig more than the neurons.
@@ -49,9 +49,7 @@ def format_of(dataset: Dataset) -> SnippetFormat:
 
 def _cube(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     """Return some of these rows as (spikes, channels, samples), with 0 for a missing value."""
-    assert dataset.snippets
-    values = np.nan_to_num(dataset.matrix.block(evenly(rows, MAX_MEASURED)), posinf=0, neginf=0)
-    return values.reshape(-1, dataset.snippets.channels, dataset.snippets.samples)
+    return np.nan_to_num(cube_of(dataset, evenly(rows, MAX_MEASURED)), posinf=0, neginf=0)
 
 
 def _peak(wave: np.ndarray) -> float:
@@ -69,9 +67,7 @@ def _crossing(dataset: Dataset) -> tuple[int, int] | None:
     That is the rig's setting, exactly, whereas the trough also depends on the neurons.
     """
     # Each electrode has its own threshold.
-    electrodes = electrode_numbers(dataset)
-    numbers, counts = np.unique(electrodes, return_counts=True)
-    cube = _cube(dataset, np.flatnonzero(electrodes == numbers[counts.argmax()]))
+    cube = _cube(dataset, max(rows_by_electrode(dataset).values(), key=len))
     if len(cube) < MIN_CROSSINGS:
         return None
     levels = [CROSSING_OUTLIERS, 0.25, 0.75, 1 - CROSSING_OUTLIERS]

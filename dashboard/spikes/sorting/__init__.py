@@ -3,8 +3,9 @@
 import numpy as np
 
 from dashboard.core.dataset import NO_UNIT, Dataset
+from dashboard.core.parallel import on_threads
 from dashboard.errors import EigenlensError
-from dashboard.spikes.sorting.electrodes import Electrode, electrodes_of, on_threads
+from dashboard.spikes.sorting.electrodes import Electrode, electrodes_of
 
 # Whitening takes a time that grows with the cube of the samples on all channels.
 MAX_WIDTH = 4096

@@ -1,6 +1,5 @@
 """One electrode's spikes as finite waveforms on a standard scale, and a sample to learn from."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,11 +7,11 @@ import numpy as np
 
 from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import BLOCK_CELLS
-from dashboard.core.parallel import Item, Result, single_threaded_blas, spans, thread_map
-from dashboard.core.progress import report
+from dashboard.core.parallel import spans
 from dashboard.core.sampling import evenly
 from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import rows_by_electrode
+from dashboard.spikes.detection import bridge_gaps
 
 SAMPLE_SPIKES, FEWEST_TO_SHOW_PADDING = 200, 20
 # In typical deviations. No spike is this large, and float32 can square it.
@@ -71,7 +70,7 @@ class Electrode:
         values[:, self.padding] = np.nan
         samples = values.shape[1] // self.channels
         if not -LARGEST_VALUE <= values.min(initial=0) <= values.max(initial=0) <= LARGEST_VALUE:
-            _bridge_gaps(values.reshape(-1, samples))
+            bridge_gaps(values.reshape(-1, samples))
             np.clip(values, -LARGEST_VALUE, LARGEST_VALUE, out=values)
         return values.astype(np.float32).reshape(-1, self.channels, samples)
 
@@ -82,35 +81,9 @@ def electrodes_of(dataset: Dataset) -> list[Electrode]:
     return [Electrode(dataset, rows) for rows in rows_by_electrode(dataset).values()]
 
 
-def on_threads(stage: str, work: Callable[[Item], Result], jobs: Sequence[Item]) -> list[Result]:
-    results = []
-    report(stage)
-    with single_threaded_blas():
-        for result in thread_map(work, jobs):
-            results.append(result)
-            report(stage, len(results) / len(jobs))
-    return results
-
-
 def _finite_median(values: np.ndarray) -> float:
     values = values[np.isfinite(values)]
     return float(np.median(values)) if len(values) else 0.0
-
-
-def _bridge_gaps(traces: np.ndarray) -> None:
-    """Draw a straight line over missing samples; a trace with no sample becomes flat."""
-    known = np.isfinite(traces)
-    if known.all():
-        return
-    broken = ~known.all(axis=1)
-    values, known = np.where(known[broken], traces[broken], 0), known[broken]
-    at, last = np.arange(traces.shape[1]), traces.shape[1] - 1
-    before = np.maximum.accumulate(np.where(known, at, -1), axis=1)
-    after = np.minimum.accumulate(np.where(known, at, last + 1)[:, ::-1], axis=1)[:, ::-1]
-    before = np.where(before < 0, np.minimum(after, last), before)
-    after = np.where(after > last, before, after)
-    left, right = np.take_along_axis(values, before, 1), np.take_along_axis(values, after, 1)
-    traces[broken] = left + (right - left) * (at - before) / np.maximum(after - before, 1)
 
 
 @dataclass(frozen=True)
