@@ -65,4 +65,4 @@ def _frequencies(analysis: Analysis, rows: list[np.ndarray]) -> tuple[Frequencie
     if ledger:
         columns = columns[(ledger.features == KEPT) | ledger.left_out_by("maf", "prune_r2")]
     ploidy = samples.ploidy if samples else dataset.ploidy
-    return Frequencies.of(dataset.matrix, rows, ploidy, columns), columns
+    return Frequencies(dataset.matrix, rows, ploidy, columns), columns

@@ -1,7 +1,5 @@
 """Hudson's Fst as a ratio of sums (Bhatia et al. 2013), as plink2 --fst computes it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from dashboard.core import progress
@@ -11,17 +9,12 @@ from dashboard.core.parallel import spans
 CHUNK_VARIANTS = 8192
 
 
-@dataclass(frozen=True)
 class Frequencies:
-    """Both are (groups, variants)."""
+    """The frequency of the `counted` allele, and the `copies` it rests on: (groups, variants)."""
 
-    counted: np.ndarray  # the counted allele's frequency
-    copies: np.ndarray  # of any allele, that it was measured in
-
-    @classmethod
-    def of(
-        cls, matrix: Matrix, groups: list[np.ndarray], ploidy: np.ndarray, columns: np.ndarray
-    ) -> "Frequencies":
+    def __init__(
+        self, matrix: Matrix, groups: list[np.ndarray], ploidy: np.ndarray, columns: np.ndarray
+    ) -> None:
         """Count the alleles of each group of rows, every sample by its own ploidy."""
         counted, copies = np.zeros((2, len(groups), len(columns)), np.float32)
         for number, rows in enumerate(groups):
@@ -30,7 +23,8 @@ class Frequencies:
                 moments = matrix.take(rows[ploidy[rows] == level], columns).moments()
                 copies[number] += level * moments.count
                 counted[number] += level * moments.count * moments.mean / 2
-        return cls(counted / np.maximum(copies, 1), copies)
+        self.counted = counted / np.maximum(copies, 1)
+        self.copies = copies
 
     def between_groups(self) -> np.ndarray:
         """Return Fst (groups, groups); NaN where two groups have no variant to compare."""

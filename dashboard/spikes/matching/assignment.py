@@ -1,7 +1,6 @@
 """Turns the evidence on single pairs into probabilities, given that a unit has one partner."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,35 +11,26 @@ MAX_LOG_ODDS = 30.0
 MESSAGE_ROUNDS = 100
 
 
-@dataclass(frozen=True)
 class Candidates:
     """Every pair of an earlier and a later unit on one electrode, as rows of the units' table."""
 
-    a: np.ndarray
-    b: np.ndarray
-    step: np.ndarray  # numbers the pairs of days from 0
-    fewer: np.ndarray  # units on the pair's electrode, on the day that has fewer
-    more: np.ndarray
-    # Pair numbers as (electrodes, more, fewer), one array for each size.
-    grids: tuple[np.ndarray, ...]
-
-
-def candidates(earlier: pd.DataFrame, later: pd.DataFrame, days_apart: int) -> Candidates:
-    """Pair up these two selections of the units' table."""
-    keys = ["day", "electrode"]
-    shifted = later.assign(day=later["day"] - days_apart)
-    pairs = earlier.reset_index().merge(shifted.reset_index(), on=keys)
-    pairs = pairs.sort_values(["index_x", "index_y"])
-    a, b = pairs["index_x"].to_numpy(), pairs["index_y"].to_numpy()
-    sizes = np.zeros((len(a), 2))
-    by_size = defaultdict(list)
-    for numbers in pairs.groupby(keys).indices.values():
-        grid = numbers.reshape(len(np.unique(a[numbers])), -1)
-        grid = grid if len(grid) >= grid.shape[1] else grid.T
-        sizes[numbers] = grid.shape
-        by_size[grid.shape].append(grid)
-    grids = tuple(map(np.array, by_size.values()))
-    return Candidates(a, b, pd.factorize(pairs["day"])[0], sizes[:, 1], sizes[:, 0], grids)
+    def __init__(self, earlier: pd.DataFrame, later: pd.DataFrame, days_apart: int) -> None:
+        keys = ["day", "electrode"]
+        shifted = later.assign(day=later["day"] - days_apart)
+        pairs = earlier.reset_index().merge(shifted.reset_index(), on=keys)
+        pairs = pairs.sort_values(["index_x", "index_y"])
+        self.a, self.b = pairs["index_x"].to_numpy(), pairs["index_y"].to_numpy()
+        self.step = pd.factorize(pairs["day"])[0]  # numbers the pairs of days from 0
+        # The units on the pair's electrode, on the day that has more and on the other.
+        self.more, self.fewer = np.zeros((2, len(pairs)))
+        by_size = defaultdict(list)
+        for numbers in pairs.groupby(keys).indices.values():
+            grid = numbers.reshape(len(np.unique(self.a[numbers])), -1)
+            grid = grid if len(grid) >= grid.shape[1] else grid.T
+            self.more[numbers], self.fewer[numbers] = grid.shape
+            by_size[grid.shape].append(grid)
+        # Pair numbers as (electrodes, more, fewer), one array for each size.
+        self.grids = tuple(map(np.array, by_size.values()))
 
 
 def probabilities(pairs: Candidates, log_ratios: np.ndarray, survival: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from dashboard.core import progress
 from dashboard.spikes.matching import assignment, cofiring, spreads
 from dashboard.spikes.matching.assignment import Candidates
-from dashboard.spikes.matching.null_density import TraitModel, learn_trait
+from dashboard.spikes.matching.null_density import TraitModel
 from dashboard.spikes.matching.spreads import NullSpreads
 from dashboard.spikes.matching.traits import Trait, measure_traits
 from dashboard.spikes.matching.units import MeasuredUnits
@@ -32,7 +32,7 @@ class Links:
 
 def link_units(units: MeasuredUnits) -> list[Links]:
     """Return all pairs of consecutive days, then the plausible ones for each longer gap."""
-    pairs = assignment.candidates(units.table, units.table, 1)
+    pairs = Candidates(units.table, units.table, 1)
     models = _learn(units, pairs)
     log_ratios = np.sum([model.log_ratios(pairs) for model in models], axis=0)
     probability = _settled(pairs, log_ratios, SURVIVAL_PRIOR)
@@ -51,7 +51,7 @@ def _learn(units: MeasuredUnits, pairs: Candidates) -> list[TraitModel]:
     strangers, neighbours = spreads.known_different(units.table)
     nulls = [spreads.null_spreads(trait, strangers, neighbours) for trait in traits]
     return [
-        learn_trait(trait, null, drift, units.table, strangers)
+        TraitModel(trait, null, drift, units.table, strangers)
         for trait, null, drift in zip(traits, nulls, _drifts(traits, nulls, pairs), strict=True)
     ]
 
@@ -92,7 +92,7 @@ def _bridges(
 ) -> Links:
     """Pair units that were lost with units that are new so many days later."""
     lost, new = (_chance_unlinked(len(units.table), shorter, side) for side in "ab")
-    pairs = assignment.candidates(units.table[lost > 0], units.table[new > 0], days_apart)
+    pairs = Candidates(units.table[lost > 0], units.table[new > 0], days_apart)
     log_ratios = np.log(lost[pairs.a] * new[pairs.b])
     log_ratios += sum(model.log_ratios(pairs, days_apart) for model in models)
     probability = _settled(pairs, log_ratios, RETURN_PRIOR)

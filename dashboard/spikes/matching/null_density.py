@@ -3,8 +3,6 @@
 Likeness says more of two unusual units than of two that resemble half of the array.
 """
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 import pandas as pd
 
@@ -20,17 +18,29 @@ SMOOTH_STRANGERS = 30
 UNITS_AT_ONCE = 64
 
 
-@dataclass(frozen=True)
 class TraitModel:
     """What has been learnt about one trait."""
 
-    trait: Trait
-    null: NullSpreads
-    drift: np.ndarray  # one neuron's spread from a day to the next
-    # (2, units), each way up: how readily a unit would pass as the next day of a stranger.
-    crowding: np.ndarray
-    trust: np.ndarray  # in that, for each unit, from 0 to 1
-    offset: float = 0.0
+    def __init__(
+        self,
+        trait: Trait,
+        null: NullSpreads,
+        drift: np.ndarray,
+        table: pd.DataFrame,
+        strangers: KnownDifferent,
+    ) -> None:
+        self.trait = trait
+        self.null = null
+        self.drift = drift  # one neuron's spread from a day to the next
+        self.crowding, self.trust = _crowding(trait, drift, table)
+        self.offset = 0.0
+        differences = trait.differences(strangers.a, strangers.b)
+        if differences.known.any():
+            ratios = log_ratios(differences, drift, NullSpreads(null.strangers, null.strangers))
+            ratios += self.density_correction(strangers.a, strangers.b)
+            # A true likelihood ratio averages 1 over the null, whatever shape the spreads have.
+            average, trust = np.exp(ratios[differences.known]).mean(), self.trust.max()
+            self.offset = -np.log(trust * average + 1 - trust)
 
     def log_ratios(self, pairs: Candidates, days_apart: int = 1) -> np.ndarray:
         differences = self.trait.differences(pairs.a, pairs.b)
@@ -59,28 +69,13 @@ class TraitModel:
         return ratios
 
 
-def learn_trait(
-    trait: Trait,
-    null: NullSpreads,
-    drift: np.ndarray,
-    table: pd.DataFrame,
-    strangers: KnownDifferent,
-) -> TraitModel:
-    model = TraitModel(trait, null, drift, *_crowding(trait, drift, table))
-    differences = trait.differences(strangers.a, strangers.b)
-    if not differences.known.any():
-        return model
-    ratios = log_ratios(differences, drift, NullSpreads(null.strangers, null.strangers))
-    ratios += model.density_correction(strangers.a, strangers.b)
-    # A true likelihood ratio averages 1 over the null, whatever shape the spreads really have.
-    average = np.exp(ratios[differences.known]).mean()
-    trust = model.trust.max()
-    return replace(model, offset=-np.log(trust * average + 1 - trust))
-
-
 def _crowding(
     trait: Trait, drift: np.ndarray, table: pd.DataFrame
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Return how readily each unit would pass as a stranger's next day, each way up: (2, units).
+
+    Also return the trust in that, for each unit, from 0 to 1.
+    """
     electrode = table["electrode"].to_numpy()
     known = np.flatnonzero(np.isfinite(trait.values + trait.noise).all(axis=(0, 2)))
     others = evenly(known, MAX_STRANGERS)

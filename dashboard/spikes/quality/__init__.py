@@ -8,10 +8,10 @@ import pandas as pd
 from dashboard.core.dataset import ELECTRODE, NO_UNIT, UNIT, Dataset
 from dashboard.core.parallel import single_threaded_blas, thread_map
 from dashboard.errors import EigenlensError
-from dashboard.spikes.dataset import rows_by_label
+from dashboard.spikes.dataset import rows_by_label, train_of
 from dashboard.spikes.quality.amplitudes import amplitude_metrics, measure_baseline
+from dashboard.spikes.quality.separation import ScoreSpace, separation_metrics
 from dashboard.spikes.quality.separation import leading_scores as leading_scores
-from dashboard.spikes.quality.separation import score_space, separation_metrics
 from dashboard.spikes.quality.timing import dead_time_ms as dead_time_ms
 from dashboard.spikes.quality.timing import measure_timing, timing_metrics
 from dashboard.spikes.summaries import REFRACTORY_MS
@@ -142,14 +142,13 @@ def _measure(
 ) -> list[dict[str, float]]:
     def measure(rows: np.ndarray) -> dict[str, float]:
         record = amplitude_metrics(dataset, rows, baseline) | separation_metrics(space, rows)
-        if timing and times_s is not None:
-            record |= timing_metrics(times_s[rows], timing, refractory_ms)
+        if timing:
+            record |= timing_metrics(train_of(dataset, rows), timing, refractory_ms)
         return record | {"count": len(rows)}
 
     with single_threaded_blas():
-        times_s = dataset.times_s
         timing = measure_timing(dataset)
-        space = score_space(dataset, scores)
+        space = ScoreSpace(dataset, scores)
         baseline = measure_baseline(dataset, groups.values())
         return list(thread_map(measure, [rows for unit, rows in groups.items() if unit != NO_UNIT]))
 

@@ -1,7 +1,6 @@
 """What the sizes of spikes tell of a unit."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import BLOCK_CELLS
 from dashboard.core.parallel import spans
 from dashboard.core.sampling import evenly
+from dashboard.spikes.dataset import cube_of
 from dashboard.spikes.detection import MAD_PER_SD
 
 # The mean of this many spikes is within 2% of a noise SD of the mean of all.
@@ -20,33 +20,27 @@ CUTOFF_BINS, CUTOFF_SMOOTHING_BINS, MIN_CUTOFF_SPIKES = 100, 3, 500
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
-@dataclass(frozen=True)
-class Baseline:
-    """Per feature: the level of its channel without a spike, and the noise SD about that."""
-
-    level: np.ndarray
-    noise: np.ndarray
-
-
 def peak_to_peak(dataset: Dataset) -> np.ndarray:
     """Return each spike's height on the channel where it is largest."""
     heights = np.empty(len(dataset))
     for rows in spans(len(dataset), BLOCK_CELLS // dataset.matrix.shape[1]):
-        heights[rows] = np.ptp(_cube(dataset, rows), axis=2).max(axis=1)
+        heights[rows] = np.ptp(cube_of(dataset, rows), axis=2).max(axis=1)
     return heights
 
 
-def measure_baseline(dataset: Dataset, groups: Iterable[np.ndarray]) -> Baseline:
-    """Snippets hold no stretch without spikes, so noise is the spread at their start in a group."""
-    assert dataset.snippets
-    samples, channels = dataset.snippets.samples, dataset.snippets.channels
+def measure_baseline(dataset: Dataset, groups: Iterable[np.ndarray]) -> np.ndarray:
+    """Return (2, features): each one's level without a spike, and the noise SD about that.
+
+    Snippets hold no stretch without spikes, so noise is the spread at their start in a group.
+    """
     n_spikes = len(dataset)
-    whole = _cube(dataset, evenly(np.arange(n_spikes), SAMPLE_SPIKES))
+    whole = cube_of(dataset, evenly(np.arange(n_spikes), SAMPLE_SPIKES))
+    _, channels, samples = whole.shape
     # A signal that is never negative was stored with an offset.
     level = np.where(whole.min(axis=(0, 2)) >= 0, np.median(whole[:, :, 0], axis=0), 0)
     quiet = max(1, int(QUIET_SHARE * samples))
     starts = [
-        _cube(dataset, evenly(rows, max(MIN_NOISE_SPIKES, SAMPLE_SPIKES * len(rows) // n_spikes)))
+        cube_of(dataset, evenly(rows, max(MIN_NOISE_SPIKES, SAMPLE_SPIKES * len(rows) // n_spikes)))
         for rows in groups
         if len(rows) >= MIN_NOISE_SPIKES
     ]
@@ -56,15 +50,16 @@ def measure_baseline(dataset: Dataset, groups: Iterable[np.ndarray]) -> Baseline
         noise = np.median(np.abs(residuals), axis=(0, 2)) / MAD_PER_SD
     # Identical waveforms leave only rounding error.
     noise[noise <= 1e-9 * np.abs(whole).max()] = np.nan
-    return Baseline(np.repeat(level, samples), np.repeat(noise, samples))
+    return np.repeat([level, noise], samples, axis=1)
 
 
-def amplitude_metrics(dataset: Dataset, rows: np.ndarray, baseline: Baseline) -> dict[str, float]:
-    mean = dataset.matrix.block(evenly(rows, SAMPLE_SPIKES)).mean(axis=0) - baseline.level
+def amplitude_metrics(dataset: Dataset, rows: np.ndarray, baseline: np.ndarray) -> dict[str, float]:
+    level, noise = baseline
+    mean = dataset.matrix.block(evenly(rows, SAMPLE_SPIKES)).mean(axis=0) - level
     peak = int(np.abs(mean).argmax())
     amplitudes = np.sign(mean[peak]) * dataset.matrix.block(rows, slice(peak, peak + 1))[:, 0]
     return {
-        "snr": abs(mean[peak]) / baseline.noise[peak],
+        "snr": abs(mean[peak]) / noise[peak],
         "amplitude_cutoff": _amplitude_cutoff(amplitudes),
     }
 
@@ -82,9 +77,3 @@ def _amplitude_cutoff(amplitudes: np.ndarray) -> float:
     density = gaussian_filter1d(counts.astype(float), CUTOFF_SMOOTHING_BINS, mode="nearest")
     lost = density[np.flatnonzero(density >= density[0])[-1] + 1 :].sum()
     return min(float(lost / (len(amplitudes) + lost)), 0.5)
-
-
-def _cube(dataset: Dataset, rows: slice | np.ndarray) -> np.ndarray:
-    assert dataset.snippets
-    shape = (-1, dataset.snippets.channels, dataset.snippets.samples)
-    return dataset.matrix.block(rows).reshape(shape)

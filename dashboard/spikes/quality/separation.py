@@ -1,7 +1,5 @@
 """How well a unit stands apart from all other spikes in the space of the leading components."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from dashboard.core import pca
@@ -18,15 +16,6 @@ TAIL_STEP, TAIL_STEPS = 0.01, 15_000
 CHUNK_SPIKES = 8192
 
 
-@dataclass(frozen=True)
-class ScoreSpace:
-    """All spikes of an electrode, and what every unit's metrics need of them."""
-
-    points: np.ndarray  # (components, spikes), centred
-    scatter: np.ndarray
-    tail: np.ndarray
-
-
 def leading_scores(dataset: Dataset, count: int = COMPONENTS) -> np.ndarray:
     """Return the scores of up to `count` components; none where the spikes do not vary."""
     if len(dataset) > 1:
@@ -36,15 +25,18 @@ def leading_scores(dataset: Dataset, count: int = COMPONENTS) -> np.ndarray:
     return np.zeros((len(dataset), 0))
 
 
-def score_space(dataset: Dataset, scores: np.ndarray | None) -> ScoreSpace:
-    from scipy.special import chdtrc
+class ScoreSpace:
+    """All spikes of an electrode as centred `points` (components, spikes), and what units share."""
 
-    if scores is None or scores.shape[1] < COMPONENTS:
-        scores = leading_scores(dataset)
-    points = np.array(scores[:, :COMPONENTS].T, np.float64, order="C")
-    points -= points.mean(axis=1, keepdims=True)
-    tail = chdtrc(max(len(points), 1), TAIL_STEP * (np.arange(TAIL_STEPS) + 0.5))
-    return ScoreSpace(points, points @ points.T, tail)
+    def __init__(self, dataset: Dataset, scores: np.ndarray | None) -> None:
+        from scipy.special import chdtrc
+
+        if scores is None or scores.shape[1] < COMPONENTS:
+            scores = leading_scores(dataset)
+        self.points = np.array(scores[:, :COMPONENTS].T, np.float64, order="C")
+        self.points -= self.points.mean(axis=1, keepdims=True)
+        self.scatter = self.points @ self.points.T
+        self.tail = chdtrc(max(len(self.points), 1), TAIL_STEP * (np.arange(TAIL_STEPS) + 0.5))
 
 
 def separation_metrics(space: ScoreSpace, rows: np.ndarray) -> dict[str, float]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard.core.dataset import Dataset
+from dashboard.spikes.dataset import train_of
 from dashboard.spikes.summaries import intervals_ms
 
 LONGEST_DEAD_TIME_MS = 5.0
@@ -51,18 +52,16 @@ def dead_time_ms(dataset: Dataset) -> float | None:
 
 def measure_timing(dataset: Dataset) -> ElectrodeTiming | None:
     """Return None where the spikes have no times, or all the same one."""
-    if dataset.times_s is None:
+    train_s = train_of(dataset)
+    if not len(train_s) or not (duration_s := float(np.ptp(train_s))):
         return None
-    times_s = dataset.times_s[np.isfinite(dataset.times_s)]
-    if not len(times_s) or not (duration_s := float(np.ptp(times_s))):
-        return None
-    return ElectrodeTiming(float(times_s.min()), duration_s, len(times_s), dead_time_ms(dataset))
+    return ElectrodeTiming(float(train_s[0]), duration_s, len(train_s), dead_time_ms(dataset))
 
 
 def timing_metrics(
-    times_s: np.ndarray, timing: ElectrodeTiming, refractory_ms: float
+    train_s: np.ndarray, timing: ElectrodeTiming, refractory_ms: float
 ) -> dict[str, float]:
-    train_s = np.sort(times_s[np.isfinite(times_s)], kind="stable") - timing.start_s
+    train_s = train_s - timing.start_s
     if not len(train_s):
         return {}
     # Whole nanoseconds, so that 45 ticks at 30 kHz are 1.5 ms and not a hair less.

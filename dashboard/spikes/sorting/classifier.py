@@ -6,11 +6,11 @@ from itertools import compress
 import numpy as np
 
 from dashboard.core.dataset import NO_UNIT
-from dashboard.spikes.sorting.crossings import Crossings, crossings_of
-from dashboard.spikes.sorting.electrodes import Electrode, sample_of
+from dashboard.spikes.sorting.crossings import Crossings
+from dashboard.spikes.sorting.electrodes import Electrode, TrainingSample
 from dashboard.spikes.sorting.merging import join_bursts, merge
 from dashboard.spikes.sorting.model import NO_ROWS, STRAY_MISFIT, SpikeCluster, SpikeModel, squares
-from dashboard.spikes.sorting.overlaps import Pairs, are_overlaps, pairs_of
+from dashboard.spikes.sorting.overlaps import Pairs, are_overlaps
 from dashboard.spikes.sorting.separation import MIN_SPIKES
 from dashboard.spikes.sorting.splitting import learn_model, refine
 
@@ -58,13 +58,13 @@ class Classifier:
 
 def learn_classifier(electrode: Electrode, seed: int) -> Classifier | None:
     """Return None if the spikes form no cluster."""
-    sample = sample_of(electrode, seed)
+    sample = TrainingSample(electrode, seed)
     if len(sample.waveforms) < MIN_SPIKES:
         return None
     model, rough = learn_model(sample.waveforms)
     if not (clusters := refine(model, sample.waveforms, rough)):
         return None
-    crossings = crossings_of(model, sample)
+    crossings = Crossings(model, sample)
     owner = merge(model, sample, crossings, clusters)
     kept = ~are_overlaps(model, sample.waveforms, clusters, owner)
     clusters = list(compress(clusters, kept))
@@ -74,7 +74,7 @@ def learn_classifier(electrode: Electrode, seed: int) -> Classifier | None:
     numbers = np.where(amplitudes > 0, np.argsort(np.argsort(-amplitudes)) + 1, NO_UNIT)
     # The classifiers of all electrodes are held at once, and labelling needs no training rows.
     clusters = [replace(cluster, rows=NO_ROWS) for cluster in clusters]
-    return Classifier(model, clusters, pairs_of(model, clusters), numbers[owner].astype(np.int32))
+    return Classifier(model, clusters, Pairs(model, clusters), numbers[owner].astype(np.int32))
 
 
 def _amplitude(group: list[SpikeCluster], crossings: Crossings) -> float:

@@ -1,7 +1,5 @@
 """Recognises spikes that are no neuron's: the background crossing the threshold, and echoes."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from dashboard.spikes.sorting.electrodes import TrainingSample
@@ -21,14 +19,24 @@ PILED_UP, FAINT_SD = 0.47, 5.0
 ECHO_S, ECHO_RATIO = 0.003, 0.9
 
 
-@dataclass(frozen=True)
 class Crossings:
     """How each spike of a sample met the detector."""
 
-    # (2, spikes), in noise SDs: for a threshold set in volts, and one set for each channel.
-    heights: np.ndarray
-    ceiling: np.ndarray  # (2,): the highest that the threshold can be
-    is_echo: np.ndarray
+    def __init__(self, model: SpikeModel, sample: TrainingSample) -> None:
+        # The detector fired on the side, and near the time, at which nearly all spikes are large.
+        few = sample.waveforms[:JUDGED_SPIKES]
+        least = [np.sort((sign * few).max(axis=1), axis=0)[len(few) // 10] for sign in (-1, 1)]
+        side, time = divmod(int(np.argmax(least)), few.shape[2])
+        reach = round(float(model.grid[-1]) / 2)
+        window = sample.waveforms[:, :, max(time - reach, 0) : time + reach + 1]
+        peaks = np.multiply(window.T, 2 * side - 1, order="C").max(axis=0)
+        sd = model.background.sd
+        # (2, spikes), in noise SDs: for a threshold set in volts, and one set for each channel.
+        self.heights = np.array([peaks.max(axis=0) / sd.mean(), (peaks / sd[:, None]).max(axis=0)])
+        smallest = np.sort(self.heights[:, :JUDGED_SPIKES])[:, len(few) // 10]
+        # (2,): the highest that the threshold can be.
+        self.ceiling = np.minimum(smallest + ABOVE_SMALLEST_SD, HIGHEST_THRESHOLD_SD)
+        self.is_echo = _echoes(sample)
 
     def are_noise(self, rows: np.ndarray) -> bool:
         """The tail of a large spike can cross the threshold again; such echoes are noise too."""
@@ -47,21 +55,6 @@ class Crossings:
 
     def _peaks(self, rows: np.ndarray) -> np.ndarray:
         return np.sort(self.heights[:, rows])[:, len(rows) * np.array([2, 50, 84]) // 100].T
-
-
-def crossings_of(model: SpikeModel, sample: TrainingSample) -> Crossings:
-    # The detector fired on the side, and near the time, at which nearly all spikes are large.
-    few = sample.waveforms[:JUDGED_SPIKES]
-    least = [np.sort((sign * few).max(axis=1), axis=0)[len(few) // 10] for sign in (-1, 1)]
-    side, time = divmod(int(np.argmax(least)), few.shape[2])
-    reach = round(float(model.grid[-1]) / 2)
-    window = sample.waveforms[:, :, max(time - reach, 0) : time + reach + 1]
-    peaks = np.multiply(window.T, 2 * side - 1, order="C").max(axis=0)
-    sd = model.background.sd
-    heights = np.array([peaks.max(axis=0) / sd.mean(), (peaks / sd[:, None]).max(axis=0)])
-    smallest = np.sort(heights[:, :JUDGED_SPIKES])[:, len(few) // 10]
-    ceiling = np.minimum(smallest + ABOVE_SMALLEST_SD, HIGHEST_THRESHOLD_SD)
-    return Crossings(heights, ceiling, _echoes(sample))
 
 
 def _echoes(sample: TrainingSample) -> np.ndarray:

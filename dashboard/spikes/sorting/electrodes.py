@@ -86,15 +86,30 @@ def _finite_median(values: np.ndarray) -> float:
     return float(np.median(values)) if len(values) else 0.0
 
 
-@dataclass(frozen=True)
 class TrainingSample:
     """Distinct spikes in random order, so that the first few of any subset stand for it."""
 
-    electrode: Electrode
-    waveforms: np.ndarray
-    by_time: np.ndarray  # a row of the dataset for each of the electrode's times, in order
-    times_s: np.ndarray  # of those rows
-    rank: np.ndarray  # each spike's place among them, or -1
+    def __init__(self, electrode: Electrode, seed: int) -> None:
+        rng = np.random.default_rng(seed)
+        count = len(electrode.rows)
+        chosen = rng.choice(count, min(count, TRAINING_SPIKES), replace=False)
+        waveforms = electrode.waveforms(electrode.rows[chosen])
+        # Copies of a row would pass for a unit without noise. They count only for want of others.
+        bits = waveforms.reshape(len(chosen), -1).view(np.uint32)
+        factors = rng.integers(2**63, size=bits.shape[1], dtype=np.uint64)
+        distinct = np.sort(np.unique(np.einsum("ij,j->i", bits, factors), return_index=True)[1])
+        if len(distinct) < FEWEST_DISTINCT:
+            distinct = np.arange(len(chosen))
+        times_s = electrode.dataset.times_s
+        times_s = np.full(count, np.nan) if times_s is None else times_s[electrode.rows]
+        known, rank = np.flatnonzero(np.isfinite(times_s)), np.full(count, -1)
+        # Rows that share a time are copies, or the clock is coarse; there is no gap between them.
+        _, first, rank[known] = np.unique(times_s[known], return_index=True, return_inverse=True)
+        self.electrode = electrode
+        self.waveforms = waveforms[distinct]
+        self.times_s = times_s[known[first]]  # each of the electrode's times, in order
+        self.by_time = electrode.rows[known[first]]  # a row of the dataset for each of them
+        self.rank = rank[chosen[distinct]]  # each spike's place among them, or -1
 
     @property
     def has_times(self) -> bool:
@@ -123,23 +138,3 @@ class TrainingSample:
         other = np.where(near, own + steps, own)
         near &= np.abs(self.times_s[other] - self.times_s[own]) < within_s
         return near, self.electrode.waveforms(self.by_time[other[near]])
-
-
-def sample_of(electrode: Electrode, seed: int) -> TrainingSample:
-    rng = np.random.default_rng(seed)
-    count = len(electrode.rows)
-    chosen = rng.choice(count, min(count, TRAINING_SPIKES), replace=False)
-    waveforms = electrode.waveforms(electrode.rows[chosen])
-    # Copies of a row would pass for a unit without noise. They count only if there is little else.
-    bits = waveforms.reshape(len(chosen), -1).view(np.uint32)
-    hashes = np.einsum("ij,j->i", bits, rng.integers(2**63, size=bits.shape[1], dtype=np.uint64))
-    distinct = np.sort(np.unique(hashes, return_index=True)[1])
-    if len(distinct) < FEWEST_DISTINCT:
-        distinct = np.arange(len(chosen))
-    times_s = electrode.dataset.times_s
-    times_s = np.full(count, np.nan) if times_s is None else times_s[electrode.rows]
-    known, rank = np.flatnonzero(np.isfinite(times_s)), np.full(count, -1)
-    # Rows that share a time are copies, or the clock is coarse; there is no gap between them.
-    times_s, first, rank[known] = np.unique(times_s[known], return_index=True, return_inverse=True)
-    by_time = electrode.rows[known[first]]
-    return TrainingSample(electrode, waveforms[distinct], by_time, times_s, rank[chosen[distinct]])

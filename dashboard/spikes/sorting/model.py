@@ -29,37 +29,33 @@ CACHED_PRODUCTS = 1 << 17  # so many stay in the processor's cache, which also b
 NO_ROWS = np.arange(0)
 
 
-@dataclass(frozen=True)
 class BackgroundNoise:
-    whitener: np.ndarray  # (features, kept dimensions)
-    sd: np.ndarray  # for each channel
-    dimensions: float  # the squared length of a typical whitened residual
-
-    def whiten(self, waveforms: np.ndarray) -> np.ndarray:
-        return waveforms.reshape(-1, len(self.whitener)) @ self.whitener
-
-
-def background_of(residuals: np.ndarray, waveforms: np.ndarray) -> BackgroundNoise:
-    """Whiten these residuals, in the directions in which the waveforms stand out most.
+    """Whitens residuals, in the directions in which the waveforms stand out most.
 
     The noise is taken to be stationary, so that a few dozen spikes are enough to learn it.
     """
-    _, channels, samples = residuals.shape
-    flat = residuals.reshape(len(residuals), -1)
-    energy = squares(flat)
-    quiet = flat[energy <= np.sort(energy)[int(QUIET_SHARE * len(energy))]]
-    covariance = _stationary(quiet.T @ quiet / len(quiet), channels, samples)
-    variances, axes = np.linalg.eigh(covariance)
-    floor = max(WHITE_NOISE_SHARE * variances.mean(), 1e-4)
-    whitener = (axes / np.sqrt(np.maximum(variances, 0) + floor)).astype(np.float32)
-    white = waveforms.reshape(len(waveforms), -1) @ whitener
-    # An artefact must not crowd out the spikes.
-    lengths = squares(white) + 1e-6
-    white *= np.sqrt(np.minimum(1, 100 * middle_of(lengths) / lengths))[:, None]
-    kept = round(WHITENED_DIMENSIONS * channels**0.5)
-    whitener = whitener @ np.linalg.eigh(white.T @ white)[1][:, -kept:]
-    sd = np.sqrt(np.maximum(np.diag(covariance)[::samples], floor))
-    return BackgroundNoise(whitener, sd, max(middle_of(squares(flat @ whitener)), 1.0))
+
+    def __init__(self, residuals: np.ndarray, waveforms: np.ndarray) -> None:
+        _, channels, samples = residuals.shape
+        flat = residuals.reshape(len(residuals), -1)
+        energy = squares(flat)
+        quiet = flat[energy <= np.sort(energy)[int(QUIET_SHARE * len(energy))]]
+        covariance = _stationary(quiet.T @ quiet / len(quiet), channels, samples)
+        variances, axes = np.linalg.eigh(covariance)
+        floor = max(WHITE_NOISE_SHARE * variances.mean(), 1e-4)
+        whitener = (axes / np.sqrt(np.maximum(variances, 0) + floor)).astype(np.float32)
+        white = waveforms.reshape(len(waveforms), -1) @ whitener
+        # An artefact must not crowd out the spikes.
+        lengths = squares(white) + 1e-6
+        white *= np.sqrt(np.minimum(1, 100 * middle_of(lengths) / lengths))[:, None]
+        kept = round(WHITENED_DIMENSIONS * channels**0.5)
+        self.whitener = whitener @ np.linalg.eigh(white.T @ white)[1][:, -kept:]  # (features, kept)
+        self.sd = np.sqrt(np.maximum(np.diag(covariance)[::samples], floor))  # for each channel
+        # The squared length of a typical whitened residual.
+        self.dimensions = max(middle_of(squares(self.whiten(residuals))), 1.0)
+
+    def whiten(self, waveforms: np.ndarray) -> np.ndarray:
+        return waveforms.reshape(-1, len(self.whitener)) @ self.whitener
 
 
 def squares(rows: np.ndarray) -> np.ndarray:
@@ -88,9 +84,7 @@ class SpikeCluster:
     gain_sd: float = MAX_GAIN_SD
     lag_sd: float = np.inf  # in samples
     spread: float = 1.0  # its spikes' squared residuals, relative to the background's
-    rows: np.ndarray = field(
-        default_factory=NO_ROWS.copy
-    )  # of the training sample, once shared out
+    rows: np.ndarray = field(default_factory=NO_ROWS.copy)  # of the sample, once shared out
 
 
 @dataclass(frozen=True)

@@ -25,15 +25,21 @@ class Overlap:
     apart: np.ndarray  # samples between the two
 
 
-@dataclass(frozen=True)
 class Pairs:
     """Whitened means at each lag of a first spike and of a second, (candidates, dimensions)."""
 
-    first: np.ndarray
-    second: np.ndarray
-    first_lags: np.ndarray
-    second_lags: np.ndarray
-    first_prior: np.ndarray
+    def __init__(self, model: SpikeModel, clusters: list[SpikeCluster]) -> None:
+        means = np.array([cluster.mean for cluster in clusters])
+        counts = np.array([cluster.count for cluster in clusters], np.float32)
+        steps = np.arange(-FIRST_LAG_STEPS, FIRST_LAG_STEPS + 1, dtype=np.float32)
+        self.first_lags = steps * model.step
+        self.first = model.background.whiten(at_each_lag(means, self.first_lags))
+        rarity = -2 * np.log(counts / counts.max())[:, None]
+        self.first_prior = (model.lag_costs(clusters, self.first_lags) + rarity).ravel()
+        # Large and frequent spikes disturb the others most.
+        intruders = np.argsort(-counts * squares(model.white_means(clusters)))[:MAX_INTRUDERS]
+        passing, self.second_lags = _passing(means[intruders], model.step)
+        self.second = model.background.whiten(passing)
 
     def explain(self, white: np.ndarray) -> Overlap:
         i, j, cost = kernels.best_pairs(
@@ -44,18 +50,6 @@ class Pairs:
         index, lag = np.divmod(i, len(self.first_lags))
         apart = np.abs(self.second_lags[j % len(self.second_lags)] - self.first_lags[lag])
         return Overlap(index, cost + squares(white), apart)
-
-
-def pairs_of(model: SpikeModel, clusters: list[SpikeCluster]) -> Pairs:
-    means = np.array([cluster.mean for cluster in clusters])
-    counts = np.array([cluster.count for cluster in clusters], np.float32)
-    first_lags = np.arange(-FIRST_LAG_STEPS, FIRST_LAG_STEPS + 1, dtype=np.float32) * model.step
-    prior = model.lag_costs(clusters, first_lags) - 2 * np.log(counts / counts.max())[:, None]
-    # Large and frequent spikes disturb the others most.
-    intruders = np.argsort(-counts * squares(model.white_means(clusters)))[:MAX_INTRUDERS]
-    second, second_lags = _passing(means[intruders], model.step)
-    first, second = map(model.background.whiten, (at_each_lag(means, first_lags), second))
-    return Pairs(first, second, first_lags, second_lags, prior.ravel())
 
 
 def are_overlaps(
@@ -71,7 +65,7 @@ def are_overlaps(
         if not common or cluster is largest:
             return False
         white = model.background.whiten(waveforms[cluster.rows[:JUDGED_SPIKES]])
-        as_pairs = pairs_of(model, common).explain(white).distance
+        as_pairs = Pairs(model, common).explain(white).distance
         return bool(np.mean(as_pairs < model.compare(white, [cluster])[1][0]) > BETTER_SHARE)
 
     return np.array([is_overlap(cluster) for cluster in clusters])

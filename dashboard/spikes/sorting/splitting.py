@@ -7,9 +7,9 @@ import numpy as np
 from dashboard.spikes.sorting.model import (
     DESCRIBED_SPIKES,
     MAX_GAIN_SD,
+    BackgroundNoise,
     SpikeCluster,
     SpikeModel,
-    background_of,
     squares,
 )
 from dashboard.spikes.sorting.separation import MIN_SPIKES, divide
@@ -27,12 +27,12 @@ HEAP_SPREAD, HEAP_SHARE, SCATTERED_HEAP_SPREAD = 2.0, 0.03, 1.5
 def learn_model(waveforms: np.ndarray) -> tuple[SpikeModel, list[SpikeCluster]]:
     """Learn the background from a first, rough clustering, which is returned too."""
     few = waveforms[:FIRST_SPIKES]
-    background = background_of(_neighbour_differences(few), few)
+    background = BackgroundNoise(_neighbour_differences(few), few)
     model = SpikeModel(background, grid_for(dominant_shape(few)))
     clusters = _split(model, few, len(waveforms))
     fit = model.fit(model.background.whiten(few), clusters)
     means = shifted(np.array([cluster.mean for cluster in clusters])[fit.index], fit.lag)
-    model = replace(model, background=background_of(few - means, waveforms))
+    model = replace(model, background=BackgroundNoise(few - means, waveforms))
     return model, [replace(cluster, spread=1.0) for cluster in clusters]
 
 
