@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,18 +9,15 @@ import pandas as pd
 from dashboard.core.dataset import Dataset
 from dashboard.core.parallel import single_threaded_blas
 from dashboard.core.wording import numbered
-from dashboard.errors import EigenlensError
 from dashboard.spikes.matching.cofiring import unit_length
-from dashboard.spikes.matching.linking import Links, link_units
+from dashboard.spikes.matching.linking import link_units
 from dashboard.spikes.matching.spreads import PRIOR_PAIRS
 from dashboard.spikes.matching.traits import MIN_INTERVALS
-from dashboard.spikes.matching.units import UNIT_KEY, MeasuredUnits, collect_units
-from dashboard.spikes.matching.verdicts import PAIR_KEY, SAME, false_match_rate
+from dashboard.spikes.matching.units import UNIT_KEY, MeasuredUnits
+from dashboard.spikes.matching.verdicts import PAIR_KEY, SAME
 from dashboard.spikes.matching.verdicts import VERDICTS as VERDICTS
 from dashboard.spikes.matching.verdicts import overruled as overruled
 from dashboard.spikes.quality import Metric
-
-_NO_LINKS = Links(*(np.empty(0, kind) for kind in (int, int, float, str, float)))
 
 # Three bins to a factor of ten, from 1 ms to 10 s.
 INTERVAL_EDGES_S = np.array([0, *np.logspace(-3, 1, 13), np.inf])
@@ -67,10 +63,9 @@ class Matching:
 
 def match_days(days: Sequence[Dataset]) -> Matching:
     """Match the units that these days carry. The days are in order, and already in line."""
-    units = collect_units(days)
+    units = MeasuredUnits(days)
     with single_threaded_blas():
-        found = link_units(units) if len(units.table) else [_NO_LINKS]
-    pairs = _table(units, found)
+        pairs = _table(units, link_units(units))
     return Matching(pairs, units.table, tuple(_notes(units, pairs, len(days))))
 
 
@@ -93,19 +88,12 @@ def identities(pairs: pd.DataFrame, units: pd.DataFrame) -> pd.DataFrame:
     return units.assign(neuron=pd.factorize(pd.Series(list(origins.values())))[0] + 1)
 
 
-def _table(units: MeasuredUnits, found: list[Links]) -> pd.DataFrame:
-    links = Links(*map(np.concatenate, zip(*(vars(part).values() for part in found), strict=True)))
-    day, electrode, unit = (units.table[name].to_numpy() for name in ("day", "electrode", "unit"))
-    columns = {
-        "electrode": electrode[links.a],
-        "day_a": day[links.a],
-        "unit_a": unit[links.a],
-        "day_b": day[links.b],
-        "unit_b": unit[links.b],
-        "probability": links.probability.clip(0, 1),
-        "verdict": links.verdict,
-    }
-    pairs = pd.DataFrame(columns | _evidence_columns(units, links.a, links.b, links.similarity))
+def _table(units: MeasuredUnits, links: pd.DataFrame) -> pd.DataFrame:
+    a, b = links["a"].to_numpy(), links["b"].to_numpy()
+    day, electrode, unit = units.table[UNIT_KEY].to_numpy().T
+    columns = dict(zip(PAIR_KEY, (electrode[a], day[a], unit[a], day[b], unit[b]), strict=True))
+    columns |= {"probability": links["probability"].clip(0, 1), "verdict": links["verdict"]}
+    pairs = pd.DataFrame(columns | _evidence_columns(units, a, b, links["similarity"].to_numpy()))
     return pairs.sort_values(["day_a", "day_b", "electrode", "unit_a", "unit_b"], ignore_index=True)
 
 

@@ -1,8 +1,7 @@
 """Weighs pairs of units: on consecutive days first, then across the days that a neuron missed."""
 
-from dataclasses import dataclass
-
 import numpy as np
+import pandas as pd
 
 from dashboard.core import progress
 from dashboard.spikes.matching import assignment, cofiring, spreads
@@ -17,21 +16,16 @@ from dashboard.spikes.matching.verdicts import DIFFERENT, SAME, decide
 SURVIVAL_PRIOR, RETURN_PRIOR = (1.0, 1.0), (0.2, 1.8)
 MAX_DAYS_APART = 6
 MAX_ROUNDS, SETTLED = 40, 0.005
+LINK_TYPES = {"a": int, "b": int, "probability": float, "verdict": str, "similarity": float}
 
 
-@dataclass(frozen=True)
-class Links:
-    """Pairs of units, as rows of their table."""
+def link_units(units: MeasuredUnits) -> pd.DataFrame:
+    """Return all pairs of consecutive days, then the plausible ones for each longer gap.
 
-    a: np.ndarray
-    b: np.ndarray
-    probability: np.ndarray
-    verdict: np.ndarray
-    similarity: np.ndarray  # of their correlations with other units
-
-
-def link_units(units: MeasuredUnits) -> list[Links]:
-    """Return all pairs of consecutive days, then the plausible ones for each longer gap."""
+    `a` and `b` are rows of the units' table, and `similarity` is that of their co-firing.
+    """
+    if units.table.empty:
+        return pd.DataFrame(columns=list(LINK_TYPES)).astype(LINK_TYPES)
     pairs = Candidates(units.table, units.table, 1)
     models = _learn(units, pairs)
     log_ratios = np.sum([model.log_ratios(pairs) for model in models], axis=0)
@@ -39,10 +33,9 @@ def link_units(units: MeasuredUnits) -> list[Links]:
     similarity = cofiring.similarities(units, pairs, probability)
     log_ratios += cofiring.log_ratios(similarity, probability)
     probability = _settled(pairs, log_ratios, SURVIVAL_PRIOR)
-    verdict = decide(probability, log_ratios, pairs.step)
-    found = [Links(pairs.a, pairs.b, probability, verdict, similarity)]
+    found = _judged(pairs, probability, log_ratios).assign(similarity=similarity)
     for days_apart in range(2, min(MAX_DAYS_APART, np.ptp(units.table["day"])) + 1):
-        found.append(_bridges(units, models, found, days_apart))
+        found = pd.concat([found, _bridges(units, models, found, days_apart)], ignore_index=True)
     return found
 
 
@@ -88,24 +81,19 @@ def _settled(pairs: Candidates, log_ratios: np.ndarray, prior: tuple[float, floa
 
 
 def _bridges(
-    units: MeasuredUnits, models: list[TraitModel], shorter: list[Links], days_apart: int
-) -> Links:
+    units: MeasuredUnits, models: list[TraitModel], shorter: pd.DataFrame, days_apart: int
+) -> pd.DataFrame:
     """Pair units that were lost with units that are new so many days later."""
-    lost, new = (_chance_unlinked(len(units.table), shorter, side) for side in "ab")
+    taken = np.where(shorter["verdict"] == SAME, 1, shorter["probability"])
+    # Each unit's chance of having no later partner yet, and no earlier one; at most 0 if it has.
+    lost, new = (1 - np.bincount(shorter[side], taken, len(units.table)) for side in "ab")
     pairs = Candidates(units.table[lost > 0], units.table[new > 0], days_apart)
     log_ratios = np.log(lost[pairs.a] * new[pairs.b])
     log_ratios += sum(model.log_ratios(pairs, days_apart) for model in models)
-    probability = _settled(pairs, log_ratios, RETURN_PRIOR)
-    verdict = decide(probability, log_ratios, pairs.step)
-    kept = verdict != DIFFERENT
-    unknown = np.full(kept.sum(), np.nan)
-    return Links(pairs.a[kept], pairs.b[kept], probability[kept], verdict[kept], unknown)
+    links = _judged(pairs, _settled(pairs, log_ratios, RETURN_PRIOR), log_ratios)
+    return links[links["verdict"] != DIFFERENT]
 
 
-def _chance_unlinked(n_units: int, found: list[Links], side: str) -> np.ndarray:
-    """For each unit; 0 or less if it has its partner."""
-    chance = np.ones(n_units)
-    for links in found:
-        taken = np.where(links.verdict == SAME, 1, links.probability)
-        chance -= np.bincount(getattr(links, side), taken, n_units)
-    return chance
+def _judged(pairs: Candidates, probability: np.ndarray, log_ratios: np.ndarray) -> pd.DataFrame:
+    links = pd.DataFrame({"a": pairs.a, "b": pairs.b, "probability": probability})
+    return links.assign(verdict=decide(probability, log_ratios, pairs.step))

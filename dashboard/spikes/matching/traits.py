@@ -90,9 +90,7 @@ def measure_traits(units: MeasuredUnits) -> list[Trait]:
     waves = _channel_average(waveforms)
     marks = np.array([_landmarks(waves), _landmarks(-waves)]).reshape(2, count, PARTS, -1)
     depths = marks[..., 0].mean(axis=2)
-    firing = np.array(
-        [_firing(*unit) for unit in zip(units.trains_s, units.durations_s, strict=True)]
-    )
+    firing = np.array(list(map(_firing, units.trains_s, units.durations_s)))
 
     def trait(prior: Prior, repeats: np.ndarray) -> Trait:
         repeats = np.broadcast_to(repeats, (2, *repeats.shape[-3:]))

@@ -9,6 +9,7 @@ import pandas as pd
 from dashboard.core import pca, progress, projection, scaling
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Dataset
+from dashboard.core.matrix import Matrix
 from dashboard.core.sampling import evenly, keeping_rare_groups
 from dashboard.spikes.dataset import labels_of, rows_by_electrode, train_of
 from dashboard.spikes.matching.units import UNIT_KEY, rows_by_unit
@@ -63,14 +64,15 @@ def _places(days: Sequence[Dataset], reference: int) -> tuple[pd.DataFrame, pd.D
         progress.report("Placing units", done / len(days))
         day, labels = days[number - 1], labels_of(days[number - 1])
         with progress.listening(lambda *_: None):
-            for electrode, basis in _new_bases(day, electrodes[number - 1], bases):
-                bases[electrode] = basis
-                axes.append([electrode, number, *_padded(basis.fractions)])
-            for electrode in electrodes[number - 1].keys() & bases.keys():
-                rows = electrodes[number - 1][electrode]
-                rows = rows[keeping_rare_groups(labels[rows], limit)]
-                keys = np.broadcast_arrays(number, electrode, labels[rows])
-                points.append(np.column_stack([*keys, _scores(day, rows, bases[electrode])]))
+            for electrode, rows in electrodes[number - 1].items():
+                if electrode not in bases:
+                    if not (basis := _own_basis(day.matrix.take(rows))):
+                        continue
+                    bases[electrode] = basis
+                    axes.append([electrode, number, *_padded(basis.fractions)])
+                placed = rows[keeping_rare_groups(labels[rows], limit)]
+                keys = np.broadcast_arrays(number, electrode, labels[placed])
+                points.append(np.column_stack([*keys, _scores(day, placed, bases[electrode])]))
     types = dict.fromkeys(UNIT_KEY, "int64") | dict.fromkeys(COMPONENTS, "float32")
     table = pd.DataFrame(np.concatenate([np.empty((0, len(types))), *points]), columns=list(types))
     return (
@@ -79,15 +81,12 @@ def _places(days: Sequence[Dataset], reference: int) -> tuple[pd.DataFrame, pd.D
     )
 
 
-def _new_bases(
-    day: Dataset, electrodes: dict[int, np.ndarray], known: dict[int, Basis]
-) -> Iterator[tuple[int, Basis]]:
-    for electrode in sorted(electrodes.keys() - known.keys()):
-        matrix = day.matrix.take(electrodes[electrode])
-        moments = matrix.moments()
-        if scaling.varying(moments).any():
-            centred = scaling.centred(moments, np.arange(matrix.shape[1]))
-            yield electrode, pca.fit(matrix, centred, moments, len(COMPONENTS)).basis
+def _own_basis(matrix: Matrix) -> Basis | None:
+    moments = matrix.moments()
+    if not scaling.varying(moments).any():
+        return None
+    centred = scaling.centred(moments, np.arange(matrix.shape[1]))
+    return pca.fit(matrix, centred, moments, len(COMPONENTS)).basis
 
 
 def _scores(day: Dataset, rows: np.ndarray, basis: Basis) -> np.ndarray:

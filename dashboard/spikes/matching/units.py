@@ -1,7 +1,6 @@
 """Reduces each day's spikes to its units: mean waveforms and spike trains."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -23,33 +22,28 @@ TRIMMED = 0.1  # at either end of each sample's values, against overlaps and art
 PAUSE_S, PAUSE_GAPS = 2.0, 200
 
 
-@dataclass(frozen=True)
 class MeasuredUnits:
     """The units of all days, in order of day, electrode and number."""
 
-    table: pd.DataFrame  # day, electrode, unit, spikes
-    part_means: np.ndarray  # (units, PARTS, channels, samples); 0 with fewer spikes than parts
-    trains_s: tuple[np.ndarray, ...]  # empty without times
-    durations_s: np.ndarray  # of each unit's recording; NaN without times
-
-
-def collect_units(days: Sequence[Dataset]) -> MeasuredUnits:
-    snippets = days[0].snippets
-    assert snippets
-    shape = (PARTS, snippets.channels, snippets.samples)
-    keys, means, trains_s, durations_s = [], [], [], []
-    for day, dataset in enumerate(days, 1):
-        progress.report("Measuring units", (day - 1) / len(days))
-        times_s = _without_pauses(dataset)
-        duration_s = np.fmax.reduce(times_s, initial=0)
-        for electrode, unit, rows in rows_by_unit(dataset):
-            keys.append((day, electrode, unit, len(rows)))
-            means.append(_part_means(dataset, rows))
-            trains_s.append(np.sort(times_s[rows][np.isfinite(times_s[rows])]))
-            durations_s.append(duration_s if duration_s > 0 else np.nan)
-    table = pd.DataFrame(keys, columns=[*UNIT_KEY, "spikes"], dtype="int64")
-    shared = _on_shared_samples(np.reshape(means, (-1, *shape)), table["day"].to_numpy())
-    return MeasuredUnits(table, shared, tuple(trains_s), np.array(durations_s))
+    def __init__(self, days: Sequence[Dataset]) -> None:
+        snippets = days[0].snippets
+        assert snippets
+        keys, means, durations_s = [], [], []
+        self.trains_s = []  # each is empty without times
+        for day, dataset in enumerate(days, 1):
+            progress.report("Measuring units", (day - 1) / len(days))
+            times_s = _without_pauses(dataset)
+            duration_s = np.fmax.reduce(times_s, initial=0)
+            for electrode, unit, rows in rows_by_unit(dataset):
+                keys.append((day, electrode, unit, len(rows)))
+                means.append(_part_means(dataset, rows))
+                self.trains_s.append(np.sort(times_s[rows][np.isfinite(times_s[rows])]))
+                durations_s.append(duration_s if duration_s > 0 else np.nan)
+        self.table = pd.DataFrame(keys, columns=[*UNIT_KEY, "spikes"], dtype="int64")
+        self.durations_s = np.array(durations_s)  # of each unit's recording; NaN without times
+        # (units, PARTS, channels, samples); 0 with fewer spikes than parts.
+        parts = np.reshape(means, (-1, PARTS, snippets.channels, snippets.samples))
+        self.part_means = _on_shared_samples(parts, self.table["day"].to_numpy())
 
 
 def rows_by_unit(dataset: Dataset) -> Iterator[tuple[int, int, np.ndarray]]:
