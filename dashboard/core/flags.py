@@ -65,17 +65,11 @@ def following(
     scores: np.ndarray, values: np.ndarray, cause: Cause, advice: str, alarming: float = MIN_SHARE
 ) -> list[Flag]:
     """Flag the components that follow a measure; as a warning from the share `alarming` on."""
-    return [
-        Flag(
-            n,
-            cause,
-            cause.value,
-            share,
-            share >= alarming,
-            f"PC{n} follows {cause} ({share:.0%}). {advice}",
-        )
-        for n, share in _notable(explained_shares(scores, pd.Series(values)))
-    ]
+    flags = []
+    for number, share in _notable(explained_shares(scores, pd.Series(values))):
+        text = f"PC{number} follows {cause} ({share:.0%}). {advice}"
+        flags.append(Flag(number, cause, cause.value, share, share >= alarming, text))
+    return flags
 
 
 def annotation_flags(scores: np.ndarray, annotations: pd.DataFrame) -> list[Flag]:

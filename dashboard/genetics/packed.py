@@ -115,21 +115,21 @@ class PackedGenotypes(Matrix):
 
     def gram_product(self, scaling: Scaling) -> GramProduct:
         # Imported here so that small files never wait for the compiler.
-        from dashboard.genetics.products import tiled_product
+        from dashboard.genetics.products import Tiles
 
         values = _value_of_code(scaling).astype(np.float32)
         values[:, MISSING] = 0
-        return tiled_product(self.rows, self.n_samples, scaling.columns, values)
+        return Tiles(self.rows, self.n_samples, scaling.columns, values).gram_product
 
     def row_sums(self, scaling: Scaling, terms: Sequence[Term]) -> list[np.ndarray]:
         if not self.is_fast:
             return super().row_sums(scaling, terms)
-        from dashboard.genetics.products import weighted_sums
+        from dashboard.genetics.products import Tiles
 
         def share(part: slice) -> list[np.ndarray]:
             values, columns = _value_of_code(scaling.part(part)), scaling.columns[part]
             tables = [(np.nan_to_num(apply(values)), weights[part]) for apply, weights in terms]
-            return [weighted_sums(self.rows, self.n_samples, columns, *table) for table in tables]
+            return [Tiles(self.rows, self.n_samples, columns, z).times(w) for z, w in tables]
 
         return added(map(share, spans(len(scaling.columns), TABLE_VARIANTS)))
 

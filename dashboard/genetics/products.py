@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from dashboard.core.matrix import GramProduct
 from dashboard.core.parallel import spans, thread_map
 from dashboard.genetics import kernels
 from dashboard.genetics.kernels import STRIP, TABLE_ROWS, TILE
@@ -14,43 +13,47 @@ SHARD_VARIANTS = 256 * TILE
 CACHE_LINE_BYTES = 64
 
 
-def tiled_product(
-    rows: np.ndarray, n_samples: int, variants: np.ndarray, values: np.ndarray
-) -> GramProduct:
-    """Return the Gram product of these variants, where a call is worth `values[variant, code]`."""
-    n_variants = len(variants)
-    rows = _read_only(rows)
-    variants, values = _whole_tiles(variants, values)
+class Tiles:
+    """Z: these variants of the packed `rows`, where a call is worth `values[variant, code]`."""
 
-    def narrow_product(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        width = vectors.shape[1]
-        padded = _aligned_copy(vectors, _in_strips(n_samples))
-        loadings = _aligned_zeros(len(variants))
-        image = _image(rows, variants, values, padded, loadings)
-        return image[:n_samples, :width], loadings[:n_variants, :width]
+    def __init__(
+        self, rows: np.ndarray, n_samples: int, variants: np.ndarray, values: np.ndarray
+    ) -> None:
+        self.rows = _read_only(rows)
+        self.n_samples = n_samples
+        self.n_variants = len(variants)
+        padding = -len(variants) % TILE
+        self.variants = np.pad(np.asarray(variants, np.int64), (0, padding))
+        self.values = np.pad(np.asarray(values, np.float32), ((0, padding), (0, 0)))
 
-    def product(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if vectors.shape[1] <= WIDTH:
-            return narrow_product(vectors)
-        parts = [narrow_product(vectors[:, part]) for part in spans(vectors.shape[1], WIDTH)]
-        return np.hstack([image for image, _ in parts]), np.hstack([part for _, part in parts])
+    def gram_product(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if (width := vectors.shape[1]) > WIDTH:
+            parts = [self.gram_product(vectors[:, part]) for part in spans(width, WIDTH)]
+            return np.hstack([image for image, _ in parts]), np.hstack([part for _, part in parts])
+        loadings = _aligned_zeros(len(self.variants))
+        image = self._image(_aligned_copy(vectors, _in_strips(self.n_samples)), loadings)
+        return image[:, :width], loadings[: self.n_variants, :width]
 
-    return product
+    def times(self, weights: np.ndarray) -> np.ndarray:
+        """Return Z · weights."""
+        parts = spans(weights.shape[1], WIDTH)
+        loadings = (_aligned_copy(weights[:, part], len(self.variants)) for part in parts)
+        images = [self._image(_aligned_zeros(0), some) for some in loadings]
+        return np.hstack(images)[:, : weights.shape[1]]
 
+    def _image(self, vectors: np.ndarray, loadings: np.ndarray) -> np.ndarray:
+        """Add up the images that `kernels.gram_product` makes of each shard of the variants."""
+        n_rows = _in_strips(4 * self.rows.shape[1])
 
-def weighted_sums(
-    rows: np.ndarray, n_samples: int, variants: np.ndarray, values: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    """Return Z · weights, where a call is worth `values[variant, code]`."""
-    rows = _read_only(rows)
-    variants, values = _whole_tiles(variants, values)
+        def shard(part: slice) -> np.ndarray:
+            calls = self.rows, self.variants[part], self.values[part]
+            image = _aligned_zeros(n_rows)
+            scratch = _aligned_zeros(TABLE_ROWS), np.zeros((4, n_rows // 4), np.uint32)
+            kernels.gram_product(*calls, vectors, loadings[part], image, *scratch)
+            return image
 
-    def narrow_sums(columns: slice) -> np.ndarray:
-        loadings = _aligned_copy(weights[:, columns], len(variants))
-        image = _image(rows, variants, values, _aligned_zeros(0), loadings)
-        return image[:n_samples, : columns.stop - columns.start]
-
-    return np.hstack([narrow_sums(columns) for columns in spans(weights.shape[1], WIDTH)])
+        shards = spans(len(self.variants), SHARD_VARIANTS)
+        return sum(thread_map(shard, shards), np.zeros((n_rows, WIDTH)))[: self.n_samples]
 
 
 def taken(rows: np.ndarray, variants: np.ndarray, samples: np.ndarray) -> np.ndarray:
@@ -75,38 +78,11 @@ def expanded(rows: np.ndarray, variants: np.ndarray, values: np.ndarray) -> np.n
     return out
 
 
-def _whole_tiles(variants: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    padding = -len(variants) % TILE
-    variants = np.pad(np.asarray(variants, np.int64), (0, padding))
-    return variants, np.pad(np.asarray(values, np.float32), ((0, padding), (0, 0)))
-
-
 def _read_only(rows: np.ndarray) -> np.ndarray:
     """One array type for memory maps and fresh arrays alike, so a kernel compiles once."""
     rows = np.ascontiguousarray(rows).view()
     rows.flags.writeable = False
     return rows
-
-
-def _image(
-    rows: np.ndarray,
-    variants: np.ndarray,
-    values: np.ndarray,
-    vectors: np.ndarray,
-    loadings: np.ndarray,
-) -> np.ndarray:
-    """Add up the images that `kernels.gram_product` makes of each shard of the variants."""
-    n_rows = _in_strips(4 * rows.shape[1])
-
-    def shard(part: slice) -> np.ndarray:
-        image = _aligned_zeros(n_rows)
-        scratch = _aligned_zeros(TABLE_ROWS), np.zeros((4, n_rows // 4), np.uint32)
-        kernels.gram_product(
-            rows, variants[part], values[part], vectors, loadings[part], image, *scratch
-        )
-        return image
-
-    return sum(thread_map(shard, spans(len(variants), SHARD_VARIANTS)), np.zeros((n_rows, WIDTH)))
 
 
 def _in_strips(n_samples: int) -> int:

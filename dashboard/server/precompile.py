@@ -30,8 +30,8 @@ def compile_ahead() -> None:
 def _products() -> None:
     calls, variants = PackedGenotypes(np.zeros((4, 1), np.uint8), 4), np.arange(4)
     values = np.ones((4, 4))
-    products.tiled_product(calls.rows, 4, variants, values)(values)
-    products.weighted_sums(calls.rows, 4, variants, values, values)
+    products.Tiles(calls.rows, 4, variants, values).gram_product(values)
+    products.Tiles(calls.rows, 4, variants, values).times(values)
     products.expanded(calls.rows, variants, values)
     products.taken(calls.rows, variants, np.arange(4))
 

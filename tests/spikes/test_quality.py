@@ -4,7 +4,6 @@ import pytest
 from spikeinterface import core as si
 from spikeinterface.metrics.quality import misc_metrics, pca_metrics
 
-from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import waveform_dataset
 from dashboard.spikes.quality import METRICS, concerns, dead_time_ms, leading_scores, unit_table
 from dashboard.spikes.quality.amplitudes import peak_to_peak
@@ -135,8 +134,6 @@ def test_dead_time_ignores_copies_strays_and_other_electrodes():
     both = only_times(np.append(times_s, times_s + 1e-4), np.repeat([1, 2], len(times_s)))
     assert dead_time_ms(both) == pytest.approx(1.3)
     assert dead_time_ms(only_times(np.arange(100.0))) is None
-    with pytest.raises(EigenlensError, match="one electrode"):
-        unit_table(both, np.ones(len(both), int))
 
 
 @pytest.mark.parametrize("case", awkward())

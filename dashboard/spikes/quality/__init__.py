@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dashboard.core.dataset import ELECTRODE, NO_UNIT, UNIT, Dataset
+from dashboard.core.dataset import NO_UNIT, UNIT, Dataset
 from dashboard.core.parallel import single_threaded_blas, thread_map
-from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import rows_by_label, train_of
 from dashboard.spikes.quality.amplitudes import amplitude_metrics, measure_baseline
 from dashboard.spikes.quality.separation import ScoreSpace, separation_metrics
@@ -123,12 +122,10 @@ def unit_table(
     refractory_ms: float = REFRACTORY_MS,
     scores: np.ndarray | None = None,
 ) -> pd.DataFrame:
-    """Return a row per unit and a column per metric, with NaN for what cannot be told.
+    """Return one electrode's units by their metrics, with NaN for what cannot be told.
 
     `scores` of the whole electrode save a fit, if they have at least eight components.
     """
-    if ELECTRODE in dataset.annotations and dataset.annotations[ELECTRODE].nunique() > 1:
-        raise EigenlensError("Units are measured on one electrode at a time. Choose an electrode.")
     groups = rows_by_label(labels)
     units = [unit for unit in groups if unit != NO_UNIT]
     records = _measure(dataset, groups, refractory_ms, scores) if units else []
