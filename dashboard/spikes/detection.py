@@ -93,8 +93,10 @@ def bridge_gaps(traces: np.ndarray) -> None:
     traces[:, -1] = traces[each, -1 - known[:, ::-1].argmax(axis=1)]
     traces[~known.any(axis=1)] = 0
     known[:, [0, -1]] = True
-    edges = np.flatnonzero(known & ~(np.roll(known, 1) & np.roll(known, -1)))
-    traces[~known] = np.interp(np.flatnonzero(~known), edges, traces.flat[edges])
+    gaps = np.flatnonzero(~known)
+    if len(gaps):
+        edges = np.flatnonzero(known & ~(np.roll(known, 1) & np.roll(known, -1)))
+        traces.flat[gaps] = np.interp(gaps, edges, traces.flat[edges])
 
 
 def _bundle_width(n_channels: int) -> int:
