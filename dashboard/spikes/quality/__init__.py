@@ -11,8 +11,8 @@ from dashboard.spikes.dataset import rows_by_label, train_of
 from dashboard.spikes.quality.amplitudes import amplitude_metrics, measure_baseline
 from dashboard.spikes.quality.separation import ScoreSpace, separation_metrics
 from dashboard.spikes.quality.separation import leading_scores as leading_scores
+from dashboard.spikes.quality.timing import ElectrodeTiming, timing_metrics
 from dashboard.spikes.quality.timing import dead_time_ms as dead_time_ms
-from dashboard.spikes.quality.timing import measure_timing, timing_metrics
 from dashboard.spikes.summaries import REFRACTORY_MS
 
 NO_UNITS_SCORE = 0.5
@@ -139,12 +139,11 @@ def _measure(
 ) -> list[dict[str, float]]:
     def measure(rows: np.ndarray) -> dict[str, float]:
         record = amplitude_metrics(dataset, rows, baseline) | separation_metrics(space, rows)
-        if timing:
-            record |= timing_metrics(train_of(dataset, rows), timing, refractory_ms)
+        record |= timing_metrics(train_of(dataset, rows), timing, refractory_ms)
         return record | {"count": len(rows)}
 
     with single_threaded_blas():
-        timing = measure_timing(dataset)
+        timing = ElectrodeTiming(dataset)
         space = ScoreSpace(dataset, scores)
         baseline = measure_baseline(dataset, groups.values())
         return list(thread_map(measure, [rows for unit, rows in groups.items() if unit != NO_UNIT]))

@@ -1,7 +1,5 @@
 """What spike times tell of a unit, and of the detector."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from dashboard.core.dataset import Dataset
@@ -20,14 +18,15 @@ MIN_CHANCE_VIOLATIONS = 3 / (1 - 0.8**2)
 PRESENCE_BIN_S = 60.0
 
 
-@dataclass(frozen=True)
 class ElectrodeTiming:
-    """What all spikes of an electrode tell of its recording."""
+    """What all spikes of an electrode tell of its recording. Without times, it has no duration."""
 
-    start_s: float
-    duration_s: float
-    count: int
-    dead_time_ms: float | None
+    def __init__(self, dataset: Dataset) -> None:
+        train_s = train_of(dataset)
+        self.count = len(train_s)
+        self.start_s = float(train_s[0]) if self.count else 0.0
+        self.duration_s = float(np.ptp(train_s)) if self.count else 0.0
+        self.dead_time_ms = dead_time_ms(dataset)
 
 
 def dead_time_ms(dataset: Dataset) -> float | None:
@@ -50,19 +49,11 @@ def dead_time_ms(dataset: Dataset) -> float | None:
     return float(short[np.argmax(short[: strays + 1] - price_ms)])
 
 
-def measure_timing(dataset: Dataset) -> ElectrodeTiming | None:
-    """Return None where the spikes have no times, or all the same one."""
-    train_s = train_of(dataset)
-    if not len(train_s) or not (duration_s := float(np.ptp(train_s))):
-        return None
-    return ElectrodeTiming(float(train_s[0]), duration_s, len(train_s), dead_time_ms(dataset))
-
-
 def timing_metrics(
     train_s: np.ndarray, timing: ElectrodeTiming, refractory_ms: float
 ) -> dict[str, float]:
     train_s = train_s - timing.start_s
-    if not len(train_s):
+    if not (len(train_s) and timing.duration_s):
         return {}
     # Whole nanoseconds, so that 45 ticks at 30 kHz are 1.5 ms and not a hair less.
     gaps_ns = np.rint(np.diff(train_s) * 1e9)
