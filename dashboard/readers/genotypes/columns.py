@@ -1,10 +1,11 @@
 """Lines of blank-separated fields, split by Arrow and never one by one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -29,11 +30,14 @@ class SplitLines:
     def widths(self) -> np.ndarray:
         return pc.list_value_length(self.fields).to_numpy()
 
-    def where(self, keep: np.ndarray) -> "SplitLines":
-        return SplitLines(self.path, self.fields.filter(keep), self.line_numbers[keep])
+    def below(self, index: int) -> "SplitLines":
+        return SplitLines(self.path, self.fields[index + 1 :], self.line_numbers[index + 1 :])
 
     def column(self, index: int) -> pa.Array:
         return pc.list_element(self.fields, index)
+
+    def frame(self, names: Sequence[str]) -> pd.DataFrame:
+        return pa.table({name: self.column(i) for i, name in enumerate(names)}).to_pandas()
 
     def refuse(self, bad: np.ndarray, problem: str) -> None:
         """Raise for the first of these lines that is marked as bad."""
@@ -77,6 +81,10 @@ def row_blocks(path: Path, comment: str = "##") -> Iterator[SplitLines]:
 
 
 def all_rows(path: Path, comment: str = "##") -> SplitLines:
-    blocks = list(row_blocks(path, comment))
+    return joined(list(row_blocks(path, comment)))
+
+
+def joined(blocks: list[SplitLines]) -> SplitLines:
     fields = pa.concat_arrays([rows.fields for rows in blocks])
-    return SplitLines(path, fields, np.concatenate([rows.line_numbers for rows in blocks]))
+    line_numbers = np.concatenate([rows.line_numbers for rows in blocks])
+    return SplitLines(blocks[0].path, fields, line_numbers)

@@ -9,17 +9,16 @@ import pyarrow.compute as pc
 
 from dashboard.core.matrix import BLOCK_CELLS
 from dashboard.core.parallel import spans, thread_map
-from dashboard.genetics.packed import MISSING, ONE, TWO, ZERO, PackedGenotypes, pack
+from dashboard.genetics.packed import MISSING, ONE, TWO, ZERO, pack
 from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
 from dashboard.readers.genotypes.columns import row_blocks
 from dashboard.readers.genotypes.lists import read_ind, read_variants
 from dashboard.readers.genotypes.packing import map_rows, packed_width, recoding, transposed
-from dashboard.readers.genotypes.partners import FileSet, beside, ending, mismatch
+from dashboard.readers.genotypes.partners import beside, ending, file_set, mismatch
 from dashboard.readers.limits import require_size
 from dashboard.readers.streams import unzipped_head
 
 _GENO_ENDINGS = (".geno", ".eigenstratgeno", ".packedancestrymapgeno", ".tgeno")
-_FILES = FileSet((_GENO_ENDINGS, (".snp",), (".ind", ".indiv")))
 _PACKED_HEADER = re.compile(rb"(T?)GENO +(\d{1,12}) +(\d{1,12}) +[0-9a-f]+ +[0-9a-f]+")
 _DIGIT_LINE = re.compile(rb"\s*\d+ *(\r?\n|\Z)")
 _SNP_LINE = re.compile(
@@ -27,9 +26,8 @@ _SNP_LINE = re.compile(
 )
 _SNP_COLUMNS = ("ID", "#CHROM", "CM", "POS", "ALT", "REF")  # calls count the first allele
 _MIN_RECORD_BYTES = 48
-_CODES = (ZERO, ONE, TWO, MISSING)
-_CODE_OF_DIGIT = bytes.maketrans(b"0129", bytes(_CODES))
-_OUR_BYTE = np.frombuffer(recoding(_CODES, first_is_highest=True), np.uint8)
+_CODE_OF_DIGIT = bytes.maketrans(b"0129", bytes([ZERO, ONE, TWO, MISSING]))
+_OUR_BYTE = np.frombuffer(recoding(first_is_highest=True), np.uint8)
 
 
 def _recognises(path: Path, head: bytes) -> bool:
@@ -59,9 +57,8 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
         layout, rows = "transposed", transposed(geno, by_sample, n_variants)
     else:
         layout, rows = "packed", _read_packed(geno, n_variants, n_samples, False, promise)
-    matrix = PackedGenotypes(rows, n_samples)
     facts = {"Counted allele": f"the first of {snp.name}"}
-    return Contents(f"EIGENSTRAT ({layout})", (samples.dataset(matrix, variants, facts),))
+    return samples.contents(f"EIGENSTRAT ({layout})", rows, variants, facts)
 
 
 def _read_text(geno: Path, n_variants: int, n_samples: int, promise: str) -> np.ndarray:
@@ -103,4 +100,4 @@ def _read_packed(
     return rows
 
 
-EIGENSTRAT = Format(_recognises, _read, _FILES.gather)
+EIGENSTRAT = Format(_recognises, _read, file_set(_GENO_ENDINGS, [".snp"], [".ind", ".indiv"]))

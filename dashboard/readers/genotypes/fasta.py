@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from dashboard.errors import InputError
-from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.genotypes.lists import SampleList
 from dashboard.readers.genotypes.packing import ABSENT, count_symbols
@@ -42,8 +42,8 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     symbols = letters.view(np.int8)
     for sample, row in enumerate(letters):
         symbols[sample] = number_of_letter.take(row)
-    rows, variants = count_symbols(symbols.T[:, None, :], list(alphabet))
-    variants = variants.append_column("position", [np.arange(1, len(rows) + 1)])
+    sites = pa.table({"position": np.arange(1, letters.shape[1] + 1)})
+    rows, variants = count_symbols(symbols.T[:, None, :], list(alphabet), sites)
 
     facts = {
         "Alignment": "protein" if protein else "DNA or RNA",
@@ -51,10 +51,8 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     }
     if n_missing := np.sum(seen, where=number_of_letter == ABSENT):
         facts["Missing"] = f"{n_missing:,} gaps and ambiguous letters"
-    matrix = PackedGenotypes(rows, len(titles))
     samples = SampleList(_ids(titles), pd.DataFrame(index=range(len(titles))))
-    dataset = samples.dataset(matrix, variants, facts, ploidy=1)
-    return Contents("FASTA alignment", (dataset,))
+    return samples.contents("FASTA alignment", rows, variants, facts, ploidy=1)
 
 
 def _ids(titles: list[str]) -> pd.Series:

@@ -11,10 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dashboard.core.dataset import Dataset
-from dashboard.core.matrix import Matrix
+from dashboard.core.matrix import DenseMatrix
 from dashboard.errors import InputError
 from dashboard.genetics.dataset import genotype_dataset
+from dashboard.genetics.packed import PackedGenotypes
+from dashboard.readers.contract import Contents
 from dashboard.readers.genotypes.columns import SplitLines, all_rows, row_blocks
 from dashboard.readers.streams import COPY_AGAIN
 
@@ -41,17 +42,19 @@ class SampleList:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def dataset(
+    def contents(
         self,
-        matrix: Matrix,
+        name: str,
+        rows: np.ndarray,
         variants: pa.Table,
         facts: dict[str, str],
         ploidy: int | np.ndarray = 2,
-    ) -> Dataset:
+    ) -> Contents:
+        """`rows` has a row for each variant: packed bytes, or float32 values."""
         n_repeated = self.ids.duplicated().sum()
         note = f"{n_repeated:,} repeat an earlier one" if n_repeated else self.id_note
-        return genotype_dataset(
-            matrix,
+        dataset = genotype_dataset(
+            PackedGenotypes(rows, len(self)) if rows.dtype == np.uint8 else DenseMatrix(rows.T),
             self.ids,
             variants.to_pandas(),
             ploidy=ploidy,
@@ -59,34 +62,30 @@ class SampleList:
             group=_population_column(self.annotations),
             facts=facts | ({"Sample ids": note} if note else {}),
         )
+        return Contents(name, (dataset,))
 
 
 def read_plink_samples(path: Path) -> SampleList:
     """Read a .psam, or a .fam, which is one without a header."""
     rows = all_rows(path)
-    first_fields = rows.column(0).to_pandas()
-    headers = rows.where(first_fields.isin(["#FID", "#IID"]).to_numpy())
+    headers = np.flatnonzero(rows.column(0).to_pandas().isin(["#FID", "#IID"]))
     if not len(headers):
         rows.require_width(max(rows.widths[0], 5))
-        return plink_samples(text_table(rows, FAM_COLUMNS[: rows.widths[0]]))
-    names = [name.removeprefix("#") for name in headers.fields[0].as_py()]
-    rows = rows.where(rows.line_numbers > headers.line_numbers[0])
+        return plink_samples(rows.frame(FAM_COLUMNS[: rows.widths[0]]))
+    names = [name.removeprefix("#") for name in rows.fields[headers[0]].as_py()]
+    rows = rows.below(headers[0])
     if "IID" not in names or not len(rows):
         raise InputError(path, f"there are no samples, or no IID column. {COPY_AGAIN}")
     rows.require_width(len(names))
-    return plink_samples(text_table(rows, tuple(names)))
+    return plink_samples(rows.frame(names))
 
 
 def read_ind(path: Path) -> SampleList:
     rows = all_rows(path, comment="#")
     rows.require_width(3, or_more=True)
-    table = text_table(rows, ("id", "sex", "population"))
+    table = rows.frame(("id", "sex", "population"))
     columns = {"population": table["population"], "sex": _sex(table["sex"])}
     return SampleList(table["id"], _informative(columns, table.index))
-
-
-def text_table(rows: SplitLines, names: tuple[str, ...]) -> pd.DataFrame:
-    return pa.table({name: rows.column(i) for i, name in enumerate(names)}).to_pandas()
 
 
 def plink_samples(table: pd.DataFrame) -> SampleList:
@@ -159,7 +158,7 @@ def read_variants(
             if absent := [name for name in VCF_COLUMNS[:5] if name not in names]:
                 problem = f"the header lacks {absent[0]}. Export the set again."
                 rows.refuse(np.array([True]), problem)
-            rows = rows.where(np.arange(len(rows)) > 0)
+            rows = rows.below(0)
         names = names or (short if len(short) <= rows.widths[0] < len(full) else full)
         rows.require_width(len(names), or_more=True)
         tables.append(variant_table(rows, names))

@@ -4,7 +4,6 @@
 that it does not fill. A missing or half-missing call fills none.
 """
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -64,25 +63,25 @@ def rebase_multiallelic(variants: pa.Table, copies: np.ndarray) -> tuple[pa.Tabl
     other = np.zeros(len(variants), np.int64)
     if not multiallelic.any():
         return variants, other
-    columns = {name: variants[name].combine_chunks() for name in ("other", "counted")}
+    several = variants.filter(multiallelic)
     # A tab parts them, as no field can hold one, whereas a faulty REF can hold a comma.
-    listed = pc.replace_substring(columns["counted"].filter(multiallelic), ",", "\t")
-    listed = pc.binary_join_element_wise(
-        columns["other"].filter(multiallelic), listed, pa.scalar("\t", TEXT)
-    )
-    text = pc.split_pattern(listed, "\t").flatten()
-    other[multiallelic], names = _commonest(n_alleles[multiallelic], text, copies)
-    for name, column in columns.items():
-        renamed = pc.replace_with_mask(column, multiallelic, names[name])
-        variants = variants.set_column(variants.column_names.index(name), name, renamed)
+    alts = pc.replace_substring(several["counted"], ",", "\t")
+    listed = pc.binary_join_element_wise(several["other"], alts, pa.scalar("\t", TEXT))
+    text = pc.split_pattern(listed.combine_chunks(), "\t").flatten()
+    other[multiallelic], named, rest = _commonest(n_alleles[multiallelic], text, copies)
+    for name, renamed in (("other", named), ("counted", rest)):
+        column = pc.replace_with_mask(variants[name].combine_chunks(), multiallelic, renamed)
+        variants = variants.set_column(variants.column_names.index(name), name, column)
     return variants, other
 
 
-def count_symbols(symbols: np.ndarray, names: Sequence[str]) -> tuple[np.ndarray, pa.Table]:
+def count_symbols(
+    symbols: np.ndarray, names: list[str], sites: pa.Table
+) -> tuple[np.ndarray, pa.Table]:
     """Count all but the commonest allele, for formats that name no reference.
 
     `symbols` is like `alleles`, but numbers `names` at every variant. Returns packed rows,
-    and the columns `other` and `counted`.
+    and `sites` with the columns `other` and `counted`.
     """
     text = pa.array([*names, ""], TEXT)
 
@@ -92,9 +91,10 @@ def count_symbols(symbols: np.ndarray, names: Sequence[str]) -> tuple[np.ndarray
         seen = copies > 0
         seen[:, -1] = ~seen.any(axis=1)  # the nameless allele stands in where nobody is called
         n_seen, numbers = seen.sum(axis=1), np.nonzero(seen)[1]
-        chosen, columns = _commonest(n_seen, text.take(numbers), copies[seen])
+        chosen, named, rest = _commonest(n_seen, text.take(numbers), copies[seen])
         other = np.where(seen[:, -1], 0, numbers[np.cumsum(n_seen) - n_seen + chosen])
-        return counted_rows(alleles, call_lengths(alleles), other), pa.table(columns)
+        variants = sites[part].append_column("other", named).append_column("counted", rest)
+        return counted_rows(alleles, call_lengths(alleles), other), variants
 
     parts = spans(len(symbols), BLOCK_CELLS // max(symbols[0].size, len(text)))
     rows, tables = zip(*thread_map(count, parts), strict=True)
@@ -103,7 +103,7 @@ def count_symbols(symbols: np.ndarray, names: Sequence[str]) -> tuple[np.ndarray
 
 def _commonest(
     n_alleles: np.ndarray, text: pa.Array, copies: np.ndarray
-) -> tuple[np.ndarray, dict[str, pa.Array]]:
+) -> tuple[np.ndarray, pa.Array, pa.Array]:
     """Return each variant's commonest allele, and the names of it and of the rest.
 
     Ties and the order of the rest go by text, so that the numbering of alleles never matters.
@@ -115,8 +115,7 @@ def _commonest(
     by_text = np.lexsort((rank, variant))
     rest = text.take(by_text[by_text != chosen[variant]])
     lists = pa.LargeListArray.from_arrays(bounds - np.arange(len(bounds)), rest)
-    counted = pc.binary_join(lists, pa.scalar(",", TEXT))
-    return chosen - bounds[:-1], {"other": text.take(chosen), "counted": counted}
+    return chosen - bounds[:-1], text.take(chosen), pc.binary_join(lists, pa.scalar(",", TEXT))
 
 
 def count_facts(counts: dict[str, int], n_variants: int) -> dict[str, str]:
@@ -150,7 +149,8 @@ def transposed(path: Path, by_sample: np.ndarray, n_variants: int) -> np.ndarray
     return rows
 
 
-def recoding(codes: Sequence[int], *, first_is_highest: bool = False) -> bytes:
-    """Return the table that translates another format's bytes, given our code for each of its."""
-    theirs = unpack(np.arange(256, dtype=np.uint8)[:, None], 4)
-    return pack(np.array(codes)[theirs[:, ::-1] if first_is_highest else theirs]).tobytes()
+def recoding(*, first_is_highest: bool) -> bytes:
+    """Return the table that translates bytes of four counts, where 3 is missing, into ours."""
+    counts = unpack(np.arange(256, dtype=np.uint8)[:, None], 4)
+    codes = np.array([ZERO, ONE, TWO, MISSING])[counts]
+    return pack(codes[:, ::-1] if first_is_highest else codes).tobytes()

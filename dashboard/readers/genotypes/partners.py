@@ -1,8 +1,7 @@
 """Formats that spread a dataset over files of one name and several endings."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from dashboard.core.wording import listed
@@ -64,21 +63,18 @@ def beside(path: Path, endings: Sequence[str], given: Sequence[Path] = ()) -> Pa
     return min(found, key=distance, default=None)
 
 
-@dataclass(frozen=True)
-class FileSet:
-    """The endings that each member may have, the usual one first. The first holds the calls."""
+def file_set(*members: Sequence[str]) -> Callable[[Path, Sequence[Path]], tuple[Path, ...]]:
+    """Give the endings that each file may have, the usual one first. The first holds the calls."""
 
-    members: tuple[tuple[str, ...], ...]
-
-    def gather(self, path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
+    def gather(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
         # A file that was recognised by its content may have any ending.
-        own = next((m for m in self.members if ending(path) in m), self.members[0])
-        found = [path if m is own else beside(path, m, given) for m in self.members]
-        members = zip(self.members, found, strict=True)
-        absent = [stem(path) + endings[0] for endings, file in members if not file]
-        if absent:
+        own = next((m for m in members if ending(path) in m), members[0])
+        found = {m[0]: path if m is own else beside(path, m, given) for m in members}
+        if absent := [stem(path) + usual for usual, file in found.items() if not file]:
             raise missing(path, absent)
-        return tuple(file for file in found if file)
+        return tuple(filter(None, found.values()))
+
+    return gather
 
 
 def missing(path: Path, absent: Sequence[str]) -> InputError:

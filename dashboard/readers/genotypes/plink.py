@@ -15,43 +15,23 @@ import pyarrow as pa
 from dashboard.core.parallel import spans
 from dashboard.core.progress import report
 from dashboard.errors import InputError
-from dashboard.genetics.packed import MISSING, ONE, TWO, ZERO, PackedGenotypes
+from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
+from dashboard.readers.genotypes import packing, partners
 from dashboard.readers.genotypes.lists import read_plink_samples, read_plink_variants
-from dashboard.readers.genotypes.packing import (
-    ABSENT,
-    MULTIALLELIC,
-    allele_counts,
-    call_lengths,
-    count_facts,
-    counted_rows,
-    map_rows,
-    packed_width,
-    rebase_multiallelic,
-    recoding,
-    tally,
-    transposed,
-)
-from dashboard.readers.genotypes.partners import (
-    FileSet,
-    beside,
-    ending,
-    mismatch,
-    natural_order,
-    series_name,
-)
+from dashboard.readers.genotypes.partners import ending, mismatch
 from dashboard.readers.isolated import running
 from dashboard.readers.limits import require_size
 from dashboard.readers.streams import COPY_AGAIN
 
 _BY_VARIANT, _BY_SAMPLE = b"\x6c\x1b\x01", b"\x6c\x1b\x00"
-_BED_FILES = FileSet(((".bed",), (".bim", ".pvar"), (".fam", ".psam")))
+_BED_FILES = partners.file_set([".bed"], [".bim", ".pvar"], [".fam", ".psam"])
 
 # The storage modes of the PGEN specification, apart from mode 1, which is a .bed file.
 _PGEN_MAGICS = tuple(b"\x6c\x1b" + bytes([mode]) for mode in (2, 3, 4, 0x10, 0x11, 0x20, 0x21))
 _PGEN_HEADER = struct.Struct("<3xII")  # variants, samples
-_PGEN_FILES = FileSet(((".pgen",), (".pvar", ".bim"), (".psam", ".fam")))
-_OUR_BYTE = recoding([ZERO, ONE, TWO, MISSING])
+_PGEN_FILES = partners.file_set([".pgen"], [".pvar", ".bim"], [".psam", ".fam"])
+_OUR_BYTE = packing.recoding(first_is_highest=False)
 _CALLS_PER_STEP = 1 << 22
 
 _MEMBERS = 3  # of a set: the calls, the variants and the samples
@@ -75,7 +55,7 @@ def _magic(bed: Path) -> bytes:
 def _gather_bed(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
     if ending(path) == ".bed":
         _magic(path)  # a list of regions has no partners to miss
-    return _BED_FILES.gather(path, given)
+    return _BED_FILES(path, given)
 
 
 def _read_bed(bed: Path, bim: Path, fam: Path) -> Contents:
@@ -84,19 +64,22 @@ def _read_bed(bed: Path, bim: Path, fam: Path) -> Contents:
     n_variants, n_samples = len(variants), len(samples)
     promise = f"the {n_variants:,} variants of {bim.name} and {n_samples:,} samples of {fam.name}"
     if magic == _BY_VARIANT:
-        rows = map_rows(bed, len(magic), (n_variants, packed_width(n_samples)), promise)
-        facts = {}
-    else:
-        stored = map_rows(bed, len(magic), (n_samples, packed_width(n_variants)), promise)
-        rows = transposed(bed, stored, n_variants)
-        facts = {"Stored": "sample by sample"}
-    dataset = samples.dataset(PackedGenotypes(rows, n_samples), variants, facts)
-    return Contents("PLINK bed", (dataset,))
+        rows = packing.map_rows(
+            bed, len(magic), (n_variants, packing.packed_width(n_samples)), promise
+        )
+        return samples.contents("PLINK bed", rows, variants, {})
+    stored = packing.map_rows(
+        bed, len(magic), (n_samples, packing.packed_width(n_variants)), promise
+    )
+    rows = packing.transposed(bed, stored, n_variants)
+    return samples.contents("PLINK bed", rows, variants, {"Stored": "sample by sample"})
 
 
 def _is_pgen(path: Path, head: bytes) -> bool:
     if ending(path) in (".pvar", ".bim"):  # either can serve a .bed too
-        has_bed, has_pgen = (beside(path, [main]) is not None for main in (".bed", ".pgen"))
+        has_bed, has_pgen = (
+            partners.beside(path, [main]) is not None for main in (".bed", ".pgen")
+        )
         return (has_pgen or not has_bed) if ending(path) == ".pvar" else has_pgen and not has_bed
     return head.startswith(_PGEN_MAGICS) or (ending(path) == ".pgen" and head[:3] != _BY_VARIANT)
 
@@ -113,17 +96,17 @@ def _read_pgen(pgen: Path, pvar: Path, psam: Path) -> Contents:
             f"lists {len(variants):,} and {psam.name} {len(samples):,}"
         )
         raise mismatch(pgen, problem, "byte 3")
-    require_size(pgen, "the genotypes", n_variants * packed_width(n_samples))
-    facts = count_facts({MULTIALLELIC: (allele_counts(variants) > 2).sum()}, n_variants)
+    require_size(pgen, "the genotypes", n_variants * packing.packed_width(n_samples))
+    n_multiallelic = (packing.allele_counts(variants) > 2).sum()
+    facts = packing.count_facts({packing.MULTIALLELIC: n_multiallelic}, n_variants)
     rows, variants = _decode(pgen, variants, n_samples)
-    dataset = samples.dataset(PackedGenotypes(rows, n_samples), variants, facts)
-    return Contents("PLINK 2 pgen", (dataset,))
+    return samples.contents("PLINK 2 pgen", rows, variants, facts)
 
 
 def _decode(pgen: Path, variants: pa.Table, n_samples: int) -> tuple[np.ndarray, pa.Table]:
     """Return packed rows, and the variants with the alleles that are counted."""
-    rows = np.empty((len(variants), packed_width(n_samples)), np.uint8)
-    n_alleles = allele_counts(variants)
+    rows = np.empty((len(variants), packing.packed_width(n_samples)), np.uint8)
+    n_alleles = packing.allele_counts(variants)
     step = max(_CALLS_PER_STEP // n_samples, 1)
     tables = []
     with running(pgen, "pgen", [n_alleles.tobytes()], str(pgen), str(n_samples), str(step)) as read:
@@ -136,12 +119,13 @@ def _decode(pgen: Path, variants: pa.Table, n_samples: int) -> tuple[np.ndarray,
             n_listed = n_alleles[part][multiallelic]
             pairs = np.frombuffer(read(len(multiallelic) * n_samples * 8, place), np.int32)
             by_slot = pairs.reshape(-1, n_samples, 2).transpose(0, 2, 1)
-            alleles = np.maximum(by_slot, ABSENT, order="C")
+            alleles = np.maximum(by_slot, packing.ABSENT, order="C")
             if (alleles >= n_listed[:, None, None]).any():
                 raise mismatch(pgen, "a call names an allele that the variant list lacks", place)
-            rebased, other = rebase_multiallelic(variants[part], tally(alleles, n_listed))
-            lengths = call_lengths(alleles)
-            rows[part][multiallelic] = counted_rows(alleles, lengths, other[multiallelic])
+            copies = packing.tally(alleles, n_listed)
+            rebased, other = packing.rebase_multiallelic(variants[part], copies)
+            lengths = packing.call_lengths(alleles)
+            rows[part][multiallelic] = packing.counted_rows(alleles, lengths, other[multiallelic])
             tables.append(rebased)
     return rows, pa.concat_tables(tables)
 
@@ -150,13 +134,14 @@ def _series(gather: Callable, path: Path, given: Sequence[Path]) -> tuple[Path, 
     """Return the set's files, joined by those of the same samples on other chromosomes."""
     own = gather(path, given)
     sets = {own[0].resolve(): own}
+    name = partners.series_name(path)
     for other in given:
-        if series_name(other) == series_name(path) and other.suffix == path.suffix:
+        if partners.series_name(other) == name and other.suffix == path.suffix:
             with suppress(InputError):  # it gets its message when it is read itself
                 files = gather(other, given)
                 if filecmp.cmp(files[-1], own[-1], shallow=False):
                     sets.setdefault(files[0].resolve(), files)
-    series = sorted(sets.values(), key=lambda files: natural_order(files[0]))
+    series = sorted(sets.values(), key=lambda files: partners.natural_order(files[0]))
     if len(series) == 1:
         return own
     held = [read_plink_variants(files[1])["chromosome"].unique().to_pylist() for files in series]
@@ -181,4 +166,4 @@ def _read_series(read: Callable, paths: Sequence[Path], options: ReadOptions) ->
 
 
 BED = Format(_is_bed, partial(_read_series, _read_bed), partial(_series, _gather_bed))
-PGEN = Format(_is_pgen, partial(_read_series, _read_pgen), partial(_series, _PGEN_FILES.gather))
+PGEN = Format(_is_pgen, partial(_read_series, _read_pgen), partial(_series, _PGEN_FILES))

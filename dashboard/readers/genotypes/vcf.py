@@ -5,25 +5,19 @@ Files continue each other if they hold the same samples, on other stretches of t
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from hashlib import sha256
+from io import BytesIO
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.errors import InputError
-from dashboard.readers.contract import (
-    Candidate,
-    Choice,
-    Contents,
-    Format,
-    ReadOptions,
-    head_of,
-    per_version,
-)
+from dashboard.readers import contract
+from dashboard.readers.contract import Candidate, Choice, Contents, Format, ReadOptions, head_of
 from dashboard.readers.genotypes.partners import natural_order
-from dashboard.readers.genotypes.vcf_text import holds_records, is_bcf, opened, sample_names
+from dashboard.readers.genotypes.vcf_text import holds_records, opened, sample_names
 from dashboard.readers.streams import unzipped_head
 
 _INDEX_ENDINGS = (".tbi", ".csi")
@@ -39,10 +33,6 @@ def _is_index(head: bytes) -> bool:
     return unzipped_head(head).startswith((b"TBI\x01", b"CSI\x01"))
 
 
-def _recognises(path: Path, head: bytes) -> bool:
-    return holds_records(path, head) or _is_index(head)
-
-
 def _gather(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
     """Return the dataset's files in order, then the indexes that came with them."""
     if _is_index(head_of(path)):
@@ -51,10 +41,8 @@ def _gather(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
             raise InputError(path, problem)
         path = path.with_suffix("")
     parts = _one_dataset(path, given)
-    indexes = [
-        p for p in given if p.suffix.lower() in _INDEX_ENDINGS and p.with_suffix("") in parts
-    ]
-    return (*parts, *indexes)
+    indexes = [file for file in given if file.suffix.lower() in _INDEX_ENDINGS]
+    return (*parts, *(index for index in indexes if index.with_suffix("") in parts))
 
 
 def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
@@ -64,10 +52,9 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     parts = [path for path in paths if path.suffix.lower() not in _INDEX_ENDINGS] or [paths[0]]
     if options.calls not in (None, *(candidate.value for candidate in _CALLS)):
         raise InputError(parts[0], f"--calls is hard or dosages, not {options.calls!r}.")
-    dataset, keys = read_parts(parts, prefer_dosages=options.calls == "dosages")
+    contents, keys = read_parts(parts, prefer_dosages=options.calls == "dosages")
     choice = Choice("calls", "Calls or dosages?", _CALLS, options.calls or "hard")
-    choices = (choice,) if keys >= {b"GT", b"DS"} else ()
-    return Contents("BCF" if is_bcf(head_of(parts[0])) else "VCF", (dataset,), choices)
+    return replace(contents, choices=(choice,)) if keys >= {b"GT", b"DS"} else contents
 
 
 def _one_dataset(path: Path, others: Sequence[Path]) -> list[Path]:
@@ -93,7 +80,7 @@ def _overlap(first: Path, second: Path) -> bool:
     return any(ours[c][0] <= theirs[c][1] and theirs[c][0] <= ours[c][1] for c in shared)
 
 
-@per_version
+@contract.per_version
 def _samples(path: Path) -> bytes | None:
     """Return a digest of the ids. A faulty header gets its message when it is read."""
     with suppress(InputError):
@@ -102,16 +89,13 @@ def _samples(path: Path) -> bytes | None:
     return None
 
 
-@per_version
+@contract.per_version
 def _extent(path: Path) -> Extent:
     """Look at every record, as a file need not be sorted."""
     extent: Extent = {}
     with opened(path) as (_, blocks):
         for block in blocks:
-            line_ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
-            offsets = np.concatenate([[0], line_ends, [len(block)]])
-            buffers = [None, pa.py_buffer(offsets), pa.py_buffer(block)]
-            lines = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+            lines = pa.array(BytesIO(block).readlines(), pa.large_binary())
             names, positions = pc.extract_regex(lines, _SITE).drop_null().flatten()
             sites = pa.table({"name": names, "position": positions.cast(pa.int64())})
             for row in sites.group_by("name").aggregate([("position", "min_max")]).to_pylist():
@@ -120,4 +104,4 @@ def _extent(path: Path) -> Extent:
     return extent
 
 
-VCF = Format(_recognises, _read, _gather)
+VCF = Format(lambda path, head: holds_records(path, head) or _is_index(head), _read, _gather)

@@ -11,28 +11,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dashboard.core.dataset import Dataset
-from dashboard.core.matrix import DenseMatrix, Matrix
 from dashboard.core.parallel import thread_map
 from dashboard.errors import InputError
-from dashboard.genetics.packed import COUNT_OF_CODE, PackedGenotypes, pack, unpack
+from dashboard.genetics.packed import COUNT_OF_CODE, pack, unpack
+from dashboard.readers.contract import Contents, head_of
+from dashboard.readers.genotypes import packing
 from dashboard.readers.genotypes import vcf_kernel as kernel
 from dashboard.readers.genotypes.columns import TEXT, SplitLines, split_lines
 from dashboard.readers.genotypes.lists import VCF_COLUMNS, SampleList, variant_table
-from dashboard.readers.genotypes.packing import (
-    DOSAGES,
-    MULTIALLELIC,
-    UNCALLED,
-    allele_counts,
-    call_lengths,
-    count_facts,
-    counted_rows,
-    packed_width,
-    rebase_multiallelic,
-    tally,
-)
+from dashboard.readers.genotypes.packing import DOSAGES, MULTIALLELIC, UNCALLED
 from dashboard.readers.genotypes.partners import mismatch
-from dashboard.readers.genotypes.vcf_text import VcfHeader, opened, sample_names
+from dashboard.readers.genotypes.vcf_text import VcfHeader, is_bcf, opened, sample_names
 from dashboard.readers.limits import require_size
 from dashboard.readers.streams import COPY_AGAIN
 
@@ -74,7 +63,7 @@ def _dense_rows(rows: np.ndarray, n_samples: int) -> np.ndarray:
     return COUNT_OF_CODE.astype(np.float32).take(unpack(rows, n_samples))
 
 
-def read_parts(parts: list[Path], prefer_dosages: bool) -> tuple[Dataset, set[bytes]]:
+def read_parts(parts: list[Path], prefer_dosages: bool) -> tuple[Contents, set[bytes]]:
     """Return the one dataset that these files add up to, and the FORMAT keys that they declare."""
     ids = sample_names(parts[0])
     keys: set[bytes] = set()
@@ -92,13 +81,13 @@ def read_parts(parts: list[Path], prefer_dosages: bool) -> tuple[Dataset, set[by
     if prefer_dosages and not counts[DOSAGES]:
         raise InputError(parts[0], "no record has dosages (DS). Leave out --calls dosages.")
     facts = {"Joined": f"{len(parts)} files, samples matched by id"} if len(parts) > 1 else {}
-    facts |= count_facts(counts, n_variants)
+    facts |= packing.count_facts(counts, n_variants)
     samples = SampleList(pd.Series(ids, dtype="str"), pd.DataFrame(index=range(len(ids))))
-    if all(rows.dtype == np.uint8 for rows in blocks):
-        matrix: Matrix = PackedGenotypes(np.concatenate(blocks), len(ids))
-    else:
-        matrix = DenseMatrix(np.concatenate([_dense_rows(rows, len(ids)) for rows in blocks]).T)
-    return samples.dataset(matrix, pa.concat_tables(tables), facts, _usual_length(lengths)), keys
+    if any(rows.dtype != np.uint8 for rows in blocks):
+        blocks = [_dense_rows(rows, len(ids)) for rows in blocks]
+    name = "BCF" if is_bcf(head_of(parts[0])) else "VCF"
+    rows, variants = np.concatenate(blocks), pa.concat_tables(tables)
+    return samples.contents(name, rows, variants, facts, _usual_length(lengths)), keys
 
 
 def _runs(path: Path, ids: list[str], prefer_dosages: bool, keys: set[bytes]) -> Iterator[Calls]:
@@ -174,11 +163,11 @@ def _parse(
     fields = pc.split_pattern(split_lines(sites), "\t")
     rows = SplitLines(header.path, fields, lines.start + records[:, kernel.LINE])
     variants = variant_table(rows, VCF_COLUMNS)
-    n_alleles = allele_counts(variants)
+    n_alleles = packing.allele_counts(variants)
     multiallelic = n_alleles > 2
     listed = records[:, kernel.KIND] != kernel.PACKED
 
-    lengths = call_lengths(alleles)
+    lengths = packing.call_lengths(alleles)
     uncalled = records[:, kernel.KIND] == kernel.WITHOUT_GT
     texts = {
         index: block[records[index, kernel.FORMAT_START] : records[index, kernel.LINE_END]]
@@ -186,15 +175,15 @@ def _parse(
     }
     ploidies = _ploidies(lengths, listed) if texts else {}
     dosages = _read_dosages(rows, texts, n_alleles, ploidies, compiled)
-    copies = tally(alleles[multiallelic[listed]], n_alleles[multiallelic]).astype(float)
+    copies = packing.tally(alleles[multiallelic[listed]], n_alleles[multiallelic]).astype(float)
     ends = np.cumsum(np.where(multiallelic, n_alleles, 0))
     for index in filter(multiallelic.__getitem__, dosages):
         # Rounded, so that equal sums tie whatever the order of adding.
         expected = np.nansum(dosages[index], axis=0).round(6)
         copies[ends[index] - len(expected) : ends[index]] = expected
-    variants, other = rebase_multiallelic(variants, copies)
+    variants, other = packing.rebase_multiallelic(variants, copies)
 
-    values = counted_rows(alleles, lengths, other[listed])
+    values = packing.counted_rows(alleles, lengths, other[listed])
     if values.dtype != np.uint8 or dosages:
         packed, values = (_dense_rows(part, len(header.samples)) for part in (packed, values))
     packed[listed] = values
@@ -226,7 +215,7 @@ def _scan(
     # A record has a byte or more for each column, so no more than this many can start.
     capacity = min(len(lines), len(block) // (n_samples + 9) + 1)
     sites, records = np.empty(len(block), np.uint8), np.empty((capacity, 4), np.int64)
-    packed = np.zeros((capacity, packed_width(n_samples)), np.uint8)
+    packed = np.zeros((capacity, packing.packed_width(n_samples)), np.uint8)
     codes = np.zeros(4 * packed.shape[1], np.uint8)
     parse = kernel.parse_records if compiled else kernel.parse_records.py_func
     text: Any = np.frombuffer(block, np.uint8) if compiled else block

@@ -30,24 +30,24 @@ class VcfHeader:
     path: Path
     samples: list[str]
     n_lines: int
-    keys: frozenset[bytes] = frozenset()  # of FORMAT, as declared
+    keys: set[bytes]  # of FORMAT, as declared
 
 
 def _split_header(path: Path, blocks: Iterator[bytes]) -> tuple[VcfHeader, Iterator[bytes]]:
     """Return the header, and the blocks of lines that follow it."""
     n_lines = 0
-    keys = frozenset[bytes]()
+    keys: set[bytes] = set()
     for block in blocks:
         found = _COLUMN_LINE.search(block)
-        keys |= set(_FORMAT_KEY.findall(block, 0, found.start() if found else len(block)))
-        if record := _RECORD.search(block, 0, found.start() if found else len(block)):
-            n_lines += block.count(b"\n", 0, record.start())
+        above = block[: found.start()] if found else block
+        if record := _RECORD.search(above):
+            n_lines += above.count(b"\n", 0, record.start())
             break
+        keys |= set(_FORMAT_KEY.findall(above))
+        n_lines += above.count(b"\n")
         if found:
-            n_lines += block.count(b"\n", 0, found.start()) + 1
-            header = VcfHeader(path, _samples(path, found[0], n_lines), n_lines, keys)
+            header = VcfHeader(path, _samples(path, found[0], n_lines + 1), n_lines + 1, keys)
             return header, chain([block[found.end() :]], blocks)
-        n_lines += block.count(b"\n")
     problem = f"the #CHROM line, which names a VCF's samples, is missing. {COPY_AGAIN}"
     raise InputError(path, problem, f"line {n_lines + 1:,}")
 
@@ -70,9 +70,8 @@ def is_bcf(head: bytes) -> bool:
 def holds_records(path: Path, head: bytes) -> bool:
     if ending(path) == ".pvar":
         return False
-    return (
-        is_bcf(head) or bool(_SIGNS.match(unzipped_head(head))) or ending(path) in (".vcf", ".bcf")
-    )
+    is_vcf = bool(_SIGNS.match(unzipped_head(head)))
+    return is_vcf or is_bcf(head) or ending(path) in (".vcf", ".bcf")
 
 
 @contextmanager
