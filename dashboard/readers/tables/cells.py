@@ -35,9 +35,7 @@ class CellRows:
         cells = pc.utf8_trim_whitespace(rows.flatten())
         offsets = rows.offsets.to_numpy()
         first_bytes = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, 4 * cells.offset)
-        used = np.diff(first_bytes[offsets]) > 0
-        whole = cls(cells, offsets, np.asarray(lines))
-        return whole if used.all() else whole.without(np.flatnonzero(~used))
+        return cls(cells, offsets, np.asarray(lines)).where(np.diff(first_bytes[offsets]) > 0)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -52,9 +50,9 @@ class CellRows:
     def from_row(self, start: int) -> "CellRows":
         return CellRows(self.cells, self.offsets[start:], self.lines[start:])
 
-    def without(self, indices: Sequence[int] | np.ndarray) -> "CellRows":
-        kept = np.ones(len(self), bool)
-        kept[indices] = False
+    def where(self, kept: np.ndarray) -> "CellRows":
+        if kept.all():
+            return self
         own = self.cells[self.offsets[0] : self.offsets[-1]]
         offsets = np.r_[0, np.cumsum(self.widths[kept])]
         return CellRows(own.filter(np.repeat(kept, self.widths)), offsets, self.lines[kept])

@@ -24,11 +24,12 @@ MIN_ROW_NUMBERS = 10
 
 @dataclass(frozen=True)
 class Columns:
-    """Positions in the table. Columns without a name or a value are in none of these."""
+    """Positions in the table."""
 
     values: np.ndarray
     times: np.ndarray  # kept apart, as they need more digits than waveforms do
     labels: np.ndarray
+    empty: np.ndarray  # without a name, and without a value in the first rows
 
 
 def sort_columns(layout: TableLayout) -> Columns:
@@ -46,11 +47,8 @@ def sort_columns(layout: TableLayout) -> Columns:
     used = ~(unnamed & is_empty(cells).reshape(-1, layout.width).all(axis=0))
     first = int(used.argmax())
     is_label[first] |= not is_time[first] and _numbers_the_rows(layout, first, used & unnamed)
-    return Columns(
-        np.flatnonzero(used & ~is_label & ~is_time),
-        np.flatnonzero(is_time),
-        np.flatnonzero(used & is_label),
-    )
+    is_value = used & ~is_label & ~is_time
+    return Columns(*map(np.flatnonzero, (is_value, is_time, used & is_label, ~used)))
 
 
 def _refuse_units_in_cells(layout: TableLayout, roles: list[Role | None]) -> None:

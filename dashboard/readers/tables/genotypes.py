@@ -13,7 +13,7 @@ from dashboard.readers.arrays.calls import MISSING_MARKS, first_non_count, packe
 from dashboard.readers.contract import Contents, NeedsAnswer, ReadOptions
 from dashboard.readers.genotypes.lists import FAM_COLUMNS, plink_samples
 from dashboard.readers.tables.labels import best_group
-from dashboard.readers.tables.names import IDENTIFYING, SAMPLE_NAME, VARIANT_NAME, Role, words
+from dashboard.readers.tables.names import SAMPLE_NAME, VARIANT_NAME, Role, words
 from dashboard.readers.tables.table import Table
 
 _RAW_COLUMNS: tuple[str, ...] = ("fid", "iid", "pat", "mat", "sex", "phenotype")
@@ -50,7 +50,8 @@ def looks_like_genotypes(table: Table) -> bool:
         return False
     if not (present == 2).any() and np.sum(present == -1) > MAX_SHARE_OF_MINUS_ONE * len(present):
         return False
-    if _names_variants(table):
+    placed = table.named(Role.CHROMOSOME) and table.named(Role.ALLELE)
+    if placed or _rows_match(table, VARIANT_NAME) or _columns_match(table, VARIANT_NAME):
         fitting = ((present >= 0) & (present <= 2)) | np.isin(present, MISSING_MARKS)
         return bool(fitting.sum() > MIN_FITTING_SHARE * len(present))
     slips = MAX_SLIPS if len(present) >= MIN_CALLS else 0
@@ -63,11 +64,9 @@ def read_genotypes(table: Table, options: ReadOptions) -> Contents:
         # `--export AD` follows each variant with a column that says who is heterozygous.
         table = table.with_values(np.array([not n.endswith("_HET") for n in table.value_names]))
     table = table.with_times_as_values()
-    order, reason = (
-        (table.given_order(options.axes, BY_SAMPLE), "as given") if options.axes else _orient(table)
-    )
+    order, reason = _orient(table, options.axes)
     matrix, ploidy, more = _matrix(table, order, 2 if plink else None)
-    facts = table.facts | {"Stored as": f"{' × '.join(order)} ({reason})"} | more
+    facts = table.facts({"Stored as": f"{' × '.join(order)} ({reason})"} | more)
     if order == BY_SAMPLE:
         ids, annotations, variants = _sample_rows(table, bool(plink))
     else:
@@ -122,14 +121,10 @@ def _as_bytes(values: np.ndarray) -> np.ndarray:
     return byte_of_bits[values.view(np.uint16)]
 
 
-def _names_variants(table: Table) -> bool:
-    """Do the names show that these are genotypes, whatever the values?"""
-    placed = table.named(Role.CHROMOSOME) and table.named(Role.ALLELE)
-    return bool(placed or _rows_match(table, VARIANT_NAME) or _columns_match(table, VARIANT_NAME))
-
-
-def _orient(table: Table) -> tuple[tuple[str, ...], str]:
+def _orient(table: Table, axes: str | None) -> tuple[Order, str]:
     """Return the stored order and the strongest evidence for it."""
+    if axes:
+        return table.given_order(axes, BY_SAMPLE), "as given"
     placed = table.named(Role.CHROMOSOME, Role.POSITION, Role.ALLELE)
     described = table.named(Role.SAMPLE, Role.FAMILY, Role.SEX, Role.POPULATION)
     variant = table.named(Role.VARIANT)
@@ -169,15 +164,14 @@ def _sample_rows(table: Table, is_plink: bool) -> tuple[pd.Series, pd.DataFrame,
     """Return the ids, the annotations and the variants of a table with a row for each sample."""
     names = pd.Series(table.value_names, dtype="str")
     if not is_plink:
-        id_column = table.id_column()
-        return table.ids(id_column), table.annotations(id_column), _named_variants(names)
+        return table.ids(), table.annotations(), _named_variants(names)
     samples = plink_samples(table.labels.iloc[:, :6].set_axis(FAM_COLUMNS, axis=1))
     variants = names.str.extract(_RAW_NAME).fillna({"id": names}).fillna("")
     return samples.ids, samples.annotations, variants
 
 
 def _variant_rows(table: Table) -> pd.DataFrame:
-    id_column = table.named(Role.VARIANT) or table.id_column(IDENTIFYING)
+    id_column = table.named(Role.VARIANT) or table.id_column
     names = table.labels[id_column] if id_column else pd.Series("", table.labels.index)
     variants = _named_variants(names)
     if chromosome := table.named(Role.CHROMOSOME):

@@ -45,14 +45,13 @@ def _annotation(name: str, text: pd.Series, usual_decimal: str | None) -> pd.Ser
 
 def _in_one_case(text: pd.Series) -> pd.Series:
     """Spell "north" as "North" if that is more common. Codes such as Aa and aa stay apart."""
-    by_frequency = text.value_counts().index
+    by_frequency = text.value_counts().index.to_series()
     folded = by_frequency.str.casefold()
     if folded.is_unique:
         return text
-    usual = dict(zip(folded[::-1], by_frequency[::-1], strict=True))
-    words = {key for key in usual if len(set(filter(str.isalpha, key))) >= MIN_WORD_LETTERS}
-    pairs = zip(by_frequency, folded, strict=True)
-    return text.map({old: usual[key] if key in words else old for old, key in pairs})
+    usual = by_frequency.groupby(folded).transform("first")
+    n_letters = folded.map(lambda key: len(set(filter(str.isalpha, key))))
+    return text.map(usual.where(n_letters >= MIN_WORD_LETTERS, by_frequency))
 
 
 def best_group(annotations: pd.DataFrame) -> str | None:

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from textwrap import shorten
 
 import numpy as np
 import pyarrow as pa
@@ -102,12 +101,10 @@ class _Top:
         if len(filled) == 1 and width > 2:
             return n_following > 1
         if len(filled) < n_following - 1 or len(cells) < width or len(filled) == 1:
-            return self.is_header(index + 1) or (len(filled) == 1 and self._is_lone_title(cells))
+            # Above two columns, one name may also be R's header, or an id that has no label.
+            is_lone_title = len(filled) == 1 and width == 2 and " " in cells[0]
+            return is_lone_title or self.is_header(index + 1)
         return False
-
-    def _is_lone_title(self, cells: list[str]) -> bool:
-        """Above two columns, one name may also be R's header, or an id that has no label."""
-        return len(self.numeric) == 2 and " " in cells[0]
 
     def _is_unfitting_header(self, index: int, filled: list[str]) -> bool:
         if _names_spike_columns(filled):
@@ -178,16 +175,7 @@ class TableLayout:
         name = f" ({self.names[column][:40]})" if self.names[column] else ""
         return self.source.error(problem, line, f"{column + 1:,}{name}")
 
-    def facts(self) -> dict[str, str]:
-        start = self.source.line(self.head.lines[0])
-        facts = {
-            "Worksheet": self.source.worksheet,
-            "Skipped above the data": shorten(" / ".join(self.titles), 100, placeholder=" …"),
-            "Header": "" if self.header else f"none; the data start in {start}",
-        }
-        return {label: text for label, text in facts.items() if text}
-
-    def blocks(self, notes: list[str] | None = None) -> Iterator[CellRows]:
+    def blocks(self, notes: list[str]) -> Iterator[CellRows]:
         """Yield all rows of data; each has at least `width` cells, and nothing after them.
 
         Rows that are skipped as notes are appended to `notes`.
@@ -195,7 +183,7 @@ class TableLayout:
         for rows in self.source.blocks():
             start = int(np.searchsorted(rows.lines, self.head.lines[0]))
             body = _without_repeats(rows.from_row(start), self.header)
-            body = _without_notes(body, self.width, [] if notes is None else notes)
+            body = _without_notes(body, self.width, notes)
             yield _require_width(self.source, body, self.width)
 
 
@@ -208,17 +196,17 @@ def find_layout(source: TableSource, ids: Collection[str] = ()) -> TableLayout:
         raise InputError(source.path, "the table is empty. Copy or export it again.")
     top = _Top(rows, _usual_columns(rows), source.delimiter == SPACES, ids)
     start, width = top.count_titles(), len(top.numeric)
-    titles = tuple(" ".join(filter(None, rows.row(index))) for index in range(start))
+    skipped = list(range(start))
     header = None
     body = rows.from_row(start)
     if top.is_header(start):
         names = top.cells(start)
-        has_units = int(top.is_units_row(start + 1))
-        if has_units:
-            titles += (" ".join(filter(None, rows.row(start + 1))),)
-        body = _without_repeats(rows.from_row(start + 1 + has_units), names)
+        if top.is_units_row(start + 1):
+            skipped.append(start + 1)
+        body = _without_repeats(rows.from_row(len(skipped) + 1), names)
         header = _aligned(source, names, body, width, rows.lines[start])
         width = len(header)
+    titles = tuple(" ".join(filter(None, rows.row(index))) for index in skipped)
     body = _without_notes(body, width, [])
     if not len(body):
         raise source.error("there are only notes, but no data.", rows.lines[start])
@@ -261,12 +249,13 @@ def _aligned(
 
 def _without_repeats(rows: CellRows, header: Sequence[str] | None) -> CellRows:
     """Files that were joined end to end repeat their header."""
-    if not header or not len(rows):
+    if not header:
         return rows
-    suspects = np.flatnonzero(np.asarray(pc.equal(rows.column(0), header[0])))
     names = list(header[: _extent(header)])
-    repeats = [index for index in suspects.tolist() if rows.row(index)[: len(names)] == names]
-    return rows.without(repeats) if repeats else rows
+    kept = np.array(pc.not_equal(rows.column(0), header[0]))
+    for index in np.flatnonzero(~kept).tolist():
+        kept[index] = rows.row(index)[: len(names)] != names
+    return rows.where(kept)
 
 
 def _without_notes(rows: CellRows, width: int, notes: list[str]) -> CellRows:
@@ -276,7 +265,7 @@ def _without_notes(rows: CellRows, width: int, notes: list[str]) -> CellRows:
     if width > 2 and (is_sentence := matches(first, r"\S +\S+ +\S|: ")).any():
         is_note |= is_sentence & (rows.extents() == 1)
     notes += first.filter(is_note).to_pylist()
-    return rows.without(np.flatnonzero(is_note)) if is_note.any() else rows
+    return rows.where(~is_note)
 
 
 def _require_width(source: TableSource, rows: CellRows, width: int) -> CellRows:
@@ -294,9 +283,7 @@ def _require_width(source: TableSource, rows: CellRows, width: int) -> CellRows:
 
 def evec_names(layout: TableLayout) -> tuple[str, ...]:
     """Return the columns of smartpca's .evec, whose first line holds eigenvalues and not names."""
-    if not any(title.startswith("#eigvals") for title in layout.titles):
+    has_eigenvalues = any(title.startswith("#eigvals") for title in layout.titles)
+    if not has_eigenvalues or len(layout.titles[-1].split()) != layout.width - 1:
         return ()
-    n_components = len(layout.titles[-1].split()) - 1
-    if layout.width != n_components + 2:
-        return ()
-    return ("id", *(f"smartpca PC{k + 1}" for k in range(n_components)), "population")
+    return ("id", *(f"smartpca PC{k + 1}" for k in range(layout.width - 2)), "population")

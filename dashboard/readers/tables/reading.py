@@ -18,18 +18,13 @@ from dashboard.readers.contract import Candidate, Choice, Contents, Format, Need
 from dashboard.readers.genotypes.columns import all_rows
 from dashboard.readers.genotypes.lists import VCF_COLUMNS, read_variants
 from dashboard.readers.genotypes.partners import ending, mismatch, missing, stem
+from dashboard.readers.tables import others
 from dashboard.readers.tables.cells import TableSource
 from dashboard.readers.tables.columns import sort_columns
 from dashboard.readers.tables.genotypes import looks_like_genotypes, read_genotypes
 from dashboard.readers.tables.labels import best_group
 from dashboard.readers.tables.layout import evec_names, find_layout
 from dashboard.readers.tables.names import distinct
-from dashboard.readers.tables.others import (
-    refuse_known_text,
-    refuse_prose,
-    refuse_spelled_calls,
-    refuse_without_numbers,
-)
 from dashboard.readers.tables.table import Table, read_table
 from dashboard.readers.tables.text import is_text, text_source
 from dashboard.readers.tables.typed import typed_source
@@ -46,14 +41,14 @@ _AS_WRITTEN = ReadOptions(kind="genotypes", axes="samples,variants")
 def _read_text(paths: Sequence[Path], options: ReadOptions) -> Contents:
     path = paths[0]
     check_options(path, options)
-    refuse_known_text(path)
+    others.refuse_known_text(path)
     typed = typed_source(path) if options.kind != "continuous" else None
     try:
         return _read_source(typed or text_source(path), options)
     except NeedsAnswer:
         raise
     except InputError:
-        refuse_prose(path)
+        others.refuse_prose(path)
         raise
 
 
@@ -94,9 +89,9 @@ def _read_source(
     if names := evec_names(layout):
         source = replace(layout.source, format="smartpca scores")
         layout = replace(layout, header=names, source=source)
-    refuse_spelled_calls(layout)
+    others.refuse_spelled_calls(layout)
     columns = sort_columns(layout)
-    refuse_without_numbers(layout, columns, forced=options.kind is not None)
+    others.refuse_without_numbers(layout, columns, forced=options.kind is not None)
     table = read_table(layout, columns, options.decimal)
     kind = options.kind or _kind(table, options)
     readers = {
@@ -108,8 +103,8 @@ def _read_source(
     contents = readers[kind](table, replace(options, kind=kind))
     kinds = tuple(Candidate(value, label) for value, label in KIND_LABELS.items())
     kind_choice = Choice("kind", "What does the table hold?", kinds, kind)
-    others = (choice for choice in contents.choices if choice.option != "kind")
-    return replace(contents, choices=(*choices, kind_choice, *table.choices, *others))
+    own = (choice for choice in contents.choices if choice.option != "kind")
+    return replace(contents, choices=(*choices, kind_choice, *table.choices, *own))
 
 
 def _kind(table: Table, options: ReadOptions) -> str:
@@ -124,31 +119,28 @@ def _kind(table: Table, options: ReadOptions) -> str:
 
 def _read_measurements(table: Table, options: ReadOptions) -> Contents:
     table = table.with_times_as_values()
-    facts = dict(table.facts)
-    names = [table.layout.name(column) for column in table.columns.values]
+    names = np.array([table.layout.name(column) for column in table.columns.values], object)
     measured = ~np.isnan(table.values).all(axis=0)
     if not measured.any():
         raise InputError(table.layout.source.path, "every value is missing. Export the data again.")
-    if not measured.all():
-        facts["Left out as empty"] = listed(np.array(names)[~measured], most=5)
-        table, names = table.with_values(measured), np.array(names)[measured].tolist()
+    table = table.with_values(measured)
     order = table.given_order(options.axes, BY_OBSERVATION) if options.axes else BY_OBSERVATION
-    id_column = table.id_column()
-    ids, annotations = table.ids(id_column), table.annotations(id_column)
-    if id_column:
-        facts["Ids from"] = id_column
-    if len(annotations.columns):
-        facts["Labels, not measurements"] = listed(annotations.columns, most=5)
+    ids, annotations, features = table.ids(), table.annotations(), names[measured].tolist()
+    facts = {
+        "Left out as empty": listed(names[~measured], most=5),
+        "Ids from": table.id_column or "",
+        "Labels, not measurements": listed(annotations.columns, most=5),
+    }
     if order != BY_OBSERVATION:
         row_names = ids.tolist() or [table.layout.source.line(line) for line in table.lines]
-        ids, names = pd.Series(names if table.layout.header else [], dtype="str"), row_names
+        ids, features = pd.Series(features if table.layout.header else [], dtype="str"), row_names
         annotations = pd.DataFrame(index=range(table.values.shape[1]))
         facts["Stored as"] = " × ".join(order)
     dtype = np.float32 if table.values.dtype == np.float16 else table.values.dtype
     matrix = DenseMatrix(np.ascontiguousarray(arrange(table.values, order, BY_OBSERVATION), dtype))
-    features = pd.DataFrame({"name": distinct(names)})
+    named = pd.DataFrame({"name": distinct(features)})
     group = best_group(annotations)
-    dataset = Dataset(Kind.TABLE, matrix, annotations, features, ids, group, facts=facts)
+    dataset = Dataset(Kind.TABLE, matrix, annotations, named, ids, group, facts=table.facts(facts))
     choice = axes_choice(table.values, BY_OBSERVATION, order)
     return Contents(table.layout.source.format, (dataset,), (choice,))
 

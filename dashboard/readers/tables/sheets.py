@@ -53,7 +53,7 @@ def _read_sheet(dataset: Dataset, source: TableSource) -> Sheet:
     # Numbers also occur in titles and headers, so only other ids tell data from those.
     ids = set() if dataset.ids.dtype.kind == "i" else set(dataset.ids[~dataset.ids.str.isdigit()])
     layout = find_layout(source, ids)
-    blocks = list(layout.blocks())
+    blocks = list(layout.blocks(notes=[]))
     columns = np.arange(layout.width)
     text = np.concatenate([rows.columns(columns).to_numpy(zero_copy_only=False) for rows in blocks])
     lines = np.concatenate([rows.lines for rows in blocks])
@@ -91,10 +91,11 @@ def annotate(dataset: Dataset, path: Path) -> Dataset:
     sheet = _best_sheet(dataset, path)
     _require_no_conflicts(sheet)
     _require_no_stray_words(sheet)
-    found = sheet.join.rows >= 0
-    described = _plink_codes(sheet.cells, path).drop(columns=sheet.join.columns[-1])
+    described = sheet.cells.drop(columns=sheet.join.columns[-1])
+    if ending(path) in FIXED_COLUMNS:
+        described = described.apply(_without_codes)
     joined = described.iloc[sheet.join.rows].reset_index(drop=True)
-    joined.loc[~found] = ""
+    joined.loc[sheet.join.rows < 0] = ""
     added = annotations(joined.loc[:, (joined != "").any()])
     # A sheet without a header only numbers its columns, which makes a poor title for a legend.
     if (group := best_group(added)) in sheet.unnamed and "group" not in added:
@@ -136,28 +137,18 @@ def _require_no_stray_words(sheet: Sheet) -> None:
             raise sheet.source.error(f"{problem} {remedy}", text.index[words][0], column)
 
 
-def _plink_codes(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
-    if ending(path) not in FIXED_COLUMNS:
-        return cells
-    cells = cells.copy()
-    for name in cells:
-        unknown = ("0",) if role_of(name) is Role.PARENT else _UNKNOWN.get(name.lower(), ())
-        cells[name] = cells[name].mask(cells[name].isin(unknown), "")
-        if role_of(name) is Role.SEX:
-            cells[name] = cells[name].replace(SEX_CODES)
-    return cells
+def _without_codes(text: pd.Series) -> pd.Series:
+    role = role_of(text.name)
+    unknown = ("0",) if role is Role.PARENT else _UNKNOWN.get(text.name.lower(), ())
+    return text.mask(text.isin(unknown), "").replace(SEX_CODES if role is Role.SEX else {})
 
 
 def _without_clashes(added: pd.DataFrame, dataset: Dataset) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A sheet overwrites nothing, and never takes a name that has a fixed meaning for spikes."""
     old = dataset.annotations
     fixed = (TIME, ELECTRODE, UNIT) if dataset.kind is Kind.WAVEFORMS else ()
-    same = [
-        name
-        for name in added
-        if name in old and name not in fixed and _extends(added[name], old[name])
-    ]
-    kept = old.drop(columns=same)
+    shared = [name for name in added if name in old and name not in fixed]
+    kept = old.drop(columns=[name for name in shared if _extends(added[name], old[name])])
     taken = list(dict.fromkeys([*kept, *fixed]))
     names = [f"{name} (sheet)" if name in taken else name for name in added]
     return added.set_axis(distinct(taken + names)[len(taken) :], axis=1), kept

@@ -1,6 +1,8 @@
 """A table read into numbers and labels, block by block, before it is known what it holds."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from textwrap import shorten
 
 import numpy as np
 import pandas as pd
@@ -11,14 +13,8 @@ from dashboard.core.wording import listed
 from dashboard.errors import InputError
 from dashboard.readers.contract import Candidate, Choice, NeedsAnswer
 from dashboard.readers.limits import require_size
-from dashboard.readers.tables.cells import (
-    CellRows,
-    decimal_evidence,
-    is_empty,
-    is_numeral,
-    matches,
-    parse,
-)
+from dashboard.readers.tables import cells
+from dashboard.readers.tables.cells import CellRows
 from dashboard.readers.tables.columns import Columns
 from dashboard.readers.tables.labels import annotations
 from dashboard.readers.tables.layout import TableLayout
@@ -35,7 +31,8 @@ class Table:
     times: np.ndarray
     labels: pd.DataFrame  # text as written
     lines: np.ndarray
-    facts: dict[str, str]
+    decimal: str | None
+    notes: list[str]  # the rows that were skipped within the data
     choices: tuple[Choice, ...]
 
     @property
@@ -47,20 +44,34 @@ class Table:
         """Return the label column with the first of these roles that any has."""
         return next((n for role in roles for n in self.labels if role_of(n) is role), None)
 
-    def id_column(self, roles: tuple[Role, ...] = IDENTIFYING) -> str | None:
-        """Return a column that is named as an id, or else a first one that never repeats."""
-        named = [name for role in roles for name in self.labels if role_of(name) is role]
+    @cached_property
+    def id_column(self) -> str | None:
+        """A column that is named as an id, or else a first one that never repeats."""
+        named = [name for role in IDENTIFYING for name in self.labels if role_of(name) is role]
         leading = self.columns.labels[:2] < self.columns.values.min(initial=self.layout.width)
         unnamed = [name for name in self.labels.columns[:2][leading] if role_of(name) is None]
         unique = (name for name in named + unnamed if self.labels[name].is_unique)
         varied = (name for name in named if 2 * self.labels[name].nunique() > len(self.lines))
         return next(unique, None) or next(varied, None)
 
-    def ids(self, column: str | None) -> pd.Series:
-        return self.labels[column] if column else pd.Series([], dtype="str")
+    def ids(self) -> pd.Series:
+        return self.labels[self.id_column] if self.id_column else pd.Series([], dtype="str")
 
-    def annotations(self, *without: str | None) -> pd.DataFrame:
-        return annotations(self.labels[[name for name in self.labels if name not in without]])
+    def annotations(self, *without: str) -> pd.DataFrame:
+        return annotations(self.labels.drop(columns=[self.id_column, *without], errors="ignore"))
+
+    def facts(self, more: dict[str, str]) -> dict[str, str]:
+        """Return how the table was read, and `more`, without the facts that have no text."""
+        layout = self.layout
+        start = layout.source.line(self.lines[0])
+        facts = {
+            "Worksheet": layout.source.worksheet,
+            "Skipped above the data": shorten(" / ".join(layout.titles), 100, placeholder=" …"),
+            "Header": "" if layout.header else f"none; the data start in {start}",
+            "Decimal sign": "comma" if self.decimal == "," else "",
+            "Skipped as notes": listed((note[:60] for note in self.notes), most=5),
+        }
+        return {label: text for label, text in (facts | more).items() if text}
 
     def with_values(self, kept: np.ndarray) -> "Table":
         if kept.all():
@@ -88,7 +99,7 @@ def read_table(layout: TableLayout, columns: Columns, decimal: str | None) -> Ta
     decimal, choices = _choose_decimal(layout, np.r_[columns.values, columns.times], decimal)
 
     def convert(rows: CellRows) -> tuple[CellRows, np.ndarray, np.ndarray]:
-        _require_empty(layout, rows, columns)
+        _require_empty(layout, rows, columns.empty)
         block = _narrowed(_numbers(layout, rows, columns.values, decimal))
         return rows, block, _numbers(layout, rows, columns.times, decimal)
 
@@ -109,11 +120,8 @@ def read_table(layout: TableLayout, columns: Columns, decimal: str | None) -> Ta
     names = distinct([layout.name(column) for column in columns.labels])
     text = (pa.chunked_array(parts).to_pandas() for parts in labels)
     frame = pd.DataFrame(dict(zip(names, text, strict=True)), index=range(n_rows))
-    facts = layout.facts() | ({"Decimal sign": "comma"} if decimal == "," else {})
-    if notes:
-        facts["Skipped as notes"] = listed((note[:60] for note in notes), most=5)
-    all_times = np.concatenate(times)
-    return Table(layout, columns, values, all_times, frame, np.concatenate(lines), facts, choices)
+    all_times, all_lines = np.concatenate(times), np.concatenate(lines)
+    return Table(layout, columns, values, all_times, frame, all_lines, decimal, notes, choices)
 
 
 def _narrowed(values: np.ndarray) -> np.ndarray:
@@ -130,30 +138,26 @@ def _narrowed(values: np.ndarray) -> np.ndarray:
 def _numbers(
     layout: TableLayout, rows: CellRows, columns: np.ndarray, decimal: str | None
 ) -> np.ndarray:
-    cells = rows.columns(columns)
-    values, is_word = parse(cells, decimal)
+    text = rows.columns(columns)
+    values, is_word = cells.parse(text, decimal)
     if is_word.any():
         index = int(is_word.argmax())
         remedy = "Correct it, leave the cell empty, or name the column “label” if it is one."
-        if is_numeral(cells[index : index + 1])[0]:
+        if cells.is_numeral(text[index : index + 1])[0]:
             remedy = "Write all numbers with one decimal sign, or name the sign with --decimal."
         row, column = divmod(index, len(columns))
-        problem = f"“{cells[index].as_py()[:40]}” is no number like the others in its column."
+        problem = f"“{text[index].as_py()[:40]}” is no number like the others in its column."
         raise layout.error(f"{problem} {remedy}", rows.lines[row], columns[column])
     return values.reshape(len(rows), len(columns))
 
 
-def _require_empty(layout: TableLayout, rows: CellRows, columns: Columns) -> None:
+def _require_empty(layout: TableLayout, rows: CellRows, columns: np.ndarray) -> None:
     """A column that was left out as empty must stay empty."""
-    if len(columns.values) + len(columns.times) + len(columns.labels) == layout.width:
-        return
-    used = np.r_[columns.values, columns.times, columns.labels]
-    unused = np.setdiff1d(np.arange(layout.width), used)
-    filled = np.flatnonzero(~is_empty(rows.columns(unused)))
-    if len(filled):
-        row, column = divmod(int(filled[0]), len(unused))
+    filled = ~cells.is_empty(rows.columns(columns))
+    if filled.any():
+        row, column = divmod(int(filled.argmax()), len(columns))
         problem = "this value is in a column that is empty above it. Name the column or clear it."
-        raise layout.error(problem, rows.lines[row], unused[column])
+        raise layout.error(problem, rows.lines[row], columns[column])
 
 
 def _with_room(layout: TableLayout, values: np.ndarray, n_rows: int, dtype: np.dtype) -> np.ndarray:
@@ -173,19 +177,19 @@ def _choose_decimal(
     source = layout.source
     if given not in (None, *SIGNS):
         raise InputError(source.path, f"--decimal {given} is not known. Give . or ,")
-    cells = layout.head.columns(columns)
-    proven, two_way = decimal_evidence(cells)
+    text = layout.head.columns(columns)
+    proven, two_way = cells.decimal_evidence(text)
     if proven or not two_way.any():
         return given or proven, ()
-    doubtful = cells.filter(two_way)
+    doubtful = text.filter(two_way)
+    # Points group thousands only where commas are decimal, and there semicolons separate cells.
+    could_group = source.delimiter == ";" and not two_way[cells.matches(text, r"\d")].all()
+    if given is None and not could_group and not cells.matches(doubtful, ",").any():
+        return ".", ()
     candidates = tuple(
-        Candidate(sign, label, f"{doubtful[0]} is {parse(doubtful[:1], sign)[0][0]:.12g}")
+        Candidate(sign, label, f"{doubtful[0]} is {cells.parse(doubtful[:1], sign)[0][0]:.12g}")
         for sign, label in SIGNS.items()
     )
-    # Points group thousands only where commas are decimal, and there semicolons separate cells.
-    could_group = source.delimiter == ";" and not two_way[matches(cells, r"\d")].all()
-    if given is None and not could_group and not matches(doubtful, ",").any():
-        return ".", ()
     line = layout.head.lines[two_way.argmax() // len(columns)]
     question = f"Which is the decimal sign of “{doubtful[0]}” in {source.line(line)}?"
     choice = Choice("decimal", question, candidates, given)

@@ -26,13 +26,7 @@ MAX_LINE_BYTES = 1 << 26
 HEAD_LINES = 12
 SNIFFED_LINES = 60
 SPACES = " "
-FORMAT_NAMES = {
-    "\t": "Tab-separated table",
-    ";": "Semicolon-separated table",
-    ",": "Comma-separated table",
-    "|": "Bar-separated table",
-    SPACES: "Space-separated table",
-}
+_DELIMITER_NAMES = {"\t": "Tab", ";": "Semicolon", ",": "Comma", "|": "Bar", SPACES: "Space"}
 _CONTROL_BYTE = re.compile(rb"[\0-\x08]")
 _QUOTED = re.compile(r'"[^"]*"')
 _NUMBER_OR_GAP = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?|NA|NaN")
@@ -47,9 +41,8 @@ def is_text(head: bytes) -> bool:
 
 def text_source(path: Path) -> TableSource:
     delimiter = SPACES if ending(path) in FIXED_COLUMNS else find_delimiter(first_lines(path))
-    return TableSource(
-        path, FORMAT_NAMES[delimiter], partial(split_file, path, delimiter), delimiter
-    )
+    name = f"{_DELIMITER_NAMES[delimiter]}-separated table"
+    return TableSource(path, name, partial(split_file, path, delimiter), delimiter)
 
 
 def first_lines(path: Path) -> list[str]:

@@ -1,7 +1,6 @@
 """Rows of genotypes as people type or paste them, such as `Individual 1: 11111`."""
 
 import re
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -41,9 +40,10 @@ _ONE_LINE_OF_RUNS = re.compile(rf"(?:(?>{_NAMED_RUN.pattern})){{2,}}")
 def typed_source(path: Path) -> TableSource | None:
     lines = [_trimmed(line) for line in first_lines(path)]
     if len(lines) == 1 and _ONE_LINE_OF_RUNS.fullmatch(lines[0]):
-        return TableSource(
-            path, FORMAT, partial(_runs_as_rows, lines[0]), rows_are_named=":" in lines[0]
-        )
+        named = ":" in lines[0]
+        runs = [[name, *run] if named else list(run) for name, run in _NAMED_RUN.findall(lines[0])]
+        rows = CellRows.of(runs, range(1, len(runs) + 1))
+        return TableSource(path, FORMAT, lambda: iter([rows]), rows_are_named=named)
     for form in _FORMS:
         found = list(filter(None, map(form.fullmatch, lines)))
         if 2 * len(found) > len(lines) and (form is not _NUMBERED or _counts_up(found)):
@@ -55,11 +55,6 @@ def typed_source(path: Path) -> TableSource | None:
 
 def _trimmed(line: str) -> str:
     return line.strip().rstrip(",;. \t")
-
-
-def _runs_as_rows(line: str) -> Iterator[CellRows]:
-    rows = [[name, *run] if ":" in line else list(run) for name, run in _NAMED_RUN.findall(line)]
-    yield CellRows.of(rows, range(1, len(rows) + 1))
 
 
 def _counts_up(found: list[re.Match[str]]) -> bool:

@@ -1,7 +1,7 @@
 """A table read as spike waveforms, or as a continuous signal."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -9,12 +9,7 @@ import pandas as pd
 
 from dashboard.core.dataset import ELECTRODE, NO_UNIT, TIME, UNIT, Dataset
 from dashboard.core.wording import listed
-from dashboard.readers.arrays.axes import (
-    CLEARLY_SMOOTH,
-    MIN_SNIPPET_SAMPLES,
-    curves_run_down,
-    smoothness,
-)
+from dashboard.readers.arrays import axes
 from dashboard.readers.arrays.companions import edge_columns
 from dashboard.readers.arrays.interpret import interpret
 from dashboard.readers.arrays.variables import MAX_SNIPPET_SAMPLES
@@ -27,6 +22,7 @@ _WAVEFORM_STEM = re.compile(r"(spike|spk|wf|wv|wave|waveform|snippet)s?( (sample
 _SAMPLE_STEM = re.compile(r"s|t|v|w|sample|pt|point|ms|uv|μv")
 # Recorded spikes have a smoothness of about 1. The means of a few groups reach this by chance.
 SOMEWHAT_SMOOTH = 0.22
+_SNIPPET_LENGTHS = range(axes.MIN_SNIPPET_SAMPLES, MAX_SNIPPET_SAMPLES + 1)
 _TIME_UNITS = {"s": "s|secs?|seconds", "ms": "ms|msec|milliseconds", "us": "us|μs|microseconds"}
 _TIME_UNITS["samples"] = "samples|ticks"
 _BY_CHANNEL = "spikes,channels,samples"
@@ -48,9 +44,9 @@ class SpikeColumns:
     samples: np.ndarray
     names: list[str]  # of the columns of `samples`
     # By role: where the values came from, and a number or text for each spike.
-    beside: dict[Role, tuple[str, np.ndarray]] = field(default_factory=dict)
-    axes: str | None = None  # where the layout leaves no doubt
-    skipped: list[str] = field(default_factory=list)
+    beside: dict[Role, tuple[str, np.ndarray]]
+    axes: str | None  # where the layout leaves no doubt
+    skipped: list[str]
 
 
 def looks_like_waveforms(table: Table) -> bool:
@@ -60,13 +56,9 @@ def looks_like_waveforms(table: Table) -> bool:
     if len(stems) > 1 or not found.samples.size:
         return False
     stem = "".join(stems)
-    named_axis = {"spikes,samples": [1], "samples,spikes": [0]}.get(found.axes or "", [0, 1])
-    axes = [
-        a
-        for a in named_axis
-        if MIN_SNIPPET_SAMPLES <= found.samples.shape[a] <= MAX_SNIPPET_SAMPLES
-    ]
-    if not axes:
+    possible = {"spikes,samples": [1], "samples,spikes": [0]}.get(found.axes or "", [0, 1])
+    along = [axis for axis in possible if found.samples.shape[axis] in _SNIPPET_LENGTHS]
+    if not along:
         return False
     if _WAVEFORM_STEM.fullmatch(stem) or (Role.TIME in found.beside and len(found.beside) > 1):
         return True
@@ -74,41 +66,36 @@ def looks_like_waveforms(table: Table) -> bool:
     if has_text and not found.beside and not _SAMPLE_STEM.fullmatch(stem):
         return False
     plain = not has_text and (not stem or _SAMPLE_STEM.fullmatch(stem))
-    values = found.samples
-    if 1 in axes and smoothness(values, 1) - 2 / np.sqrt(values.size) > (
-        SOMEWHAT_SMOOTH if plain else CLEARLY_SMOOTH
-    ):
+    needed = SOMEWHAT_SMOOTH if plain else axes.CLEARLY_SMOOTH
+    if 1 in along and axes.smoothness(found.samples, 1) - 2 / np.sqrt(found.samples.size) > needed:
         return True
-    return 0 in axes and curves_run_down(values)
+    return 0 in along and axes.curves_run_down(found.samples)
 
 
 def read_waveforms(table: Table, options: ReadOptions) -> Contents:
     found = _spike_columns(table)
     source = table.layout.source
     samples = _as_stored(found.samples)
-    axes = options.axes or found.axes
+    order = options.axes or found.axes
     n_channels = 1 if found.axes == "samples,spikes" else _count_channels(found.names)
     if n_channels > 1 and options.axes in (None, _BY_CHANNEL):
-        samples, axes = samples.reshape(len(samples), n_channels, -1), _BY_CHANNEL
+        samples, order = samples.reshape(len(samples), n_channels, -1), _BY_CHANNEL
     arrays = {"waveforms": samples}
     for role, (name, values) in found.beside.items():
         if role is Role.TIME:
             arrays["times" + _time_suffix(name)] = _times(table, found, values)
         else:
             arrays[ARRAY_NAMES[role]] = _codes(values)
-    settled = replace(options, kind="waveforms", variable=None, axes=axes)
+    settled = replace(options, kind="waveforms", variable=None, axes=order)
     contents = interpret(source.path, source.format, arrays, settled)
     (dataset,) = contents.recordings
-    facts = table.facts | {
-        label: text for label, text in dataset.facts.items() if label != "Variable"
-    }
-    if axes and not options.axes:
-        facts["Stored as"] = f"{axes.replace(',', ' × ')} (known from the table's layout)"
+    facts = {label: text for label, text in dataset.facts.items() if label != "Variable"}
+    if order and not options.axes:
+        facts["Stored as"] = f"{order.replace(',', ' × ')} (known from the table's layout)"
     labels = {Role.TIME: "Times from", Role.UNIT: "Units from", Role.ELECTRODE: "Electrodes from"}
     facts |= {labels[role]: name for role, (name, _) in found.beside.items()}
-    if found.skipped:
-        facts["Not samples"] = listed(found.skipped, most=5)
-    dataset = replace(dataset, facts=facts)
+    facts["Not samples"] = listed(found.skipped, most=5)
+    dataset = replace(dataset, facts=table.facts(facts))
     in_rows = any(c.option == "axes" and c.chosen in _IN_ROWS for c in contents.choices)
     return replace(contents, recordings=(_labelled(table, found, dataset) if in_rows else dataset,))
 
@@ -160,17 +147,14 @@ def _labelled(table: Table, found: SpikeColumns, dataset: Dataset) -> Dataset:
     """Add the ids and the other labels, and the names of units or electrodes that were numbered."""
     if len(dataset) != len(table.labels):
         return dataset
-    id_column = table.id_column()
     is_text = dict(zip(table.labels, ~table.layout.numeric[table.columns.labels], strict=True))
     numbered = [name for name, _ in found.beside.values() if not is_text.get(name)]
-    labels = table.annotations(id_column, *numbered)
-    labels = labels.rename(
-        columns={name: f"{name} (as stored)" for name in (TIME, UNIT, ELECTRODE)}
-    )
+    renamed = {name: f"{name} (as stored)" for name in (TIME, UNIT, ELECTRODE)}
+    labels = table.annotations(*numbered).rename(columns=renamed)
     return replace(
         dataset,
         annotations=dataset.annotations.join(labels),
-        ids=table.ids(id_column),
+        ids=table.ids(),
         group=dataset.group or best_group(labels),
     )
 
@@ -215,15 +199,14 @@ def _spikes_in_columns(table: Table) -> SpikeColumns | None:
     corner = table.layout.names[table.columns.labels[0]]
     if role_of(corner) is Role.TIME:
         beside[Role.TIME] = corner, pd.to_numeric(table.value_names, errors="coerce")
-    return SpikeColumns(
-        table.values[~special], row_names[~special].tolist(), beside, "samples,spikes"
-    )
+    names = row_names[~special].tolist()
+    return SpikeColumns(table.values[~special], names, beside, "samples,spikes", skipped=[])
 
 
 def _is_time_axis(times: np.ndarray, found: SpikeColumns) -> bool:
     """Do even steps time the samples of spikes that run down the columns?"""
-    if not MIN_SNIPPET_SAMPLES <= len(times) <= MAX_SNIPPET_SAMPLES or len(found.beside) > 1:
+    if len(times) not in _SNIPPET_LENGTHS or len(found.beside) > 1:
         return False
     steps = np.diff(times.astype(np.float64))
     even = np.allclose(steps, steps.mean(), rtol=0.35, atol=0)
-    return bool(even) and smoothness(found.samples, 0) > smoothness(found.samples, 1)
+    return bool(even) and axes.smoothness(found.samples, 0) > axes.smoothness(found.samples, 1)
