@@ -6,7 +6,7 @@ import stat
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
@@ -34,13 +34,12 @@ class Unpacker:
     n_files: int = 0
     n_bytes: int = 0
 
-    def expand(self, paths: Iterable[Path]) -> list[Path]:
+    def expand(self, paths: Sequence[Path]) -> list[Path]:
         """Return the files, with each folder and archive replaced by what it holds.
 
         Archives are unpacked within `scratch`, where nothing stays if one is refused.
         """
-        given = list(paths)
-        wanted = [path for path in given if not _is_clutter(path.name)] or given
+        wanted = [path for path in paths if not _is_clutter(path.name)] or paths
         try:
             return [file for path in wanted for file in self._files(self.locate(path), path, 0)]
         except BaseException:
@@ -62,14 +61,12 @@ class Unpacker:
 
     def _files(self, path: Path, given: Path, depth: int) -> list[Path]:
         _require_depth(given, depth)
-        if _is_archive(path):
-            inside = _within(self._unpack(path))
-        elif path.is_dir():
-            inside = _within(path)
-        else:
+        folder = self._unpack(path) if _is_archive(path) else path
+        if not folder.is_dir():
             self.n_files += 1
             _require_count(given, self.n_files)
             return [path]
+        inside = _within(folder)
         files = [file for member in inside for file in self._files(member, given, depth + 1)]
         if not files and not depth:
             raise InputError(path, "it holds no files that could be data. Give the data's files.")

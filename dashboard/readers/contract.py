@@ -110,10 +110,6 @@ def per_version(find: Callable[[Path], Result]) -> Callable[[Path], Result]:
     return remembered
 
 
-def alone(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
-    return (path,)
-
-
 @dataclass(frozen=True)
 class Format:
     # Is this file, which starts with these HEAD_BYTES, ours? Never raises. It is true of a
@@ -124,4 +120,4 @@ class Format:
     # Returns all files of the dataset that this one belongs to, the main one first: partners
     # in its folder, and those of the files given with it that continue it (one VCF per
     # chromosome). Raises InputError to name a missing partner.
-    gather: Callable[[Path, Sequence[Path]], tuple[Path, ...]] = alone
+    gather: Callable[[Path, Sequence[Path]], tuple[Path, ...]] = lambda path, given: (path,)

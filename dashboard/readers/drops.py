@@ -57,7 +57,9 @@ def read_drop(
         sorting.place(table.files[0], table)
     for path, error in unread.items():
         sorting.place(path, error)
-    sheets_for_open = sorting.finish()
+    # The sheets that label most rows go last.
+    for sheets in (sorting.for_open, *(item.sheets for item in found)):
+        sheets.sort(key=sorting.coverage.__getitem__)
     found.sort(key=lambda item: (item.is_measurements, _first_given(item, paths)))
     refused = broken | sorting.refused | unknown
     refused = dict(sorted(refused.items(), key=lambda item: isinstance(item[1], NoData)))
@@ -65,7 +67,7 @@ def read_drop(
     # Beside data that fails, a table is most likely its sheet, and no result to show instead.
     if (broken or len(whole) < len(found)) and all(item.is_measurements for item in whole):
         whole = []
-    return Drop(whole, refused, sheets_for_open)
+    return Drop(whole, refused, sorting.for_open)
 
 
 def _recognise_all(paths: Sequence[Path]) -> tuple[dict[Path, Format], dict[Path, InputError]]:
@@ -143,7 +145,7 @@ class _Sorting:
     open_dataset: Dataset | None
     refused: dict[Path, InputError] = field(default_factory=dict)
     for_open: list[Path] = field(default_factory=list)
-    coverage: dict[Path, int] = field(default_factory=dict)
+    coverage: dict[Path, int] = field(default_factory=dict)  # the rows that each sheet labels
 
     def place(self, path: Path, alone: Found | InputError) -> None:
         targets = [(item.first, item.sheets) for item in self.found]
@@ -180,9 +182,3 @@ class _Sorting:
         count = labelled.annotations[labelled.group].count() if labelled.group else 0
         self.coverage[path] = self.coverage.get(path, 0) + count
         return None
-
-    def finish(self) -> list[Path]:
-        """Put the sheets that label most rows last, and return those of the open dataset."""
-        for sheets in (self.for_open, *(item.sheets for item in self.found)):
-            sheets.sort(key=self.coverage.__getitem__)
-        return self.for_open

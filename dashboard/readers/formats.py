@@ -66,18 +66,13 @@ def recognise(path: Path) -> Format:
     for candidate in FORMATS:
         if candidate.recognises(path, head):
             return candidate
-    raise InputError(path, _describe(head))
+    plain = unzipped_head(head)
+    known = (what for start, what in _KNOWN.items() if re.match(start, plain, re.DOTALL))
+    other = "no format that Eigenlens reads. Export it as VCF, CSV, or MAT of version 5 or later."
+    raise InputError(path, f"this is {next(known, other)}")
 
 
 def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     """Read the dataset that the first of these files belongs to."""
     found = recognise(paths[0])
     return found.read(found.gather(paths[0], paths), options)
-
-
-def _describe(head: bytes) -> str:
-    """Say what a file is that no reader takes, and how to convert it."""
-    plain = unzipped_head(head)
-    known = (what for start, what in _KNOWN.items() if re.match(start, plain, re.DOTALL))
-    other = "no format that Eigenlens reads. Export it as VCF, CSV, or MAT of version 5 or later."
-    return f"this is {next(known, other)}"
