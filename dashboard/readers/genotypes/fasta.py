@@ -51,8 +51,8 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     }
     if n_missing := np.sum(seen, where=number_of_letter == ABSENT):
         facts["Missing"] = f"{n_missing:,} gaps and ambiguous letters"
-    samples = SampleList(_ids(titles), pd.DataFrame(index=range(len(titles))))
-    return samples.contents("FASTA alignment", rows, variants, facts, ploidy=1)
+    samples = SampleList(_ids(titles), pd.DataFrame(index=range(len(titles))), ploidy=1)
+    return samples.contents("FASTA alignment", rows, variants, facts)
 
 
 def _ids(titles: list[str]) -> pd.Series:

@@ -38,17 +38,13 @@ class SampleList:
     ids: pd.Series
     annotations: pd.DataFrame
     id_note: str = ""
+    ploidy: int | np.ndarray = 2
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def contents(
-        self,
-        name: str,
-        rows: np.ndarray,
-        variants: pa.Table,
-        facts: dict[str, str],
-        ploidy: int | np.ndarray = 2,
+        self, name: str, rows: np.ndarray, variants: pa.Table, facts: dict[str, str]
     ) -> Contents:
         """`rows` has a row for each variant: packed bytes, or float32 values."""
         n_repeated = self.ids.duplicated().sum()
@@ -57,7 +53,7 @@ class SampleList:
             PackedGenotypes(rows, len(self)) if rows.dtype == np.uint8 else DenseMatrix(rows.T),
             self.ids,
             variants.to_pandas(),
-            ploidy=ploidy,
+            ploidy=self.ploidy,
             annotations=self.annotations,
             group=_population_column(self.annotations),
             facts=facts | ({"Sample ids": note} if note else {}),

@@ -19,18 +19,19 @@ from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
 from dashboard.readers.genotypes import packing, partners
 from dashboard.readers.genotypes.lists import read_plink_samples, read_plink_variants
-from dashboard.readers.genotypes.partners import ending, mismatch
+from dashboard.readers.genotypes.packing import packed_width
+from dashboard.readers.genotypes.partners import beside, ending, mismatch
 from dashboard.readers.isolated import running
 from dashboard.readers.limits import require_size
 from dashboard.readers.streams import COPY_AGAIN
 
 _BY_VARIANT, _BY_SAMPLE = b"\x6c\x1b\x01", b"\x6c\x1b\x00"
-_BED_FILES = partners.file_set([".bed"], [".bim", ".pvar"], [".fam", ".psam"])
+_bed_files = partners.file_set([".bed"], [".bim", ".pvar"], [".fam", ".psam"])
 
 # The storage modes of the PGEN specification, apart from mode 1, which is a .bed file.
 _PGEN_MAGICS = tuple(b"\x6c\x1b" + bytes([mode]) for mode in (2, 3, 4, 0x10, 0x11, 0x20, 0x21))
 _PGEN_HEADER = struct.Struct("<3xII")  # variants, samples
-_PGEN_FILES = partners.file_set([".pgen"], [".pvar", ".bim"], [".psam", ".fam"])
+_pgen_files = partners.file_set([".pgen"], [".pvar", ".bim"], [".psam", ".fam"])
 _OUR_BYTE = packing.recoding(first_is_highest=False)
 _CALLS_PER_STEP = 1 << 22
 
@@ -55,7 +56,7 @@ def _magic(bed: Path) -> bytes:
 def _gather_bed(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
     if ending(path) == ".bed":
         _magic(path)  # a list of regions has no partners to miss
-    return _BED_FILES(path, given)
+    return _bed_files(path, given)
 
 
 def _read_bed(bed: Path, bim: Path, fam: Path) -> Contents:
@@ -64,22 +65,16 @@ def _read_bed(bed: Path, bim: Path, fam: Path) -> Contents:
     n_variants, n_samples = len(variants), len(samples)
     promise = f"the {n_variants:,} variants of {bim.name} and {n_samples:,} samples of {fam.name}"
     if magic == _BY_VARIANT:
-        rows = packing.map_rows(
-            bed, len(magic), (n_variants, packing.packed_width(n_samples)), promise
-        )
+        rows = packing.map_rows(bed, len(magic), (n_variants, packed_width(n_samples)), promise)
         return samples.contents("PLINK bed", rows, variants, {})
-    stored = packing.map_rows(
-        bed, len(magic), (n_samples, packing.packed_width(n_variants)), promise
-    )
+    stored = packing.map_rows(bed, len(magic), (n_samples, packed_width(n_variants)), promise)
     rows = packing.transposed(bed, stored, n_variants)
     return samples.contents("PLINK bed", rows, variants, {"Stored": "sample by sample"})
 
 
 def _is_pgen(path: Path, head: bytes) -> bool:
     if ending(path) in (".pvar", ".bim"):  # either can serve a .bed too
-        has_bed, has_pgen = (
-            partners.beside(path, [main]) is not None for main in (".bed", ".pgen")
-        )
+        has_bed, has_pgen = (beside(path, [main]) is not None for main in (".bed", ".pgen"))
         return (has_pgen or not has_bed) if ending(path) == ".pvar" else has_pgen and not has_bed
     return head.startswith(_PGEN_MAGICS) or (ending(path) == ".pgen" and head[:3] != _BY_VARIANT)
 
@@ -96,7 +91,7 @@ def _read_pgen(pgen: Path, pvar: Path, psam: Path) -> Contents:
             f"lists {len(variants):,} and {psam.name} {len(samples):,}"
         )
         raise mismatch(pgen, problem, "byte 3")
-    require_size(pgen, "the genotypes", n_variants * packing.packed_width(n_samples))
+    require_size(pgen, "the genotypes", n_variants * packed_width(n_samples))
     n_multiallelic = (packing.allele_counts(variants) > 2).sum()
     facts = packing.count_facts({packing.MULTIALLELIC: n_multiallelic}, n_variants)
     rows, variants = _decode(pgen, variants, n_samples)
@@ -105,7 +100,7 @@ def _read_pgen(pgen: Path, pvar: Path, psam: Path) -> Contents:
 
 def _decode(pgen: Path, variants: pa.Table, n_samples: int) -> tuple[np.ndarray, pa.Table]:
     """Return packed rows, and the variants with the alleles that are counted."""
-    rows = np.empty((len(variants), packing.packed_width(n_samples)), np.uint8)
+    rows = np.empty((len(variants), packed_width(n_samples)), np.uint8)
     n_alleles = packing.allele_counts(variants)
     step = max(_CALLS_PER_STEP // n_samples, 1)
     tables = []
@@ -166,4 +161,4 @@ def _read_series(read: Callable, paths: Sequence[Path], options: ReadOptions) ->
 
 
 BED = Format(_is_bed, partial(_read_series, _read_bed), partial(_series, _gather_bed))
-PGEN = Format(_is_pgen, partial(_read_series, _read_pgen), partial(_series, _PGEN_FILES))
+PGEN = Format(_is_pgen, partial(_read_series, _read_pgen), partial(_series, _pgen_files))

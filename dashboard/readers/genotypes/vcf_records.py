@@ -82,12 +82,12 @@ def read_parts(parts: list[Path], prefer_dosages: bool) -> tuple[Contents, set[b
         raise InputError(parts[0], "no record has dosages (DS). Leave out --calls dosages.")
     facts = {"Joined": f"{len(parts)} files, samples matched by id"} if len(parts) > 1 else {}
     facts |= packing.count_facts(counts, n_variants)
-    samples = SampleList(pd.Series(ids, dtype="str"), pd.DataFrame(index=range(len(ids))))
+    no_labels = pd.DataFrame(index=range(len(ids)))
+    samples = SampleList(pd.Series(ids, dtype="str"), no_labels, ploidy=_usual_length(lengths))
     if any(rows.dtype != np.uint8 for rows in blocks):
         blocks = [_dense_rows(rows, len(ids)) for rows in blocks]
     name = "BCF" if is_bcf(head_of(parts[0])) else "VCF"
-    rows, variants = np.concatenate(blocks), pa.concat_tables(tables)
-    return samples.contents(name, rows, variants, facts, _usual_length(lengths)), keys
+    return samples.contents(name, np.concatenate(blocks), pa.concat_tables(tables), facts), keys
 
 
 def _runs(path: Path, ids: list[str], prefer_dosages: bool, keys: set[bytes]) -> Iterator[Calls]:
