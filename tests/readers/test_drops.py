@@ -144,6 +144,15 @@ def test_a_sheet_alone_joins_the_open_dataset(tmp_path):
     assert read_drop([sheet], ReadOptions()).found[0].first.matrix.shape == (9, 2)
 
 
+def test_a_sheet_with_measurements_joins_waveforms_that_have_ids(tmp_path):
+    curves = np.outer(np.random.default_rng(0).normal(5, 1, 200), np.sin(np.arange(32) / 4))
+    table = pd.DataFrame(curves, [f"S{i}" for i in range(200)]).add_prefix("wf")
+    table.to_csv(tmp_path / "spikes.csv", index_label="id")
+    sheet = panels.put(tmp_path / "samples.csv", SHEET)
+    (found,) = dropped(tmp_path).found
+    assert (found.first.kind, found.sheets) == ("waveforms", [sheet])
+
+
 def test_the_sheet_that_labels_most_gives_the_first_colouring(tmp_path):
     panels.write_bed(tmp_path, COUNTS)
     panels.put(tmp_path / "all.csv", SHEET)

@@ -183,22 +183,20 @@ def may_describe(alone: Contents | Exception, dataset: Dataset) -> bool:
     # Row numbers would match any table's by chance.
     if dataset.ids.dtype.kind == "i" or table.kind is Kind.WAVEFORMS:
         return False
-    width = table.matrix.shape[1]
-    narrower = width < dataset.matrix.shape[1]
+    width, names = table.matrix.shape[1], _feature_names(table)
     if table.kind is Kind.GENOTYPES:
-        named = any(VARIANT_NAME.fullmatch(name) for name in _feature_names(table))
-        return narrower and width <= MAX_CODED_TRAITS and not named and not _overlap(table, dataset)
-    if dataset.kind is Kind.GENOTYPES:
+        like_sheet = width <= MAX_CODED_TRAITS and not any(map(VARIANT_NAME.fullmatch, names))
+    elif dataset.kind is Kind.GENOTYPES:
         return True
-    return narrower and table.group is not None and not _overlap(table, dataset)
-
-
-def _overlap(table: Dataset, dataset: Dataset) -> bool:
-    """The same features make another batch of the same measurements."""
-    return not _feature_names(table).isdisjoint(_feature_names(dataset))
+    else:
+        like_sheet = table.group is not None
+    narrower = width < dataset.matrix.shape[1]
+    # The same features make another batch of the same measurements.
+    return like_sheet and narrower and names.isdisjoint(_feature_names(dataset))
 
 
 def _feature_names(dataset: Dataset) -> set[str]:
-    assert dataset.features is not None
+    if dataset.features is None:
+        return set()
     names = dataset.features["id" if dataset.kind is Kind.GENOTYPES else "name"]
     return set(names.dropna().astype("str"))
