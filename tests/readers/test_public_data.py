@@ -168,7 +168,7 @@ def test_each_folder_dropped_on_the_page_gives_scores(public_data, lab, name):
     analysis = when_ready(lambda: lab.shown(View(dataset=entries[0])))
     assert np.isfinite(analysis.coordinates).all() and analysis.coordinates.std() > 0
     entry = lab.library.entry(entries[0])
-    first = when_ready(lambda: lab.contents(entry)).recordings[0]
+    first = when_ready(lambda: lab.contents(View(dataset=entry.id))).recordings[0]
     grouped = first.annotations[first.group].count() if first.group else 0
     assert (len(entries), grouped) == FOLDERS[name]
     # The library's own copy must hold all partners, as the cache may be deleted.
