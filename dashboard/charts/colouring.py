@@ -1,4 +1,4 @@
-"""How rows are coloured. A group keeps its colour in every chart."""
+"""The colour and symbol of each row. A group or a unit keeps its own in every chart."""
 
 from dataclasses import dataclass, replace
 
@@ -13,7 +13,8 @@ SYMBOLS = (
     *("circle", "square", "diamond", "cross", "x"),
     *("triangle-up", "triangle-down", "star", "triangle-left", "triangle-right"),
 )
-_SHADES = ((0, 0), (0, 0.36), (255, 0.42))
+# For each lap of the palette: the grey level that it is mixed with, and the share of that.
+_LAP_SHADES = ((0, 0), (0, 0.36), (255, 0.42))
 UNLABELLED = "not labelled"
 
 
@@ -75,7 +76,7 @@ def unit_swatch(unit: int) -> Swatch:
 def _swatch(label: object, index: int) -> Swatch:
     """Later laps of the palette are shaded too, for where symbols are absent or taken."""
     lap, place = divmod(index, len(PALETTE))
-    toward, share = _SHADES[lap % len(_SHADES)]
+    toward, share = _LAP_SHADES[lap % len(_LAP_SHADES)]
     colour = "#" + bytes(round(v + share * (toward - v)) for v in rgb(PALETTE[place])).hex()
     return Swatch(str(label), str(label), colour, SYMBOLS[lap % len(SYMBOLS)])
 

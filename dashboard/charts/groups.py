@@ -3,20 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from dashboard.charts import style
 from dashboard.charts.colouring import Colouring
-from dashboard.charts.style import (
-    COLOURSCALE,
-    GREY,
-    Figure,
-    axis,
-    colourbar,
-    panel,
-    shortened,
-    text,
-)
+from dashboard.charts.style import Figure, axis
 
-MAX_BARS = 9
-MAX_LABEL = 22
+MAX_BARS, MAX_BAR_LETTERS = 9, 22
+MAX_FST_NAMES, MAX_FST_LETTERS = 14, 19
 
 
 def makeup(colouring: Colouring, mask: np.ndarray | None, noun: str) -> Figure:
@@ -28,7 +20,9 @@ def makeup(colouring: Colouring, mask: np.ndarray | None, noun: str) -> Figure:
         for code in shown
     ]
     if rest := order[len(shown) :]:
-        bars.append((f"{len(rest)} more groups", counts[rest].sum(), totals[rest].sum(), GREY))
+        bars.append(
+            (f"{len(rest)} more groups", counts[rest].sum(), totals[rest].sum(), style.GREY)
+        )
     names, sizes, wholes, colours = zip(*bars, strict=True)
     trace = {
         "type": "bar",
@@ -41,17 +35,14 @@ def makeup(colouring: Colouring, mask: np.ndarray | None, noun: str) -> Figure:
         ],
         "textposition": "outside",
         "cliponaxis": False,
-        "hovertext": [text(name) for name in names],
+        "hovertext": [style.text(name) for name in names],
         "hoverinfo": "text",
         "marker": {"color": list(colours)},
     }
-    labels = [text(shortened(name, MAX_LABEL)) for name in names]
+    labels = [style.text(style.shortened(name, MAX_BAR_LETTERS)) for name in names]
     rows = axis(tickvals=trace["y"], ticktext=labels, range=[max(len(bars), 4) - 0.4, -0.6])
     across = axis(noun.capitalize(), range=[0, 1.35 * max(sizes)])
-    return panel([trace], xaxis=across, yaxis=rows | {"showgrid": False})
-
-
-MAX_NAMED, MAX_LETTERS = 14, 19
+    return style.panel([trace], xaxis=across, yaxis=rows | {"showgrid": False})
 
 
 def fst_matrix(fst: pd.DataFrame) -> Figure:
@@ -65,23 +56,25 @@ def fst_matrix(fst: pd.DataFrame) -> Figure:
         "x": places,
         "y": places,
         "z": values,
-        "text": [[text(f"{one} and {other}") for other in names] for one in names],
+        "text": [[style.text(f"{one} and {other}") for other in names] for one in names],
         "zmin": 0,
         "zmax": float(np.nanmax(values, initial=1e-6)),
-        "colorscale": COLOURSCALE,
-        "colorbar": colourbar("Fst", len=1),
+        "colorscale": style.COLOURSCALE,
+        "colorbar": style.colourbar("Fst", len=1),
         "hovertemplate": "%{text}: %{z:.4f}<extra></extra>",
         "hoverongaps": False,
     }
     x, y = axis(f"{len(names)} groups", showticklabels=False), axis(showticklabels=False)
-    if len(names) <= MAX_NAMED:
-        short = [shortened(name, MAX_LETTERS) for name in names]
-        numbered = [text(f"{name} ({number})") for number, name in enumerate(short, 1)]
+    if len(names) <= MAX_FST_NAMES:
+        short = [style.shortened(name, MAX_FST_LETTERS) for name in names]
+        numbered = [style.text(f"{name} ({number})") for number, name in enumerate(short, 1)]
         x = axis(tickvals=places, ticktext=[f"({n + 1})" for n in places], tickangle=0)
         y = axis(tickvals=places, ticktext=numbered)
     bare = {"showgrid": False, "ticks": ""}
     y |= {"range": [len(names) - 0.5, -0.5]}
-    return panel([trace], xaxis=x | bare, yaxis=y | bare, margin={"l": 8, "r": 12, "t": 2, "b": 8})
+    return style.panel(
+        [trace], xaxis=x | bare, yaxis=y | bare, margin={"l": 8, "r": 12, "t": 2, "b": 8}
+    )
 
 
 def _by_likeness(fst: np.ndarray) -> np.ndarray:

@@ -7,21 +7,7 @@ import numpy as np
 from dashboard.charts import style
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Swatch, unit_colouring, unit_swatch
-from dashboard.charts.style import (
-    GREY,
-    GRID,
-    WARNING,
-    Figure,
-    Trace,
-    axis,
-    compact,
-    curve,
-    message,
-    panel,
-    steps,
-    text,
-    translucent,
-)
+from dashboard.charts.style import Figure, Trace, axis
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.density import extent
 from dashboard.spikes.correlograms import Correlograms
@@ -30,8 +16,11 @@ from dashboard.spikes.summaries import REFRACTORY_MS, elapsed_s, time_axis
 
 # A file's clock can start so late that a browser's single precision would merge its seconds.
 TIME_TITLE = "Time since the first spike (s)"
-RATE_BINS, SPIKES_PER_BIN = (5, 120), 25
-MAX_LEGEND_UNITS = 5
+RATE_BINS, SPIKES_PER_RATE_BIN = (5, 120), 25
+MAX_RATES_NAMED = 5
+ISI_BINS, CROWDED_ISI_BINS = 100, 50
+CELL_WIDTH, CELL_HEIGHT = 0.92, 0.86  # of the distance between correlograms
+MAX_UNITS = 8
 
 
 def time_cloud(dataset: Dataset, labels: np.ndarray, values: np.ndarray, title: str) -> Cloud:
@@ -47,28 +36,29 @@ def firing_rates(dataset: Dataset, labels: np.ndarray) -> Figure:
     """Draw each unit's rate; without units, that of all spikes."""
     times_s = elapsed_s(dataset)
     if times_s is None:
-        return message("A firing rate needs spikes at different times, and this file gives none.")
+        return style.message(
+            "A firing rate needs spikes at different times, and this file gives none."
+        )
     groups = rows_by_label(labels)
     groups = {unit: rows for unit, rows in groups.items() if unit != NO_UNIT} or groups
     typical = np.median([len(rows) for rows in groups.values()])
-    bins, end_s = int(np.clip(typical / SPIKES_PER_BIN, *RATE_BINS)), float(np.nanmax(times_s))
+    bins, end_s = int(np.clip(typical / SPIKES_PER_RATE_BIN, *RATE_BINS)), float(np.nanmax(times_s))
     traces = []
     for unit, rows in groups.items():
         counts, edges_s = np.histogram(times_s[rows], bins, (0, end_s))
         swatch = unit_swatch(unit)
-        rates = compact(np.append(counts, counts[-1]) * bins / end_s)
-        trace = curve(compact(edges_s), rates, swatch.colour, 1.4, hovertemplate="%{y:.3~r} Hz")
+        rates = style.compact(np.append(counts, counts[-1]) * bins / end_s)
+        trace = style.curve(
+            style.compact(edges_s), rates, swatch.colour, 1.4, hovertemplate="%{y:.3~r} Hz"
+        )
         trace["line"]["shape"] = "hv"
         traces.append(trace | {"name": swatch.name})
-    return panel(
+    return style.panel(
         traces,
-        legend=1 < len(traces) <= MAX_LEGEND_UNITS,
+        legend=1 < len(traces) <= MAX_RATES_NAMED,
         xaxis=axis(TIME_TITLE, range=[0, end_s]),
         yaxis=axis("Rate (Hz)", rangemode="tozero"),
     )
-
-
-BINS, CROWDED_BINS = 100, 50
 
 
 def isi_histogram(
@@ -82,21 +72,21 @@ def isi_histogram(
     The dead time, in which no interval can be seen, is grey; the refractory period after it is red.
     """
     several, crowded = len(intervals_ms) > 1, len(intervals_ms) > 2
-    bins = CROWDED_BINS if crowded else BINS
+    bins = CROWDED_ISI_BINS if crowded else ISI_BINS
     edges = np.linspace(0, longest_ms, bins + 1)
     fill = 0.06 if crowded else 0.2 if several else 0.55
     traces, hover = [], {"hovertemplate": "%{x:.3g} ms: %{y:,.4~r}<extra></extra>"}
     for swatch, intervals in intervals_ms:
         counts = np.histogram(intervals, bins, (0, longest_ms))[0]
         heights = counts * (100 / max(len(intervals), 1) if several else 1)
-        name = text(swatch.name)
-        traces.append(steps(edges, heights, swatch.colour, 1.2, fill, name=name, **hover))
+        name = style.text(swatch.name)
+        traces.append(style.steps(edges, heights, swatch.colour, 1.2, fill, name=name, **hover))
     blind_ms = dead_time_ms or 0
     bands = [
-        (0, blind_ms, translucent(GREY, 0.45)),
-        (blind_ms, refractory_ms, translucent(WARNING, 0.25)),
+        (0, blind_ms, style.translucent(style.GREY, 0.45)),
+        (blind_ms, refractory_ms, style.translucent(style.WARNING, 0.25)),
     ]
-    return panel(
+    return style.panel(
         traces,
         legend=several,
         xaxis=axis("Interval (ms)", range=[0, longest_ms]),
@@ -111,10 +101,6 @@ def _band(start: float, end: float, colour: str) -> Figure:
     return {"type": "rect", **corners, "fillcolor": colour, "line": {"width": 0}}
 
 
-MAX_UNITS = 8
-CELL_WIDTH, CELL_HEIGHT = 0.92, 0.86  # of the distance between cells
-
-
 def correlogram_grid(found: Correlograms, refractory_ms: float = REFRACTORY_MS) -> Figure:
     """Each cell has its own scale, and shows the column's unit around spikes of the row's."""
     if not found.units:
@@ -125,8 +111,10 @@ def correlogram_grid(found: Correlograms, refractory_ms: float = REFRACTORY_MS) 
     edges_ms = np.append(found.lags_ms - step_ms / 2, found.lags_ms[-1] + step_ms / 2)
     per_ms = CELL_WIDTH / np.ptp(edges_ms)
     traces = [
-        _boxes(size, CELL_WIDTH / 2, GRID.replace("0.18", "0.08")),
-        _boxes(size, min(refractory_ms * per_ms, CELL_WIDTH / 2), translucent(WARNING, 0.2)),
+        _boxes(size, CELL_WIDTH / 2, style.GRID.replace("0.18", "0.08")),
+        _boxes(
+            size, min(refractory_ms * per_ms, CELL_WIDTH / 2), style.translucent(style.WARNING, 0.2)
+        ),
         *(_cell(found, row, column, edges_ms * per_ms) for row, column in np.ndindex(size, size)),
     ]
     names, places = [str(unit) for unit in found.units[:size]], np.arange(size)
@@ -146,17 +134,17 @@ def _cell(found: Correlograms, row: int, column: int, edges: np.ndarray) -> Trac
     # The outline rises from the floor, crosses each bin, and comes down again.
     outline = np.pad(np.repeat(counts, 2), 1)
     lags_ms = np.pad(np.repeat(found.lags_ms, 2), 1, mode="edge")
-    colour = unit_swatch(found.units[row]).colour if row == column else GREY
+    colour = unit_swatch(found.units[row]).colour if row == column else style.GREY
     about = "" if found.exact else "about "
     first, second = int(found.units[row]), int(found.units[column])
     trace = style.curve(
-        compact(column + np.repeat(edges, 2)),
-        compact(CELL_HEIGHT * outline / max(counts.max(), 1) - row),
+        style.compact(column + np.repeat(edges, 2)),
+        style.compact(CELL_HEIGHT * outline / max(counts.max(), 1) - row),
         colour,
         0.5,
         fill="toself",
-        fillcolor=translucent(colour, 0.85),
-        customdata=compact(np.column_stack([lags_ms, np.pad(outline[1:-1], 1, mode="edge")])),
+        fillcolor=style.translucent(colour, 0.85),
+        customdata=style.compact(np.column_stack([lags_ms, np.pad(outline[1:-1], 1, mode="edge")])),
         hoveron="points",
         hovertemplate=f"unit {second}, %{{customdata[0]:.3~f}} ms after unit {first}: "
         f"{about}%{{customdata[1]:,d}}<extra></extra>",
@@ -168,6 +156,6 @@ def _cell(found: Correlograms, row: int, column: int, edges: np.ndarray) -> Trac
 def _boxes(size: int, half_width: float, colour: str) -> Trace:
     """Shade the middle of every cell, in one trace with gaps."""
     rows, columns = np.indices((size, size)).reshape(2, -1, 1)
-    x = compact((columns + half_width * np.array([-1, 1, 1, -1, -1, np.nan])).ravel())
-    y = compact((CELL_HEIGHT * np.array([0, 0, 1, 1, 0, np.nan]) - rows).ravel())
+    x = style.compact((columns + half_width * np.array([-1, 1, 1, -1, -1, np.nan])).ravel())
+    y = style.compact((CELL_HEIGHT * np.array([0, 0, 1, 1, 0, np.nan]) - rows).ravel())
     return style.curve(x, y, colour, 0, mode="none", fill="toself", fillcolor=colour)

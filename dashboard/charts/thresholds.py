@@ -7,7 +7,8 @@ from dashboard.core.density import extent
 from dashboard.core.ledger import Histogram
 
 # Beyond this ratio between the fullest bin and a typical one, the tails would be invisible.
-LOG_FROM = 30
+LOG_FROM_RATIO = 30
+ERROR_BINS, MIN_ERROR_DECADES = 80, 0.5
 
 
 def filter_histogram(
@@ -31,17 +32,13 @@ def filter_histogram(
         "hovertemplate": "%{y:,} near %{x:.3g}<extra></extra>",
     }
     margin, y = 0.01 * np.ptp(edges), axis(noun.capitalize())
-    if filled.any() and counts.max() > LOG_FROM * counts[filled].min():
+    if filled.any() and counts.max() > LOG_FROM_RATIO * counts[filled].min():
         top = np.log10(counts.max())
         marks = 10 ** np.arange(0, int(top) + 1, 1 + int(top) // 4)
         y |= {"type": "log", "range": [-0.3, top + 0.1], "tickvals": marks.tolist()}
     measure = histogram.measure[0].upper() + histogram.measure[1:].partition(":")[0]
     x = axis(measure, range=[edges[0] - margin, edges[-1] + margin], showgrid=False)
     return panel([bars], xaxis=x, yaxis=y, shapes=shapes)
-
-
-BINS = 80
-MIN_DECADES = 0.5
 
 
 def error_histogram(
@@ -52,11 +49,11 @@ def error_histogram(
     if not len(errors):
         return message("There are no spikes to compare with the template.")
     low, high = _decades(errors, threshold)
-    edges = np.linspace(low, high, BINS + 1)
+    edges = np.linspace(low, high, ERROR_BINS + 1)
     # The outer bins also hold what lies beyond them, such as a template's own error of 0.
     places = np.clip(np.log10(np.maximum(errors, 10**low)), low, high)
     counts, inside = (
-        np.histogram(p, BINS, (low, high))[0] for p in (places, places[errors < threshold])
+        np.histogram(p, ERROR_BINS, (low, high))[0] for p in (places, places[errors < threshold])
     )
     at, top = float(np.log10(max(threshold, 10**low))), 1.05 * counts.max()
     traces = [
@@ -78,7 +75,7 @@ def _decades(errors: np.ndarray, threshold: float) -> tuple[float, float]:
     low, high = extent(np.log10(positive)) if len(positive) else (-1.0, 1.0)
     if threshold > 0:
         low, high = min(low, np.log10(threshold) - 0.05), max(high, np.log10(threshold) + 0.05)
-    margin = max(MIN_DECADES - (high - low), 0) / 2
+    margin = max(MIN_ERROR_DECADES - (high - low), 0) / 2
     return float(low - margin), float(high + margin)
 
 

@@ -1,4 +1,4 @@
-"""An electrode at a glance, as two small pictures with clear backgrounds."""
+"""Small pictures with clear backgrounds: of an electrode, and of a way to read a file."""
 
 import base64
 from collections.abc import Sequence
@@ -15,11 +15,11 @@ from dashboard.core.sampling import evenly
 from dashboard.spikes.dataset import rows_by_label
 from dashboard.spikes.quality import leading_scores
 
-WIDTH_PIXELS, HEIGHT_PIXELS = 128, 96
+THUMBNAIL_PIXELS = (128, 96)
 MAX_POINTS, MAX_AVERAGED = 8000, 300
 # Pillow's lines are jagged, so they are drawn larger and then shrunk.
 OVERSAMPLING, LINE_PIXELS = 3, 5
-WIDTH, HEIGHT = 200, 60  # of a preview
+PREVIEW_WIDTH, PREVIEW_HEIGHT = 200, 60
 
 
 def density_thumbnail(
@@ -29,7 +29,7 @@ def density_thumbnail(
     rows = evenly(np.arange(len(dataset)), MAX_POINTS)
     plane = leading_scores(dataset.take(rows), 2) if scores is None else scores[rows, :2]
     x, y = np.pad(plane, ((0, 0), (0, 2 - plane.shape[1]))).T
-    grid = Grid((extent(x), extent(y)), (WIDTH_PIXELS, HEIGHT_PIXELS))
+    grid = Grid((extent(x), extent(y)), THUMBNAIL_PIXELS)
     plain = colour_by(dataset.annotations.iloc[rows], None)
     colouring = unit_colouring(labels[rows]) if labels.any() else plain
     return Pixels(grid, grid.cells(x, y), colouring).png()
@@ -42,14 +42,14 @@ def waveform_thumbnail(dataset: Dataset, labels: np.ndarray) -> str:
         unit: dataset.matrix.block(evenly(rows, MAX_AVERAGED)).mean(axis=0)
         for unit, rows in rows_by_label(labels).items()
     }
-    size = OVERSAMPLING * WIDTH_PIXELS, OVERSAMPLING * HEIGHT_PIXELS
+    width, height = (OVERSAMPLING * side for side in THUMBNAIL_PIXELS)
     places = dataset.snippets.positions
-    x = np.interp(places, extent(places.ravel()), (0, size[0]))
-    heights = extent(np.append(np.min([*means.values()]), np.max([*means.values()])))
-    image = Image.new("RGBA", size)
+    x = np.interp(places, extent(places.ravel()), (0, width))
+    span = extent(np.append(np.min([*means.values()]), np.max([*means.values()])))
+    image = Image.new("RGBA", (width, height))
     pen = ImageDraw.Draw(image)
     for unit, mean in means.items():
-        y = np.interp(mean, heights, (size[1], 0)).reshape(x.shape)
+        y = np.interp(mean, span, (height, 0)).reshape(x.shape)
         for channel in np.stack([x, y], axis=2):
             pen.line(channel.ravel().tolist(), unit_swatch(unit).colour, LINE_PIXELS)
     return address(image.reduce(OVERSAMPLING))
@@ -62,9 +62,10 @@ def preview(traces: Sequence[Sequence[float]]) -> str:
     low, span = everything.min(), np.ptp(everything) or 1
     lines = []
     for curve, colour in zip(curves, PALETTE, strict=False):
-        x, y = np.linspace(0, WIDTH, len(curve)), (HEIGHT - 2) * (1 - (curve - low) / span) + 1
+        x = np.linspace(0, PREVIEW_WIDTH, len(curve))
+        y = (PREVIEW_HEIGHT - 2) * (1 - (curve - low) / span) + 1
         points = " ".join(f"{a:.1f},{b:.1f}" for a, b in zip(x, y, strict=True))
         lines.append(f'<polyline points="{points}" fill="none" stroke="{colour}"/>')
-    frame = f'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}"'
+    frame = f'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {PREVIEW_WIDTH} {PREVIEW_HEIGHT}"'
     svg = f"<svg {frame}>{''.join(lines)}</svg>"
     return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()

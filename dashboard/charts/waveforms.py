@@ -1,7 +1,4 @@
-"""Charts of waveforms: their means, densities, components and covariance.
-
-Channels lie side by side.
-"""
+"""Waveforms, with their channels side by side: means, components, covariance and density."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,27 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from dashboard.charts import style
 from dashboard.charts.colouring import Swatch, colour_by, unit_colouring
 from dashboard.charts.raster import Pixels, picture
-from dashboard.charts.style import (
-    ACCENT,
-    GREY,
-    PALETTE,
-    SECOND,
-    WARNING,
-    Figure,
-    Trace,
-    anchor,
-    axis,
-    colourbar,
-    compact,
-    curve,
-    message,
-    panel,
-    tabled,
-    text,
-    translucent,
-)
+from dashboard.charts.style import Figure, Trace, axis
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Dataset, Snippets
 from dashboard.core.density import Grid, extent
@@ -37,14 +17,22 @@ from dashboard.core.sampling import evenly, keeping_rare_groups
 from dashboard.core.wording import counted
 from dashboard.spikes.summaries import MeanWaveform
 
+MAX_PC_SHAPES = 3
+MAX_COVARIANCE_SPIKES, MAX_COVARIANCE_SAMPLES = 20_000, 256
+MAX_DENSITY_SPIKES, DENSITY_PIXELS = 4000, (400, 160)
+# Zero is clear, so that the scale suits a light and a dark page.
+DIVERGING = [[0, style.ACCENT], [0.5, "rgba(200,200,200,0.1)"], [1, style.WARNING]]
+
 
 def mean_waveforms(summaries: Sequence[tuple[Swatch, MeanWaveform]], snippets: Snippets) -> Figure:
     """Draw means with their SD bands; a single mean also gets its example waveforms."""
     traces = []
     if len(summaries) == 1:
-        traces.append(lines(summaries[0][1].examples, snippets, translucent(GREY, 0.22), 0.7))
+        traces.append(
+            lines(summaries[0][1].examples, snippets, style.translucent(style.GREY, 0.22), 0.7)
+        )
     for swatch, summary in summaries:
-        traces += _bands(summary, snippets, translucent(swatch.colour, 0.22))
+        traces += _bands(summary, snippets, style.translucent(swatch.colour, 0.22))
         traces.append(mean_line(swatch, summary, snippets))
     return frame(traces, snippets, legend=len(summaries) > 1)
 
@@ -53,8 +41,8 @@ def reconstruction(
     waveform: np.ndarray, rebuilt: np.ndarray, count: int, snippets: Snippets
 ) -> Figure:
     traces = [
-        lines(waveform, snippets, ACCENT, 2, "spike"),
-        lines(rebuilt, snippets, SECOND, 2, f"from {counted(count, 'PC')}"),
+        lines(waveform, snippets, style.ACCENT, 2, "spike"),
+        lines(rebuilt, snippets, style.SECOND, 2, f"from {counted(count, 'PC')}"),
     ]
     return frame(traces, snippets, legend=True)
 
@@ -63,8 +51,10 @@ def lines(rows: np.ndarray, snippets: Snippets, colour: str, width: float, name:
     """Return all waveforms as one trace with gaps, which draws far faster than one each."""
     y = rows.reshape(-1, snippets.samples)
     x = np.tile(snippets.positions, (len(y) // snippets.channels, 1))
-    x, y = (compact(np.pad(v, ((0, 0), (0, 1)), constant_values=np.nan).ravel()) for v in (x, y))
-    trace = curve(x, y, colour, width, name=text(name), showlegend=bool(name))
+    x, y = (
+        style.compact(np.pad(v, ((0, 0), (0, 1)), constant_values=np.nan).ravel()) for v in (x, y)
+    )
+    trace = style.curve(x, y, colour, width, name=style.text(name), showlegend=bool(name))
     trace["line"]["simplify"] = False
     return trace | {"hoverinfo": "y" if name else "skip"}
 
@@ -76,10 +66,10 @@ def mean_line(swatch: Swatch, summary: MeanWaveform, snippets: Snippets, width: 
     across, up = _titles(snippets)
     table[across] = np.tile(snippets.positions[0].round(4), snippets.channels)
     table |= {
-        up: compact(summary.mean),
-        "SD": compact(np.where(np.isnan(summary.mean), np.nan, summary.sd)),
+        up: style.compact(summary.mean),
+        "SD": style.compact(np.where(np.isnan(summary.mean), np.nan, summary.sd)),
     }
-    return tabled(lines(summary.mean, snippets, swatch.colour, width, swatch.name), table)
+    return style.tabled(lines(summary.mean, snippets, swatch.colour, width, swatch.name), table)
 
 
 def _bands(summary: MeanWaveform, snippets: Snippets, colour: str) -> Iterator[Trace]:
@@ -89,8 +79,11 @@ def _bands(summary: MeanWaveform, snippets: Snippets, colour: str) -> Iterator[T
     ):
         # A gap, where a day lacks samples, would break the band's outline in two.
         x, mean, sd = channel[:, np.isfinite(channel[1])]
-        outline = compact(np.append(x, x[::-1])), compact(np.append(mean + sd, (mean - sd)[::-1]))
-        yield curve(
+        outline = (
+            style.compact(np.append(x, x[::-1])),
+            style.compact(np.append(mean + sd, (mean - sd)[::-1])),
+        )
+        yield style.curve(
             *outline, colour, 0, mode="none", fill="toself", fillcolor=colour, showlegend=False
         )
 
@@ -109,15 +102,15 @@ def frame(traces: list[Trace], snippets: Snippets, legend: bool) -> Figure:
         labels = [str(channel + 1) for channel in range(snippets.channels)]
         centres = snippets.positions.mean(axis=1)
         x = axis(f"Channel ({each} each)", tickvals=centres, ticktext=labels, showgrid=False)
-    return panel(traces, legend, xaxis=x, yaxis=y)
+    return style.panel(traces, legend, xaxis=x, yaxis=y)
 
 
-def pc_shapes(basis: Basis, snippets: Snippets, count: int = 3) -> Figure:
+def pc_shapes(basis: Basis, snippets: Snippets) -> Figure:
     # A sample that never varies is not in the basis, and has no weight.
-    shapes = np.zeros((min(count, len(basis)), snippets.channels * snippets.samples))
+    shapes = np.zeros((min(MAX_PC_SHAPES, len(basis)), snippets.channels * snippets.samples))
     shapes[:, basis.scaling.columns] = basis.components[:, : len(shapes)].T
     traces = [
-        lines(shape, snippets, PALETTE[index % len(PALETTE)], 1.8, f"PC{index + 1}")
+        lines(shape, snippets, style.PALETTE[index], 1.8, f"PC{index + 1}")
         for index, shape in enumerate(shapes)
     ]
     figure = frame(traces, snippets, legend=True)
@@ -125,40 +118,33 @@ def pc_shapes(basis: Basis, snippets: Snippets, count: int = 3) -> Figure:
     return figure
 
 
-MAX_SPIKES, MAX_FEATURES = 20_000, 256
-# Zero is clear, so that the scale suits a light and a dark page.
-DIVERGING = [[0, ACCENT], [0.5, "rgba(200,200,200,0.1)"], [1, WARNING]]
-
-
 def covariance_matrix(dataset: Dataset, rows: np.ndarray | None = None) -> Figure:
     """Draw the covariance of these rows, or of all; of many, that of an even sample."""
     assert dataset.snippets
     rows = np.arange(len(dataset)) if rows is None else rows
     if len(rows) < 2:
-        return message("A covariance needs at least two spikes.")
-    columns = evenly(np.arange(dataset.matrix.shape[1]), MAX_FEATURES)
-    values = dataset.matrix.block(evenly(rows, MAX_SPIKES), columns)
+        return style.message("A covariance needs at least two spikes.")
+    columns = evenly(np.arange(dataset.matrix.shape[1]), MAX_COVARIANCE_SAMPLES)
+    values = dataset.matrix.block(evenly(rows, MAX_COVARIANCE_SPIKES), columns)
     covariance = np.atleast_2d(np.cov(values, rowvar=False))
     places, reach = dataset.snippets.positions.ravel()[columns], float(covariance.max()) or 1.0
     trace = {
         "type": "heatmap",
         "x": places,
         "y": places,
-        "z": compact(covariance),
+        "z": style.compact(covariance),
         "zmin": -reach,
         "zmax": reach,
         "colorscale": DIVERGING,
-        "colorbar": colourbar("µV²" if dataset.snippets.microvolts else "Covariance", len=0.9),
+        "colorbar": style.colourbar(
+            "µV²" if dataset.snippets.microvolts else "Covariance", len=0.9
+        ),
         "hovertemplate": "%{z:,.3~r}<extra></extra>",
     }
     figure = frame([trace], dataset.snippets, legend=False)
     x = figure["layout"]["xaxis"] | {"showgrid": False, "constrain": "domain"}
     figure["layout"] |= {"xaxis": x, "yaxis": x | {"scaleanchor": "x"}}
     return figure
-
-
-WIDTH_PIXELS, HEIGHT_PIXELS = 400, 160
-MAX_TRACES = 4000
 
 
 def waveform_density(
@@ -168,15 +154,15 @@ def waveform_density(
     assert dataset.snippets
     rows = np.arange(len(dataset)) if rows is None else rows
     if not len(rows):
-        return message("No spikes are selected.")
+        return style.message("No spikes are selected.")
     if labels is None:
-        rows = evenly(rows, MAX_TRACES)
+        rows = evenly(rows, MAX_DENSITY_SPIKES)
     else:
-        rows = rows[keeping_rare_groups(labels[rows], MAX_TRACES)]
+        rows = rows[keeping_rare_groups(labels[rows], MAX_DENSITY_SPIKES)]
     waveforms, x = dataset.matrix.block(rows), dataset.snippets.positions
     left, right = 0.0, float(x.max()) or 1.0
     bottom, top = extent(np.append(waveforms.min(axis=1), waveforms.max(axis=1)))
-    grid = Grid(((left, right), (bottom, top)), (WIDTH_PIXELS, HEIGHT_PIXELS))
+    grid = Grid(((left, right), (bottom, top)), DENSITY_PIXELS)
     columns, heights = _traces(waveforms, dataset.snippets, grid.centres(0))
     cells = grid.cells(np.tile(columns, len(rows)), heights.ravel())
     colouring = (
@@ -185,7 +171,7 @@ def waveform_density(
         else unit_colouring(labels[rows])
     )
     colouring = replace(colouring, codes=np.repeat(colouring.codes, len(columns)))
-    figure = frame([anchor(left, bottom)], dataset.snippets, legend=False)
+    figure = frame([style.anchor(left, bottom)], dataset.snippets, legend=False)
     layout = figure["layout"]
     layout["xaxis"]["range"], layout["yaxis"]["range"] = [left, right], [bottom, top]
     layout["images"] = [picture(grid, Pixels(grid, cells, colouring).png())]
@@ -199,7 +185,7 @@ def _traces(
     x = snippets.positions
     columns = columns[((columns >= x[:, :1]) & (columns <= x[:, -1:])).any(axis=0)]
     # Each trace is read at its own place within a column, so that steep flanks leave no stripes.
-    width = x.max() / WIDTH_PIXELS
+    width = x.max() / DENSITY_PIXELS[0]
     offsets = np.random.default_rng(0).uniform(-width / 2, width / 2, (len(waveforms), 1))
     features = np.interp(columns, x.ravel(), np.arange(x.size))
     before = np.minimum(features.astype(np.intp), max(x.size - 2, 0))

@@ -5,7 +5,7 @@ import pandas as pd
 from dashboard.analysis import groups
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
-from dashboard.charts.components import Layout, along_genome, by_column
+from dashboard.charts.components import GenomeLayout, along_genome, by_column
 from dashboard.charts.style import Figure
 from dashboard.core.caching import while_alive
 from dashboard.core.flags import Cause
@@ -64,6 +64,6 @@ def has_positions(analysis: Analysis) -> bool:
 
 
 @while_alive(4)
-def _layout(analysis: Analysis) -> Layout:
+def _layout(analysis: Analysis) -> GenomeLayout:
     assert analysis.outcome.model.features is not None
-    return Layout.of(analysis.outcome.model.features)
+    return GenomeLayout.of(analysis.outcome.model.features)

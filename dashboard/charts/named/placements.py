@@ -17,6 +17,11 @@ from dashboard.core.sampling import evenly
 from dashboard.core.selection import Point, columns
 
 SDS_95 = 1.96  # of a normal distribution, about its mean
+# White with a dark edge stands out from every group's colour, on a light and on a dark page.
+DIAMOND_FILL, DIAMOND_EDGE = "#ffffff", "#1c2129"
+REFERENCE_OPACITY = 0.6
+# More bars than this would hide the reference.
+MAX_ERROR_BARS = 150
 
 
 def chosen(comparison: Comparison, view: View) -> int | None:
@@ -46,9 +51,9 @@ def chart(comparison: Comparison, view: View) -> tuple[Figure, str]:
     clouds = [score_charts.cloud(side, view, ranges) for side in (comparison.reference, new)]
     figure = over_reference(clouds[0], clouds[1], reach, "new samples", chosen(comparison, view))
     caption = "Bars reach 1.96 standard errors each way."
-    if len(centres) > MAX_BARS:
+    if len(centres) > MAX_ERROR_BARS:
         drawn = f"{MAX_MARKERS:,} samples are drawn and " if len(centres) > MAX_MARKERS else ""
-        caption += f" {drawn}{MAX_BARS} have bars; any that you select gets its own."
+        caption += f" {drawn}{MAX_ERROR_BARS} have bars; any that you select gets its own."
     return figure, caption
 
 
@@ -77,13 +82,6 @@ def _errors(comparison: Comparison) -> np.ndarray:
     return new.errors[new.names].to_numpy()
 
 
-# White with a dark edge stands out from every group's colour, on a light and on a dark page.
-FILL, EDGE = "#ffffff", "#1c2129"
-REFERENCE_OPACITY = 0.6
-# More bars than this would hide the reference.
-MAX_BARS = 150
-
-
 def over_reference(
     reference: Cloud, new: Cloud, reach: np.ndarray, name: str, chosen: int | None = None
 ) -> Figure:
@@ -93,9 +91,11 @@ def over_reference(
         trace["showlegend"] = bool(trace.get("name"))
         trace["opacity"] = min(trace.get("opacity", 1), REFERENCE_OPACITY)
     size = np.clip(24 * len(rows) ** -0.25, 4, 12)
-    figure["data"].append(_bars(new, reach, evenly(rows, MAX_BARS), translucent(INK, 0.7), 1))
+    figure["data"].append(_bars(new, reach, evenly(rows, MAX_ERROR_BARS), translucent(INK, 0.7), 1))
     bars = {f"± {title}": compact(reach[rows, n]) for n, title in enumerate(reference.titles)}
-    figure["data"].append(_diamonds(new, rows, FILL, size, name) | {"meta": {"columns": bars}})
+    figure["data"].append(
+        _diamonds(new, rows, DIAMOND_FILL, size, name) | {"meta": {"columns": bars}}
+    )
     if chosen is not None:
         row = np.array([chosen])
         figure["data"] += [_bars(new, reach, row, WARNING, 2.5), _diamonds(new, row, WARNING, 14)]
@@ -106,7 +106,7 @@ def over_reference(
 def _diamonds(new: Cloud, rows: np.ndarray, fill: str, size: float, name: str = "") -> Trace:
     plain = replace(new, shaping=None, projected=None)
     trace = plain.markers(rows, Swatch(None, name, fill, "diamond"), float(size))
-    trace["marker"]["line"] = {"color": EDGE, "width": 1.2}
+    trace["marker"]["line"] = {"color": DIAMOND_EDGE, "width": 1.2}
     return trace | {"showlegend": bool(name), "legendrank": 0, "hoverinfo": "text"}
 
 
