@@ -37,19 +37,24 @@ class Cloud:
 
     @cached_property
     def pixels(self) -> raster.Pixels:
-        return raster.place(self.coordinates, self._widened(), self.colouring, self.equal_scales)
-
-    @cached_property
-    def in_frame(self) -> np.ndarray:
-        return Grid(self.ranges, (1,) * len(self.ranges)).cells(*self.coordinates) == 0
+        ranges = self._widened()
+        visible = self._count_within(ranges)
+        side = np.clip(raster.SIDE_PER_ROOT_POINT * np.sqrt(visible), *raster.SIDE_PIXELS)
+        widths = np.ptp(ranges, axis=1) if self.equal_scales else np.ones(2)
+        grid = Grid(ranges, tuple(max(2, round(side * width / widths.max())) for width in widths))
+        return raster.Pixels(grid, grid.cells(*self.coordinates), self.colouring)
 
     @cached_property
     def outside(self) -> int:
-        return len(self) - int(np.count_nonzero(self.in_frame))
+        return len(self) - self._count_within(self.ranges)
 
     @cached_property
     def picture(self) -> str:
         return self.pixels.png()
+
+    def _count_within(self, ranges: tuple[Range, ...]) -> int:
+        one_cell = Grid(ranges, (1,) * len(ranges))
+        return int(np.count_nonzero(one_cell.cells(*self.coordinates) == 0))
 
     def _widened(self) -> tuple[Range, ...]:
         """Equal scales stretch one axis to fill the frame, and the picture has to follow."""
@@ -62,9 +67,6 @@ class Cloud:
             )
             for values, (low, high) in zip(self.coordinates, self.ranges, strict=True)
         )
-
-    def grid(self, bins: int) -> Grid:
-        return Grid(self.ranges, (bins, bins))
 
     def markers(self, rows: np.ndarray, swatch: Swatch, size: float) -> Trace:
         """Return a trace of these rows, which all have this swatch."""
@@ -114,11 +116,9 @@ class Cloud:
 
 def solid_figure(traces: list[Trace], axes: list[dict[str, Any]], aspect: list[float]) -> Figure:
     # WebGL draws a translucent line too faint on a light page.
-    style = {"gridcolor": GREY, "zeroline": False, "showspikes": False}
-    scene: Figure = {
-        f"{name}axis": style | settings for name, settings in zip("xyz", axes, strict=True)
-    }
-    scene |= {
+    look = {"gridcolor": GREY, "zeroline": False, "showspikes": False}
+    scene = {
+        **{f"{name}axis": look | settings for name, settings in zip("xyz", axes, strict=True)},
         "aspectmode": "manual",
         "aspectratio": dict(zip("xyz", aspect, strict=True)),
         "camera": {"eye": {"x": 1.5, "y": -1.8, "z": 0.9}, "center": {"x": 0, "y": 0, "z": -0.2}},

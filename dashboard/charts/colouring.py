@@ -43,20 +43,27 @@ class Colouring:
         codes = self.codes if mask is None else self.codes[mask]
         return np.bincount(codes, minlength=len(self.swatches))
 
+    def present(self) -> list[Swatch]:
+        return [self.swatches[code] for code in np.flatnonzero(self.counts())]
+
     def value_range(self) -> tuple[float, float]:
         assert self.values is not None
         known = self.values[self.codes == 0]
         return (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
 
 
+# Without groups or values, a picture is coloured by density and needs no codes.
+PLAIN = Colouring("", np.empty(0, np.int8), (Swatch(None, "", ACCENT),))
+
+
 def colour_by(annotations: pd.DataFrame, name: str | None) -> Colouring:
     if name is None or name not in annotations:
-        return Colouring("", np.zeros(len(annotations), np.int8), (Swatch(None, "", ACCENT),))
+        return replace(PLAIN, codes=np.zeros(len(annotations), np.int8))
     column, unlabelled = annotations[name], Swatch(None, UNLABELLED, GREY)
     if pd.api.types.is_numeric_dtype(column):
         values = column.to_numpy(float, na_value=np.nan)
         codes = (~np.isfinite(values)).astype(np.int8)
-        return Colouring(name, codes, (Swatch(None, "", ACCENT), unlabelled), values)
+        return Colouring(name, codes, (*PLAIN.swatches, unlabelled), values)
     groups = column.astype("category").cat
     swatches = [
         unit_swatch(label) if name == UNIT and isinstance(label, int) else _swatch(label, index)

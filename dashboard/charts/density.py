@@ -6,13 +6,12 @@ import numpy as np
 
 from dashboard.charts.cloud import Cloud, solid_figure
 from dashboard.charts.style import COLOURSCALE, FAINT, Figure, Trace, colourbar, compact
+from dashboard.core.density import Grid
 
 UNSELECTED = "#b9bec6"
 
 
-def heat_map(
-    cloud: Cloud, bins: int, log: bool, noun: str, mask: np.ndarray | None = None
-) -> Figure:
+def heat_map(cloud: Cloud, bins: int, log: bool, noun: str, mask: np.ndarray | None) -> Figure:
     frame, counts, chosen = _histogram(cloud, bins, mask)
     top = float(_height(counts.max(), log))
 
@@ -31,14 +30,11 @@ def heat_map(
 
     if chosen is None:
         return cloud.flat_figure([layer(counts)])
-    return cloud.flat_figure(
-        [layer(counts) | {"opacity": FAINT, "showscale": False}, layer(chosen)]
-    )
+    faint = layer(counts) | {"opacity": FAINT, "showscale": False}
+    return cloud.flat_figure([faint, layer(chosen)])
 
 
-def surface(
-    cloud: Cloud, bins: int, log: bool, noun: str, mask: np.ndarray | None = None
-) -> Figure:
+def surface(cloud: Cloud, bins: int, log: bool, noun: str, mask: np.ndarray | None) -> Figure:
     frame, counts, chosen = _histogram(cloud, bins, mask)
     height = _height(counts, log)
     shade = height / (height.max() or 1)
@@ -67,7 +63,7 @@ def _histogram(
     cloud: Cloud, bins: int, mask: np.ndarray | None
 ) -> tuple[Trace, np.ndarray, np.ndarray | None]:
     """Return bin centres, and counts of all and of the masked rows with y as the first index."""
-    grid = cloud.grid(bins)
+    grid = Grid(cloud.ranges, (bins, bins))
     cells = grid.cells(*cloud.coordinates)
     chosen = None if mask is None else grid.count(cells[mask]).T.copy()
     return {"x": grid.centres(0), "y": grid.centres(1)}, grid.count(cells).T.copy(), chosen

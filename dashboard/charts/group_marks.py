@@ -15,6 +15,7 @@ ELLIPSE_SDS, MIN_ELLIPSE_ROWS = 2.448, 4
 MAX_GROUPS, MAX_MEASURED, MANY_GROUPS = 300, 20_000, 20
 # Names are fitted into the smallest frame that the page gives this chart.
 FRAME_PX, FONT_PX, LETTER_PX, LINE_PX, MAX_LETTERS = np.array([560, 480]), 11, 6.6, 13, 24
+_NAME_LOOK = {"showarrow": False, "font": {"size": FONT_PX, "color": "#1c2129", "shadow": "auto"}}
 Members = tuple[Swatch, np.ndarray, bool]  # with their places, and whether any is selected
 
 
@@ -49,9 +50,8 @@ def names(cloud: Cloud, mask: np.ndarray | None) -> list[dict[str, Any]]:
     px_per_unit = np.full(2, px_per_unit.min()) if cloud.equal_scales else px_per_unit
     slack = (FRAME_PX / px_per_unit - np.ptp(ranges, axis=1)) / 2
     taken, notes = np.empty((0, 4)), []
-    for swatch, places, chosen in sorted(
-        _groups(cloud, mask), key=lambda g: (not g[2], -len(g[1]))
-    ):
+    groups = sorted(_groups(cloud, mask), key=lambda group: (not group[2], -len(group[1])))
+    for swatch, places, chosen in groups:
         centre = np.median(places, axis=0)
         if (centre < ranges[:, 0]).any() or (centre > ranges[:, 1]).any():
             continue
@@ -60,7 +60,8 @@ def names(cloud: Cloud, mask: np.ndarray | None) -> list[dict[str, Any]]:
         half = np.array([LETTER_PX * len(name) + 4, LINE_PX]) / 2
         if (shift := _free_shift(at, half, taken)) is not None:
             taken = np.vstack([taken, [*(at + shift), *half]])
-            notes.append(_note(name, centre, shift, chosen))
+            place = {"x": centre[0], "y": centre[1], "xshift": shift[0], "yshift": shift[1]}
+            notes.append(_NAME_LOOK | place | {"text": text(name), "opacity": 1 if chosen else 0.4})
     return notes
 
 
@@ -84,13 +85,3 @@ def _free_shift(at: np.ndarray, half: np.ndarray, taken: np.ndarray) -> np.ndarr
         if not (np.abs(taken[:, :2] - place) < taken[:, 2:] + half).all(axis=1).any():
             return place - at
     return None
-
-
-def _note(name: str, centre: np.ndarray, shift: np.ndarray, chosen: bool) -> dict[str, Any]:
-    return {
-        "text": text(name),
-        **dict(zip(("x", "y", "xshift", "yshift"), np.append(centre, shift).tolist(), strict=True)),
-        "showarrow": False,
-        "font": {"size": FONT_PX, "color": "#1c2129", "shadow": "auto"},
-        "opacity": 1 if chosen else 0.4,
-    }

@@ -5,7 +5,7 @@ import pandas as pd
 
 from dashboard.charts import style
 from dashboard.charts.colouring import Colouring
-from dashboard.charts.style import Figure, axis
+from dashboard.charts.style import GREY, Figure, axis, panel, shortened, text
 
 MAX_BARS, MAX_BAR_LETTERS = 9, 22
 MAX_FST_NAMES, MAX_FST_LETTERS = 14, 19
@@ -20,29 +20,23 @@ def makeup(colouring: Colouring, mask: np.ndarray | None, noun: str) -> Figure:
         for code in shown
     ]
     if rest := order[len(shown) :]:
-        bars.append(
-            (f"{len(rest)} more groups", counts[rest].sum(), totals[rest].sum(), style.GREY)
-        )
+        bars.append((f"{len(rest)} more groups", counts[rest].sum(), totals[rest].sum(), GREY))
     names, sizes, wholes, colours = zip(*bars, strict=True)
-    trace = {
-        "type": "bar",
-        "orientation": "h",
-        "x": np.array(sizes),
-        "y": np.arange(len(bars)),
+    trace = style.bars(np.array(sizes), np.arange(len(bars)), list(colours), orientation="h")
+    trace |= {
         "text": [
             f"{size:,}" if mask is None else f"{size:,} of {whole:,}"
             for size, whole in zip(sizes, wholes, strict=True)
         ],
         "textposition": "outside",
         "cliponaxis": False,
-        "hovertext": [style.text(name) for name in names],
+        "hovertext": [text(name) for name in names],
         "hoverinfo": "text",
-        "marker": {"color": list(colours)},
     }
-    labels = [style.text(style.shortened(name, MAX_BAR_LETTERS)) for name in names]
+    labels = [text(shortened(name, MAX_BAR_LETTERS)) for name in names]
     rows = axis(tickvals=trace["y"], ticktext=labels, range=[max(len(bars), 4) - 0.4, -0.6])
     across = axis(noun.capitalize(), range=[0, 1.35 * max(sizes)])
-    return style.panel([trace], xaxis=across, yaxis=rows | {"showgrid": False})
+    return panel([trace], xaxis=across, yaxis=rows | {"showgrid": False})
 
 
 def fst_matrix(fst: pd.DataFrame) -> Figure:
@@ -56,7 +50,7 @@ def fst_matrix(fst: pd.DataFrame) -> Figure:
         "x": places,
         "y": places,
         "z": values,
-        "text": [[style.text(f"{one} and {other}") for other in names] for one in names],
+        "text": [[text(f"{one} and {other}") for other in names] for one in names],
         "zmin": 0,
         "zmax": float(np.nanmax(values, initial=1e-6)),
         "colorscale": style.COLOURSCALE,
@@ -66,15 +60,13 @@ def fst_matrix(fst: pd.DataFrame) -> Figure:
     }
     x, y = axis(f"{len(names)} groups", showticklabels=False), axis(showticklabels=False)
     if len(names) <= MAX_FST_NAMES:
-        short = [style.shortened(name, MAX_FST_LETTERS) for name in names]
-        numbered = [style.text(f"{name} ({number})") for number, name in enumerate(short, 1)]
+        short = [shortened(name, MAX_FST_LETTERS) for name in names]
+        numbered = [text(f"{name} ({number})") for number, name in enumerate(short, 1)]
         x = axis(tickvals=places, ticktext=[f"({n + 1})" for n in places], tickangle=0)
         y = axis(tickvals=places, ticktext=numbered)
     bare = {"showgrid": False, "ticks": ""}
     y |= {"range": [len(names) - 0.5, -0.5]}
-    return style.panel(
-        [trace], xaxis=x | bare, yaxis=y | bare, margin={"l": 8, "r": 12, "t": 2, "b": 8}
-    )
+    return panel([trace], xaxis=x | bare, yaxis=y | bare, margin={"l": 8, "r": 12, "t": 2, "b": 8})
 
 
 def _by_likeness(fst: np.ndarray) -> np.ndarray:

@@ -9,14 +9,13 @@ import numpy as np
 from PIL import Image
 
 from dashboard.charts.colouring import Colouring
-from dashboard.charts.style import RAMP, Figure, rgb
-from dashboard.core.density import Grid, Range
+from dashboard.charts.style import Figure, along_ramp, rgb
+from dashboard.core.density import Grid
 
 # A pixel is a point's size, so fewer points get fewer and larger pixels.
 SIDE_PIXELS, SIDE_PER_ROOT_POINT = (260, 640), 1.7
 LONE_POINT_OPACITY = 0.55
 PNG_PREFIX = "data:image/png;base64,"
-_RAMP = np.array([rgb(colour) for colour in RAMP], float)
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Pixels:
     ) -> np.ndarray:
         colouring, cells, filled = self.colouring, self.cells[rows], counts > 0
         if not colouring.title:
-            return _along_ramp(density)
+            return along_ramp(density)
         codes = colouring.codes[rows]
         palette = np.array([rgb(swatch.colour) for swatch in colouring.swatches], float)
         if colouring.values is None:
@@ -59,19 +58,8 @@ class Pixels:
         known, (low, high) = codes == 0, colouring.value_range()
         n_known = self.grid.count(cells[known])[filled]
         sums = self.grid.count(cells[known], colouring.values[rows][known] - low)[filled]
-        shades = _along_ramp(sums / np.maximum(n_known, 1) / (high - low or 1))
+        shades = along_ramp(sums / np.maximum(n_known, 1) / (high - low or 1))
         return np.where(n_known[:, None] > 0, shades, palette[1])
-
-
-def place(
-    coordinates: list[np.ndarray], ranges: tuple[Range, ...], colouring: Colouring, square: bool
-) -> Pixels:
-    coarse = Grid(ranges, (1, 1))
-    visible = int(coarse.count(coarse.cells(*coordinates)).sum())
-    side = np.clip(SIDE_PER_ROOT_POINT * np.sqrt(visible), *SIDE_PIXELS)
-    widths = np.ptp(ranges, axis=1) if square else np.ones(2)
-    grid = Grid(ranges, tuple(max(2, round(side * width / widths.max())) for width in widths))
-    return Pixels(grid, grid.cells(*coordinates), colouring)
 
 
 def address(image: Image.Image) -> str:
@@ -85,8 +73,3 @@ def picture(grid: Grid, source: str) -> Figure:
     (left, right), (bottom, top) = grid.ranges
     frame: Figure = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
     return dict(frame, source=source, xref="x", yref="y", sizing="stretch", layer="below")
-
-
-def _along_ramp(shares: np.ndarray) -> np.ndarray:
-    steps = np.linspace(0, 1, len(_RAMP))
-    return np.transpose([np.interp(shares, steps, channel) for channel in _RAMP.T])

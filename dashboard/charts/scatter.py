@@ -27,7 +27,8 @@ def scatter(cloud: Cloud, mask: np.ndarray | None = None, max_markers: int = MAX
     hollow = np.empty(0, int) if cloud.projected is None else np.flatnonzero(cloud.projected)
     marked = _markers(cloud, hollow, mask) if len(hollow) <= max_markers else []
     unnamed = [tabled(trace | {"name": "", "hoverinfo": "text"}, {}) for trace in marked]
-    return cloud.flat_figure([*_legend(cloud), *unnamed, *lone], images=_pictures(cloud, mask))
+    legend = [_key(cloud, swatch) for swatch in cloud.colouring.present()]
+    return cloud.flat_figure([*legend, *unnamed, *lone], images=_pictures(cloud, mask))
 
 
 def scatter3d(cloud: Cloud, mask: np.ndarray | None = None) -> Figure:
@@ -75,15 +76,14 @@ def _markers(cloud: Cloud, rows: np.ndarray, mask: np.ndarray | None) -> list[Tr
 
 
 def _shape_keys(cloud: Cloud) -> list[Trace]:
-    """Return traces without points, which explain the symbols in an exported legend."""
-    shaping = cloud.shaping
-    keys = [shaping.swatches[code] for code in np.unique(shaping.codes)] if shaping else []
+    keys = cloud.shaping.present() if cloud.shaping else []
     if cloud.projected is not None:
         keys.append(PROJECTED)
     return [_key(cloud, swatch) for swatch in keys]
 
 
 def _key(cloud: Cloud, swatch: Swatch) -> Trace:
+    """Return a trace without points, which gives a legend its entry or a picture its colour bar."""
     trace = cloud.markers(np.arange(0), swatch, 7)
     if "colorscale" in trace["marker"]:
         trace["marker"]["color"] = [trace["marker"]["cmin"]]
@@ -108,12 +108,6 @@ def _lone_point(cloud: Cloud, mask: np.ndarray | None) -> list[Trace]:
     ring = cloud.markers(np.flatnonzero(mask), Swatch(None, "", WARNING, "circle-open"), 14)
     ring["marker"]["line"] = {"width": 2.5, "color": WARNING}
     return [ring]
-
-
-def _legend(cloud: Cloud) -> list[Trace]:
-    """Return traces without points, which give a picture its legend or colour bar."""
-    counts = cloud.colouring.counts()
-    return [_key(cloud, cloud.colouring.swatches[code]) for code in np.flatnonzero(counts)]
 
 
 def _pictures(cloud: Cloud, mask: np.ndarray | None) -> list[dict[str, Any]]:

@@ -7,12 +7,12 @@ import numpy as np
 from dashboard.charts import style
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Swatch, unit_colouring, unit_swatch
-from dashboard.charts.style import Figure, Trace, axis
+from dashboard.charts.style import GREY, WARNING, Figure, Trace, axis, compact, curve, translucent
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.density import extent
 from dashboard.spikes.correlograms import Correlograms
 from dashboard.spikes.dataset import rows_by_label
-from dashboard.spikes.summaries import REFRACTORY_MS, elapsed_s, time_axis
+from dashboard.spikes.summaries import elapsed_s, time_axis
 
 # A file's clock can start so late that a browser's single precision would merge its seconds.
 TIME_TITLE = "Time since the first spike (s)"
@@ -20,7 +20,6 @@ RATE_BINS, SPIKES_PER_RATE_BIN = (5, 120), 25
 MAX_RATES_NAMED = 5
 ISI_BINS, CROWDED_ISI_BINS = 100, 50
 CELL_WIDTH, CELL_HEIGHT = 0.92, 0.86  # of the distance between correlograms
-MAX_UNITS = 8
 
 
 def time_cloud(dataset: Dataset, labels: np.ndarray, values: np.ndarray, title: str) -> Cloud:
@@ -47,10 +46,8 @@ def firing_rates(dataset: Dataset, labels: np.ndarray) -> Figure:
     for unit, rows in groups.items():
         counts, edges_s = np.histogram(times_s[rows], bins, (0, end_s))
         swatch = unit_swatch(unit)
-        rates = style.compact(np.append(counts, counts[-1]) * bins / end_s)
-        trace = style.curve(
-            style.compact(edges_s), rates, swatch.colour, 1.4, hovertemplate="%{y:.3~r} Hz"
-        )
+        rates = compact(np.append(counts, counts[-1]) * bins / end_s)
+        trace = curve(compact(edges_s), rates, swatch.colour, 1.4, hovertemplate="%{y:.3~r} Hz")
         trace["line"]["shape"] = "hv"
         traces.append(trace | {"name": swatch.name})
     return style.panel(
@@ -65,7 +62,7 @@ def isi_histogram(
     intervals_ms: Sequence[tuple[Swatch, np.ndarray]],
     refractory_ms: float,
     longest_ms: float,
-    dead_time_ms: float | None = None,
+    dead_time_ms: float | None,
 ) -> Figure:
     """Several sets are drawn as shares of their intervals, so that their shapes compare.
 
@@ -83,15 +80,15 @@ def isi_histogram(
         traces.append(style.steps(edges, heights, swatch.colour, 1.2, fill, name=name, **hover))
     blind_ms = dead_time_ms or 0
     bands = [
-        (0, blind_ms, style.translucent(style.GREY, 0.45)),
-        (blind_ms, refractory_ms, style.translucent(style.WARNING, 0.25)),
+        _band(0, blind_ms, translucent(GREY, 0.45)),
+        _band(blind_ms, refractory_ms, translucent(WARNING, 0.25)),
     ]
     return style.panel(
         traces,
         legend=several,
         xaxis=axis("Interval (ms)", range=[0, longest_ms]),
         yaxis=axis("% of intervals" if several else "Intervals", rangemode="tozero"),
-        shapes=[_band(start, end, colour) for start, end, colour in bands if end > start],
+        shapes=[band for band in bands if band["x1"] > band["x0"]],
     )
 
 
@@ -101,26 +98,18 @@ def _band(start: float, end: float, colour: str) -> Figure:
     return {"type": "rect", **corners, "fillcolor": colour, "line": {"width": 0}}
 
 
-def correlogram_grid(found: Correlograms, refractory_ms: float = REFRACTORY_MS) -> Figure:
+def correlogram_grid(found: Correlograms, refractory_ms: float) -> Figure:
     """Each cell has its own scale, and shows the column's unit around spikes of the row's."""
-    if not found.units:
-        return style.message(
-            "There are no units yet. Sort the spikes, or make a unit from a selection."
-        )
-    size, step_ms = min(len(found.units), MAX_UNITS), found.lags_ms[1] - found.lags_ms[0]
+    size, step_ms = len(found.units), found.lags_ms[1] - found.lags_ms[0]
     edges_ms = np.append(found.lags_ms - step_ms / 2, found.lags_ms[-1] + step_ms / 2)
     per_ms = CELL_WIDTH / np.ptp(edges_ms)
     traces = [
         _boxes(size, CELL_WIDTH / 2, style.GRID.replace("0.18", "0.08")),
-        _boxes(
-            size, min(refractory_ms * per_ms, CELL_WIDTH / 2), style.translucent(style.WARNING, 0.2)
-        ),
+        _boxes(size, min(refractory_ms * per_ms, CELL_WIDTH / 2), translucent(WARNING, 0.2)),
         *(_cell(found, row, column, edges_ms * per_ms) for row, column in np.ndindex(size, size)),
     ]
-    names, places = [str(unit) for unit in found.units[:size]], np.arange(size)
+    names, places = [str(unit) for unit in found.units], np.arange(size)
     title = f"Unit (lags of ±{found.lags_ms[-1]:g} ms)"
-    if size < len(found.units):
-        title += f", first {size} of {len(found.units)}"
     ticks = {"ticktext": names, "showgrid": False}
     return style.panel(
         traces,
@@ -134,17 +123,17 @@ def _cell(found: Correlograms, row: int, column: int, edges: np.ndarray) -> Trac
     # The outline rises from the floor, crosses each bin, and comes down again.
     outline = np.pad(np.repeat(counts, 2), 1)
     lags_ms = np.pad(np.repeat(found.lags_ms, 2), 1, mode="edge")
-    colour = unit_swatch(found.units[row]).colour if row == column else style.GREY
+    colour = unit_swatch(found.units[row]).colour if row == column else GREY
     about = "" if found.exact else "about "
-    first, second = int(found.units[row]), int(found.units[column])
-    trace = style.curve(
-        style.compact(column + np.repeat(edges, 2)),
-        style.compact(CELL_HEIGHT * outline / max(counts.max(), 1) - row),
+    first, second = found.units[row], found.units[column]
+    trace = curve(
+        compact(column + np.repeat(edges, 2)),
+        compact(CELL_HEIGHT * outline / max(counts.max(), 1) - row),
         colour,
         0.5,
         fill="toself",
-        fillcolor=style.translucent(colour, 0.85),
-        customdata=style.compact(np.column_stack([lags_ms, np.pad(outline[1:-1], 1, mode="edge")])),
+        fillcolor=translucent(colour, 0.85),
+        customdata=compact(np.column_stack([lags_ms, np.pad(outline[1:-1], 1, mode="edge")])),
         hoveron="points",
         hovertemplate=f"unit {second}, %{{customdata[0]:.3~f}} ms after unit {first}: "
         f"{about}%{{customdata[1]:,d}}<extra></extra>",
@@ -156,6 +145,6 @@ def _cell(found: Correlograms, row: int, column: int, edges: np.ndarray) -> Trac
 def _boxes(size: int, half_width: float, colour: str) -> Trace:
     """Shade the middle of every cell, in one trace with gaps."""
     rows, columns = np.indices((size, size)).reshape(2, -1, 1)
-    x = style.compact((columns + half_width * np.array([-1, 1, 1, -1, -1, np.nan])).ravel())
-    y = style.compact((CELL_HEIGHT * np.array([0, 0, 1, 1, 0, np.nan]) - rows).ravel())
-    return style.curve(x, y, colour, 0, mode="none", fill="toself", fillcolor=colour)
+    x = columns + half_width * np.array([-1, 1, 1, -1, -1, np.nan])
+    y = CELL_HEIGHT * np.array([0, 0, 1, 1, 0, np.nan]) - rows
+    return style.area(x.ravel(), y.ravel(), colour)

@@ -22,6 +22,9 @@ COLOURSCALE: list[list[Any]] = [
 ]
 FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 FAINT = 0.2  # opacity of what is not selected
+# A longer legend would crowd out a small chart.
+MAX_LEGEND = 3
+LEGEND_ABOVE = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"}
 
 
 def text(value: object) -> str:
@@ -31,6 +34,12 @@ def text(value: object) -> str:
 
 def rgb(colour: str) -> tuple[int, ...]:
     return tuple(bytes.fromhex(colour[1:]))
+
+
+def along_ramp(shares: np.ndarray) -> np.ndarray:
+    """Return (shares, 3): red, green and blue at these places of the ramp, from 0 to 1."""
+    stops, channels = np.linspace(0, 1, len(RAMP)), np.transpose([rgb(stop) for stop in RAMP])
+    return np.transpose([np.interp(shares, stops, channel) for channel in channels])
 
 
 def translucent(colour: str, opacity: float) -> str:
@@ -51,9 +60,13 @@ def dots(x: Any, y: Any, marker: dict[str, Any], **more: Any) -> Trace:
     return {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker, **more}
 
 
+def bars(x: Any, y: Any, colour: str | list[str], **more: Any) -> Trace:
+    return {"type": "bar", "x": x, "y": y, "marker": {"color": colour}, **more}
+
+
 def anchor(x: float, y: float) -> Trace:
     """Plotly only offers a lasso or a selection box where some trace has points."""
-    return dots([x], [y], {"size": 1}, opacity=0, hoverinfo="skip")
+    return dots([x], [y], {"size": 1}, opacity=0, hoverinfo="skip", showlegend=False)
 
 
 def curve(x: Any, y: Any, colour: str, width: float, **more: Any) -> Trace:
@@ -61,6 +74,12 @@ def curve(x: Any, y: Any, colour: str, width: float, **more: Any) -> Trace:
     hover = {} if "hovertemplate" in more else {"hoverinfo": "skip"}
     line = {"color": colour, "width": width}
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, **hover, **more}
+
+
+def area(x: Any, y: Any, colour: str) -> Trace:
+    """Return the inside of an outline, or of several with NaN between them."""
+    look = {"mode": "none", "fill": "toself", "fillcolor": colour, "showlegend": False}
+    return curve(compact(x), compact(y), colour, 0, **look)
 
 
 def steps(edges: Any, heights: Any, colour: str, width: float, fill: float, **more: Any) -> Trace:
@@ -109,8 +128,7 @@ def figure(traces: list[Trace], **layout: Any) -> Figure:
 
 def panel(traces: list[Trace], legend: bool = False, **layout: Any) -> Figure:
     """Return a small chart, with its legend in one line above it."""
-    place = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"}
-    return figure(traces, showlegend=legend, legend=place, **layout)
+    return figure(traces, showlegend=legend, legend=LEGEND_ABOVE, **layout)
 
 
 def message(words: str) -> Figure:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dashboard.charts import style
 from dashboard.charts.style import ACCENT, GREY, WARNING, Figure, axis, curve, message, panel, steps
 from dashboard.core.density import extent
 from dashboard.core.ledger import Histogram
@@ -23,16 +24,12 @@ def filter_histogram(
         ends = {"x0": threshold, "x1": threshold, "yref": "paper", "y0": 0, "y1": 1}
         shapes.append({"type": "line", **ends, "line": line})
     filled = counts > 0
-    bars = {
-        "type": "bar",
-        "x": centres[filled],
-        "y": counts[filled],
-        "width": float(edges[1] - edges[0]),
-        "marker": {"color": np.where(kept, ACCENT, GREY)[filled].tolist(), "line": {"width": 0}},
-        "hovertemplate": "%{y:,} near %{x:.3g}<extra></extra>",
-    }
+    colours = np.where(kept, ACCENT, GREY)[filled].tolist()
+    bars = style.bars(centres[filled], counts[filled], colours, width=float(edges[1] - edges[0]))
+    bars["marker"]["line"] = {"width": 0}
+    bars["hovertemplate"] = "%{y:,} near %{x:.3g}<extra></extra>"
     margin, y = 0.01 * np.ptp(edges), axis(noun.capitalize())
-    if filled.any() and counts.max() > LOG_FROM_RATIO * counts[filled].min():
+    if counts.max() > LOG_FROM_RATIO * counts[filled].min():
         top = np.log10(counts.max())
         marks = 10 ** np.arange(0, int(top) + 1, 1 + int(top) // 4)
         y |= {"type": "log", "range": [-0.3, top + 0.1], "tickvals": marks.tolist()}
@@ -41,9 +38,7 @@ def filter_histogram(
     return panel([bars], xaxis=x, yaxis=y, shapes=shapes)
 
 
-def error_histogram(
-    errors: np.ndarray, threshold: float, colour: str = ACCENT, microvolts: bool = False
-) -> Figure:
+def error_histogram(errors: np.ndarray, threshold: float, colour: str, microvolts: bool) -> Figure:
     """x is log10 of the error, since a unit's errors and the others' lie decades apart."""
     errors = errors[np.isfinite(errors)]
     if not len(errors):

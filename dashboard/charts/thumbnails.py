@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from dashboard.charts.colouring import colour_by, unit_colouring, unit_swatch
+from dashboard.charts.colouring import PLAIN, unit_colouring, unit_swatch
 from dashboard.charts.raster import Pixels, address
 from dashboard.charts.style import PALETTE
 from dashboard.core.dataset import Dataset
 from dashboard.core.density import Grid, extent
 from dashboard.core.sampling import evenly
+from dashboard.core.selection import columns
 from dashboard.spikes.dataset import rows_by_label
-from dashboard.spikes.quality import leading_scores
 
 THUMBNAIL_PIXELS = (128, 96)
 MAX_POINTS, MAX_AVERAGED = 8000, 300
@@ -22,16 +22,12 @@ OVERSAMPLING, LINE_PIXELS = 3, 5
 PREVIEW_WIDTH, PREVIEW_HEIGHT = 200, 60
 
 
-def density_thumbnail(
-    dataset: Dataset, labels: np.ndarray, scores: np.ndarray | None = None
-) -> str:
+def density_thumbnail(scores: np.ndarray, labels: np.ndarray) -> str:
     """Return a data address of PC1 against PC2, coloured by unit or, without units, by density."""
-    rows = evenly(np.arange(len(dataset)), MAX_POINTS)
-    plane = leading_scores(dataset.take(rows), 2) if scores is None else scores[rows, :2]
-    x, y = np.pad(plane, ((0, 0), (0, 2 - plane.shape[1]))).T
+    rows = evenly(np.arange(len(scores)), MAX_POINTS)
+    x, y = columns(scores[rows], (1, 2))
     grid = Grid((extent(x), extent(y)), THUMBNAIL_PIXELS)
-    plain = colour_by(dataset.annotations.iloc[rows], None)
-    colouring = unit_colouring(labels[rows]) if labels.any() else plain
+    colouring = unit_colouring(labels[rows]) if labels.any() else PLAIN
     return Pixels(grid, grid.cells(x, y), colouring).png()
 
 

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from dashboard.charts import style
-from dashboard.charts.colouring import Swatch, colour_by, unit_colouring
+from dashboard.charts.colouring import PLAIN, Swatch, unit_colouring
 from dashboard.charts.raster import Pixels, picture
-from dashboard.charts.style import Figure, Trace, axis
+from dashboard.charts.style import GREY, Figure, Trace, axis, compact, curve, translucent
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Dataset, Snippets
 from dashboard.core.density import Grid, extent
 from dashboard.core.sampling import evenly, keeping_rare_groups
-from dashboard.core.wording import counted
 from dashboard.spikes.summaries import MeanWaveform
 
 MAX_PC_SHAPES = 3
@@ -28,33 +27,19 @@ def mean_waveforms(summaries: Sequence[tuple[Swatch, MeanWaveform]], snippets: S
     """Draw means with their SD bands; a single mean also gets its example waveforms."""
     traces = []
     if len(summaries) == 1:
-        traces.append(
-            lines(summaries[0][1].examples, snippets, style.translucent(style.GREY, 0.22), 0.7)
-        )
+        traces.append(lines(summaries[0][1].examples, snippets, translucent(GREY, 0.22), 0.7))
     for swatch, summary in summaries:
-        traces += _bands(summary, snippets, style.translucent(swatch.colour, 0.22))
+        traces += _bands(summary, snippets, translucent(swatch.colour, 0.22))
         traces.append(mean_line(swatch, summary, snippets))
-    return frame(traces, snippets, legend=len(summaries) > 1)
-
-
-def reconstruction(
-    waveform: np.ndarray, rebuilt: np.ndarray, count: int, snippets: Snippets
-) -> Figure:
-    traces = [
-        lines(waveform, snippets, style.ACCENT, 2, "spike"),
-        lines(rebuilt, snippets, style.SECOND, 2, f"from {counted(count, 'PC')}"),
-    ]
-    return frame(traces, snippets, legend=True)
+    return frame(traces, snippets, legend=1 < len(summaries) <= style.MAX_LEGEND)
 
 
 def lines(rows: np.ndarray, snippets: Snippets, colour: str, width: float, name: str = "") -> Trace:
     """Return all waveforms as one trace with gaps, which draws far faster than one each."""
     y = rows.reshape(-1, snippets.samples)
     x = np.tile(snippets.positions, (len(y) // snippets.channels, 1))
-    x, y = (
-        style.compact(np.pad(v, ((0, 0), (0, 1)), constant_values=np.nan).ravel()) for v in (x, y)
-    )
-    trace = style.curve(x, y, colour, width, name=style.text(name), showlegend=bool(name))
+    x, y = (compact(np.pad(v, ((0, 0), (0, 1)), constant_values=np.nan).ravel()) for v in (x, y))
+    trace = curve(x, y, colour, width, name=style.text(name), showlegend=bool(name))
     trace["line"]["simplify"] = False
     return trace | {"hoverinfo": "y" if name else "skip"}
 
@@ -65,27 +50,18 @@ def mean_line(swatch: Swatch, summary: MeanWaveform, snippets: Snippets, width: 
         table["Channel"] = np.arange(snippets.channels).repeat(snippets.samples) + 1
     across, up = _titles(snippets)
     table[across] = np.tile(snippets.positions[0].round(4), snippets.channels)
-    table |= {
-        up: style.compact(summary.mean),
-        "SD": style.compact(np.where(np.isnan(summary.mean), np.nan, summary.sd)),
-    }
+    table[up] = compact(summary.mean)
+    table["SD"] = compact(np.where(np.isnan(summary.mean), np.nan, summary.sd))
     return style.tabled(lines(summary.mean, snippets, swatch.colour, width, swatch.name), table)
 
 
 def _bands(summary: MeanWaveform, snippets: Snippets, colour: str) -> Iterator[Trace]:
     shape = (snippets.channels, snippets.samples)
-    for channel in np.stack(
-        [snippets.positions, summary.mean.reshape(shape), summary.sd.reshape(shape)], 1
-    ):
+    means, sds = summary.mean.reshape(shape), summary.sd.reshape(shape)
+    for channel in np.stack([snippets.positions, means, sds], axis=1):
         # A gap, where a day lacks samples, would break the band's outline in two.
         x, mean, sd = channel[:, np.isfinite(channel[1])]
-        outline = (
-            style.compact(np.append(x, x[::-1])),
-            style.compact(np.append(mean + sd, (mean - sd)[::-1])),
-        )
-        yield style.curve(
-            *outline, colour, 0, mode="none", fill="toself", fillcolor=colour, showlegend=False
-        )
+        yield style.area(np.append(x, x[::-1]), np.append(mean + sd, (mean - sd)[::-1]), colour)
 
 
 def _titles(snippets: Snippets) -> tuple[str, str]:
@@ -118,27 +94,25 @@ def pc_shapes(basis: Basis, snippets: Snippets) -> Figure:
     return figure
 
 
-def covariance_matrix(dataset: Dataset, rows: np.ndarray | None = None) -> Figure:
-    """Draw the covariance of these rows, or of all; of many, that of an even sample."""
+def covariance_matrix(dataset: Dataset, rows: np.ndarray) -> Figure:
+    """Draw the covariance of these rows; of many, that of an even sample."""
     assert dataset.snippets
-    rows = np.arange(len(dataset)) if rows is None else rows
     if len(rows) < 2:
         return style.message("A covariance needs at least two spikes.")
     columns = evenly(np.arange(dataset.matrix.shape[1]), MAX_COVARIANCE_SAMPLES)
     values = dataset.matrix.block(evenly(rows, MAX_COVARIANCE_SPIKES), columns)
     covariance = np.atleast_2d(np.cov(values, rowvar=False))
     places, reach = dataset.snippets.positions.ravel()[columns], float(covariance.max()) or 1.0
+    title = "µV²" if dataset.snippets.microvolts else "Covariance"
     trace = {
         "type": "heatmap",
         "x": places,
         "y": places,
-        "z": style.compact(covariance),
+        "z": compact(covariance),
         "zmin": -reach,
         "zmax": reach,
         "colorscale": DIVERGING,
-        "colorbar": style.colourbar(
-            "µV²" if dataset.snippets.microvolts else "Covariance", len=0.9
-        ),
+        "colorbar": style.colourbar(title, len=0.9),
         "hovertemplate": "%{z:,.3~r}<extra></extra>",
     }
     figure = frame([trace], dataset.snippets, legend=False)
@@ -147,29 +121,22 @@ def covariance_matrix(dataset: Dataset, rows: np.ndarray | None = None) -> Figur
     return figure
 
 
-def waveform_density(
-    dataset: Dataset, rows: np.ndarray | None = None, labels: np.ndarray | None = None
-) -> Figure:
-    """Draw a sample of these rows, or of all: coloured by density, or with `labels` by unit."""
+def waveform_density(dataset: Dataset, rows: np.ndarray, labels: np.ndarray | None) -> Figure:
+    """Draw a sample of these rows: coloured by density, or with `labels` by unit."""
     assert dataset.snippets
-    rows = np.arange(len(dataset)) if rows is None else rows
     if not len(rows):
         return style.message("No spikes are selected.")
     if labels is None:
-        rows = evenly(rows, MAX_DENSITY_SPIKES)
+        rows, colouring = evenly(rows, MAX_DENSITY_SPIKES), PLAIN
     else:
         rows = rows[keeping_rare_groups(labels[rows], MAX_DENSITY_SPIKES)]
+        colouring = unit_colouring(labels[rows])
     waveforms, x = dataset.matrix.block(rows), dataset.snippets.positions
     left, right = 0.0, float(x.max()) or 1.0
     bottom, top = extent(np.append(waveforms.min(axis=1), waveforms.max(axis=1)))
     grid = Grid(((left, right), (bottom, top)), DENSITY_PIXELS)
     columns, heights = _traces(waveforms, dataset.snippets, grid.centres(0))
     cells = grid.cells(np.tile(columns, len(rows)), heights.ravel())
-    colouring = (
-        colour_by(dataset.annotations.iloc[:0], None)
-        if labels is None
-        else unit_colouring(labels[rows])
-    )
     colouring = replace(colouring, codes=np.repeat(colouring.codes, len(columns)))
     figure = frame([style.anchor(left, bottom)], dataset.snippets, legend=False)
     layout = figure["layout"]

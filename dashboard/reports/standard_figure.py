@@ -15,13 +15,13 @@ from dashboard.charts.export.points import sharpened
 from dashboard.charts.named import day_charts, genome, placements, score_charts, spike_charts
 from dashboard.charts.named.spike_charts import Drawn
 from dashboard.charts.scatter import scatter
-from dashboard.charts.spike_times import MAX_UNITS
 from dashboard.charts.style import Figure
 from dashboard.core.dataset import UNIT
 from dashboard.core.wording import joined
 from dashboard.errors import EigenlensError
 
 LARGE, SMALL = 0.85, 0.72  # the height of a row, as a share of a panel's width
+MAX_CORRELATED = 8
 
 
 def standard_figure(result: Analysis | Matches, view: View) -> PanelFigure:
@@ -60,7 +60,7 @@ def _electrode(analysis: Analysis, view: View) -> PanelFigure:
         lambda: _titled("Interspike intervals.", spike_charts.intervals(spikes, view)),
         lambda: _titled(
             "Correlograms, each to its own scale.",
-            spike_charts.correlograms(analysis, view, MAX_UNITS),
+            spike_charts.correlograms(analysis, view, MAX_CORRELATED),
         ),
         lambda: _drift(analysis),
     )

@@ -102,7 +102,7 @@ def test_the_labels_of_a_box_keep_apart_from_any_side(drawn, kind, width):
     titles = [f"PC{number + 1} (12.3%)" for number in range(count)]
     plain, ids = colour_by(pd.DataFrame(index=range(300)), None), pd.Series(range(300))
     cloud = Cloud(list(points), titles, ((-1080, 1080),) * count, plain, ids)
-    chart = scatter3d(cloud) if kind == "scatter3d" else surface(cloud, 12, False, "spikes")
+    chart = scatter3d(cloud) if kind == "scatter3d" else surface(cloud, 12, False, "spikes", None)
     counts = []
     for camera in cameras():
         chart["layout"]["scene"]["camera"] = camera

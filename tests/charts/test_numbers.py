@@ -138,6 +138,6 @@ def test_a_spike_without_a_time_has_none():
 
 
 def test_the_tables_add_little_to_what_a_browser_is_sent():
-    chart = correlogram_grid(correlograms(*simulated(3000), [1, 2, 3]))
+    chart = correlogram_grid(correlograms(*simulated(3000), [1, 2, 3]), 1.5)
     bare = [{key: trace[key] for key in trace if key != "meta"} for trace in chart["data"]]
     assert len(to_json_plotly(chart["data"])) < 1.25 * len(to_json_plotly(bare))

@@ -11,7 +11,7 @@ NEURONS = pd.DataFrame(
 
 
 def test_each_sighting_is_a_point_on_its_neurons_row():
-    chart = presence(NEURONS, 4)
+    chart = presence(NEURONS, 4, None)
     y = go.Figure(chart).layout.yaxis
     labels = dict(zip(y.tickvals, y.ticktext, strict=True))
     points = [
@@ -34,4 +34,4 @@ def test_it_exports_with_a_neuron_picked_out():
 
 
 def test_no_units_give_a_message():
-    assert "no units" in presence(NEURONS[:0], 2)["layout"]["meta"]["message"]
+    assert "no units" in presence(NEURONS[:0], 2, None)["layout"]["meta"]["message"]

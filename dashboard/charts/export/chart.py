@@ -9,7 +9,7 @@ from matplotlib.transforms import Bbox
 
 from dashboard.charts.export import labels, three_d
 from dashboard.charts.export.markers import MAX_VECTOR_MARKERS
-from dashboard.charts.export.traces import NAME, Painter, draw_name, draw_picture, draw_shape
+from dashboard.charts.export.traces import NAME, draw_name, draw_picture, draw_shape, draw_trace
 from dashboard.charts.export.values import Settings, colour_map, em, numbers, title, words
 from dashboard.charts.style import Figure, Trace
 
@@ -130,8 +130,8 @@ class Chart:
     def _draw_flat(self, traces: list[Trace]) -> list[Any]:
         self._axes({})  # even where every trace is hidden
         marks = sum(len(trace["x"]) for trace in traces if "markers" in trace.get("mode", ""))
-        painter = Painter(marks > MAX_VECTOR_MARKERS, self._layout.get("barmode") == "stack")
-        looks = [painter.draw(self._axes(trace), trace) for trace in traces]
+        dense = marks > MAX_VECTOR_MARKERS
+        looks = [draw_trace(self._axes(trace), trace, dense) for trace in traces]
         drawers = {"images": draw_picture, "shapes": draw_shape, "annotations": draw_name}
         for name, draw in drawers.items():
             for item in self._layout.get(name) or ():

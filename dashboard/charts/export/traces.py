@@ -6,7 +6,7 @@ Only as much of Plotly is understood as the charts with a download menu use.
 import base64
 import io
 import re
-from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,16 +16,9 @@ from matplotlib.patches import Ellipse, Patch, Polygon
 from matplotlib.transforms import blended_transform_factory
 from PIL import Image
 
+from dashboard.charts.export import values
 from dashboard.charts.export.markers import Markers
-from dashboard.charts.export.values import (
-    Settings,
-    colour,
-    colour_map,
-    colours,
-    line_style,
-    numbers,
-    words,
-)
+from dashboard.charts.export.values import Settings, colour, line_style, numbers, words
 from dashboard.charts.raster import PNG_PREFIX
 from dashboard.charts.style import Trace
 from dashboard.errors import EigenlensError
@@ -35,59 +28,54 @@ NAME = "name of a group"
 BARS, TRACES, SHAPES = 0.9, 1, 2
 
 
-class Painter:
-    """Draws the traces of one chart, each over the one before."""
+def draw_trace(axes: Any, trace: Trace, dense: bool) -> Any:
+    """Return how the trace looks in a legend. A dense chart's markers become a picture."""
+    painters: Settings = {
+        "scatter": partial(_scatter, dense=dense),
+        "bar": _bars,
+        "heatmap": _heat_map,
+    }
+    if trace["type"] not in painters:
+        raise EigenlensError(f"A chart of the kind {trace['type']!r} cannot be exported.")
+    return painters[trace["type"]](axes, trace)
 
-    def __init__(self, dense: bool, stacked: bool) -> None:
-        self._dense = dense
-        self._stacked = stacked
-        self._heights: dict[float, float] = defaultdict(float)
 
-    def draw(self, axes: Any, trace: Trace) -> Any:
-        """Return how the trace looks in a legend."""
-        painters = {"scatter": self._scatter, "bar": self._bars, "heatmap": _heat_map}
-        if trace["type"] not in painters:
-            raise EigenlensError(f"A chart of the kind {trace['type']!r} cannot be exported.")
-        return painters[trace["type"]](axes, trace)
+def _scatter(axes: Any, trace: Trace, dense: bool) -> Any:
+    x, y, opacity = numbers(trace["x"]), numbers(trace["y"]), trace.get("opacity", 1)
+    stepped = trace.get("line", {}).get("shape") == "hv"
+    key: Settings = {}
+    if "fill" in trace:
+        look = {"facecolor": colour(trace["fillcolor"], opacity), "linewidth": 0}
+        if trace["fill"] == "toself":
+            corners = np.column_stack([x, y])
+            for piece in np.split(corners, np.flatnonzero(np.isnan(corners).any(axis=1))):
+                axes.fill(*piece[~np.isnan(piece).any(axis=1)].T, zorder=TRACES, **look)
+        else:
+            axes.fill_between(x, y, step="post" if stepped else None, zorder=TRACES, **look)
+    if "lines" in trace["mode"]:
+        key = line_style(trace["line"], opacity)
+        axes.plot(x, y, drawstyle="steps-post" if stepped else "default", zorder=TRACES, **key)
+    if "markers" in trace["mode"] and len(x):
+        markers = Markers.of(trace)
+        markers.draw(axes, dense)
+        key = {"linestyle": ""} | key | markers.key()
+    return Line2D([], [], **key) if key else None
 
-    def _scatter(self, axes: Any, trace: Trace) -> Any:
-        x, y, opacity = numbers(trace["x"]), numbers(trace["y"]), trace.get("opacity", 1)
-        stepped = trace.get("line", {}).get("shape") == "hv"
-        key: Settings = {}
-        if "fill" in trace:
-            look = {"facecolor": colour(trace["fillcolor"], opacity), "linewidth": 0}
-            if trace["fill"] == "toself":
-                corners = np.column_stack([x, y])
-                for piece in np.split(corners, np.flatnonzero(np.isnan(corners).any(axis=1))):
-                    axes.fill(*piece[~np.isnan(piece).any(axis=1)].T, zorder=TRACES, **look)
-            else:
-                axes.fill_between(x, y, step="post" if stepped else None, zorder=TRACES, **look)
-        if "lines" in trace["mode"]:
-            key = line_style(trace["line"], opacity)
-            axes.plot(x, y, drawstyle="steps-post" if stepped else "default", zorder=TRACES, **key)
-        if "markers" in trace["mode"] and len(x):
-            markers = Markers.of(trace)
-            markers.draw(axes, self._dense)
-            key = {"linestyle": ""} | key | markers.key()
-        return Line2D([], [], **key) if key else None
 
-    def _bars(self, axes: Any, trace: Trace) -> Any:
-        x, y, sideways = numbers(trace["x"]), numbers(trace["y"]), trace.get("orientation") == "h"
-        places, sizes = (y, x) if sideways else (x, y)
-        width, base = trace.get("width", 0.8), [self._heights[place] for place in places]
-        if self._stacked:
-            self._heights.update(zip(places, base + sizes, strict=True))
-        faces = colours(trace["marker"]["color"], len(places))
-        centres = places + trace["offset"] + width / 2 if "offset" in trace else places
-        draw = axes.barh if sideways else axes.bar
-        bars = draw(centres, sizes, width, base, color=faces, zorder=BARS)
-        if "text" in trace:
-            axes.bar_label(bars, [words(label) for label in trace["text"]], padding=2)
-        return Patch(facecolor=faces[0]) if len(faces) else None
+def _bars(axes: Any, trace: Trace) -> Any:
+    x, y, width = numbers(trace["x"]), numbers(trace["y"]), trace.get("width", 0.8)
+    draw, places, sizes = (axes.barh, y, x) if trace.get("orientation") == "h" else (axes.bar, x, y)
+    faces = values.colours(trace["marker"]["color"], len(places))
+    centres = places + trace["offset"] + width / 2 if "offset" in trace else places
+    bars = draw(centres, sizes, width, trace.get("base", 0), color=faces, zorder=BARS)
+    if "text" in trace:
+        axes.bar_label(bars, [words(label) for label in trace["text"]], padding=2)
+    return Patch(facecolor=faces[0]) if len(faces) else None
 
 
 def _heat_map(axes: Any, trace: Trace) -> None:
-    scale = {"cmap": colour_map(trace["colorscale"]), "vmin": trace["zmin"], "vmax": trace["zmax"]}
+    ramp = values.colour_map(trace["colorscale"])
+    scale = {"cmap": ramp, "vmin": trace["zmin"], "vmax": trace["zmax"]}
     grid = (numbers(trace[name]) for name in "xyz")
     axes.pcolormesh(*grid, alpha=trace.get("opacity"), rasterized=True, **scale)
 

@@ -14,18 +14,18 @@ from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Swatch, unit_swatch
 from dashboard.charts.named.score_charts import colouring
 from dashboard.charts.spike_times import correlogram_grid, isi_histogram, time_cloud
-from dashboard.charts.style import ACCENT, GREY, INK, Figure
-from dashboard.charts.waveforms import lines, mean_waveforms, reconstruction
+from dashboard.charts.style import ACCENT, GREY, INK, MAX_LEGEND, SECOND, Figure
+from dashboard.charts.waveforms import frame, lines, mean_waveforms
 from dashboard.core.caching import while_alive
 from dashboard.core.dataset import NO_UNIT, Dataset
-from dashboard.core.wording import listed, percent
+from dashboard.core.wording import counted, listed, percent
 from dashboard.errors import EigenlensError
 from dashboard.spikes import correlograms as counting
 from dashboard.spikes import quality
 from dashboard.spikes.dataset import rows_by_label
 from dashboard.spikes.summaries import MeanWaveform, intervals_ms, mean_waveform
 
-MAX_LEGEND, MAX_COUNTS_NAMED, MAX_UNITS_DRAWN = 3, 6, 24
+MAX_COUNTS_NAMED, MAX_UNITS_DRAWN = 6, 24
 NOTABLE_DEAD_TIME_MS = 0.2
 Drawn = tuple[Figure, str]
 _dead_time_ms = while_alive(4)(quality.dead_time_ms)
@@ -53,9 +53,7 @@ def of_unit(analysis: Analysis, code: int, rows: np.ndarray | None = None) -> Sp
     rows = np.flatnonzero(selecting.unit_rows(analysis, (code,))) if rows is None else rows
     unit = analysis.sort.units.get(code) if analysis.is_editable else None
     template = unit.template.mean if unit and unit.template else None
-    return replace(
-        _spikes(analysis, rows, code), swatch=swatch_of(analysis, code), template=template
-    )
+    return _spikes(analysis, rows, swatch_of(analysis, code), template, code)
 
 
 def selection(analysis: Analysis, view: View) -> list[SpikeSet]:
@@ -65,18 +63,18 @@ def selection(analysis: Analysis, view: View) -> list[SpikeSet]:
         return [of_unit(analysis, code, rows) for code, rows in units.items()]
     if analysis.is_editable and (ticked := selecting.whole_units(rule)):
         return [of_unit(analysis, unit) for unit in ticked]
-    spikes = _spikes(analysis, selecting.selected_rows(analysis, rule), NO_UNIT)
+    rows = selecting.selected_rows(analysis, rule)
     if isinstance(rule, TemplateMatch):
         proposal = selecting.proposal(analysis, rule.source)
-        spikes = replace(spikes, swatch=unit_swatch(proposal.unit), template=proposal.mean)
-    return [spikes]
+        return [_spikes(analysis, rows, unit_swatch(proposal.unit), proposal.mean, NO_UNIT)]
+    return [_spikes(analysis, rows, Swatch(None, "mean", ACCENT), None, NO_UNIT)]
 
 
 def waveforms(sets: Sequence[SpikeSet]) -> Drawn:
     (sets, which), snippets = _drawn(sets), sets[0].dataset.snippets
     assert snippets
     summaries = [(s.swatch, s.stored or mean_waveform(s.dataset, s.rows)) for s in sets]
-    figure = _tidy(mean_waveforms(summaries, snippets), sets)
+    figure = mean_waveforms(summaries, snippets)
     if len(sets) > MAX_COUNTS_NAMED:
         return figure, f"Mean ± SD of {which or 'each unit'}."
     if len(sets) > 1:
@@ -101,7 +99,11 @@ def one_spike(analysis: Analysis, row: int, count: int) -> Drawn:
     when = "" if dataset.times_s is None else f" at {dataset.times_s[row]:,.4f} s"
     error = np.sqrt(np.nanmean((waveform - rebuilt) ** 2))
     caption = f"Spike {dataset.ids.iloc[row]}{when}. RMS error of the reconstruction: {error:.3g}."
-    return reconstruction(waveform, rebuilt, count, dataset.snippets), caption
+    traces = [
+        lines(waveform, dataset.snippets, ACCENT, 2, "spike"),
+        lines(rebuilt, dataset.snippets, SECOND, 2, f"from {counted(count, 'PC')}"),
+    ]
+    return frame(traces, dataset.snippets, legend=True), caption
 
 
 def intervals(sets: Sequence[SpikeSet], view: View) -> Drawn:
@@ -114,16 +116,18 @@ def intervals(sets: Sequence[SpikeSet], view: View) -> Drawn:
     if len(gaps) == 1:
         count = len(gaps[0][1])
         shares = f"{round(short[0] * count):,} of {count:,} ({percent(short[0])})"
+    elif len(gaps) == 2:
+        shares = " and ".join(map(percent, short))
     else:
-        shares = (
-            " and ".join(map(percent, short)) if len(gaps) == 2 else f"Up to {percent(max(short))}"
-        )
+        shares = f"Up to {percent(max(short))}"
     caption = f"{shares} are under {view.refractory_ms:g} ms{f' in {which}' if which else ''}."
     dead_time_ms = sets[0].dead_time_ms
     if dead_time_ms and dead_time_ms > NOTABLE_DEAD_TIME_MS:
         caption += f" The detector's dead time, in grey, hides those under {dead_time_ms:.2g} ms."
     figure = isi_histogram(gaps, view.refractory_ms, view.longest_ms, dead_time_ms)
-    return _tidy(figure, sets), caption
+    # The table of units has the same colours, and serves where a legend would be long.
+    figure["layout"]["showlegend"] &= len(sets) <= MAX_LEGEND
+    return figure, caption
 
 
 def correlograms(analysis: Analysis, view: View, most: int) -> Drawn:
@@ -146,11 +150,8 @@ def correlograms(analysis: Analysis, view: View, most: int) -> Drawn:
 def timeline(analysis: Analysis, measure: int) -> Cloud:
     dataset, title = analysis.dataset, f"PC{measure}"
     if measure == AMPLITUDE:
-        title = (
-            "Peak to peak (µV)"
-            if dataset.snippets and dataset.snippets.microvolts
-            else "Peak to peak"
-        )
+        in_microvolts = dataset.snippets and dataset.snippets.microvolts
+        title = "Peak to peak (µV)" if in_microvolts else "Peak to peak"
     cloud = time_cloud(dataset, unit_codes(dataset), selecting.measured(analysis, measure), title)
     if ELECTRODE_UNIT in dataset.annotations:
         return replace(cloud, colouring=colouring(analysis, ELECTRODE_UNIT))
@@ -163,12 +164,12 @@ def _rows_by_unit(analysis: Analysis) -> dict[int, np.ndarray]:
     return {code: rows for code, rows in groups.items() if code != NO_UNIT}
 
 
-def _spikes(analysis: Analysis, rows: np.ndarray, code: int) -> SpikeSet:
+def _spikes(
+    analysis: Analysis, rows: np.ndarray, swatch: Swatch, template: np.ndarray | None, code: int
+) -> SpikeSet:
     stored = analysis.stored.shapes[code] if analysis.stored else None
     dead_time_ms = _dead_time_ms(analysis.as_read or analysis.whole.dataset)
-    return SpikeSet(
-        Swatch(None, "mean", ACCENT), analysis.dataset, rows, None, dead_time_ms, stored
-    )
+    return SpikeSet(swatch, analysis.dataset, rows, template, dead_time_ms, stored)
 
 
 def _drawn(sets: Sequence[SpikeSet]) -> tuple[list[SpikeSet], str]:
@@ -179,9 +180,3 @@ def _drawn(sets: Sequence[SpikeSet]) -> tuple[list[SpikeSet], str]:
         return occupied, ""
     largest = sorted(occupied, key=lambda spikes: -len(spikes.rows))[:MAX_UNITS_DRAWN]
     return largest, f"the {MAX_UNITS_DRAWN} largest of {len(occupied):,} units"
-
-
-def _tidy(figure: Figure, sets: Sequence[SpikeSet]) -> Figure:
-    """A long legend would crowd out the chart, and the table of units has the same colours."""
-    figure["layout"]["showlegend"] &= len(sets) <= MAX_LEGEND
-    return figure

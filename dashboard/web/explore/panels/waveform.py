@@ -33,7 +33,7 @@ def _draw(analysis: Analysis, view: View) -> Drawn:
     if len(rows) == 1:
         return spike_charts.one_spike(analysis, int(rows[0]), view.rebuilt_from)
     figure, caption = spike_charts.waveforms(spike_charts.selection(analysis, view))
-    figure["data"].insert(0, anchor(0, 0) | {"showlegend": False})
+    figure["data"].insert(0, anchor(0, 0))
     return figure, caption
 
 
