@@ -65,7 +65,7 @@ def figure(
             if chart == SCREE
             else _main_chart(result, asked, select)
         )
-    image = render(drawn, _ending(path), **vars(paper))
+    image = render(drawn, _ending(path), paper)
     if _ending(path) != "svg" and (problem := shortfall(drawn)):
         warnings.warn(problem, stacklevel=2)
     with folders.writing(path), replacing(path) as file:

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dashboard.charts import raster, style
+from dashboard.charts import style
 from dashboard.charts.colouring import SYMBOLS, Colouring, Swatch
+from dashboard.charts.raster import Pixels
 from dashboard.charts.style import COLOURSCALE, GREY, Figure, Trace, axis, compact, figure, text
 from dashboard.core.density import Grid, Range
 
+# A pixel is a point's size, so fewer points get fewer and larger pixels.
+SIDE_PIXELS, SIDE_PER_ROOT_POINT = (260, 640), 1.7
 WIDEST_FRAME = 1.3
 HOLLOW = "-open"
 # Plotly has few symbols in 3D, so the others borrow one of these.
@@ -36,13 +39,13 @@ class Cloud:
         return len(self.ids)
 
     @cached_property
-    def pixels(self) -> raster.Pixels:
+    def pixels(self) -> Pixels:
         ranges = self._widened()
         visible = self._count_within(ranges)
-        side = np.clip(raster.SIDE_PER_ROOT_POINT * np.sqrt(visible), *raster.SIDE_PIXELS)
+        side = np.clip(SIDE_PER_ROOT_POINT * np.sqrt(visible), *SIDE_PIXELS)
         widths = np.ptp(ranges, axis=1) if self.equal_scales else np.ones(2)
         grid = Grid(ranges, tuple(max(2, round(side * width / widths.max())) for width in widths))
-        return raster.Pixels(grid, grid.cells(*self.coordinates), self.colouring)
+        return Pixels(grid, grid.cells(*self.coordinates), self.colouring)
 
     @cached_property
     def outside(self) -> int:
@@ -86,9 +89,9 @@ class Cloud:
         }
 
     def _symbols(self, rows: np.ndarray, swatch: Swatch) -> str | list[str]:
-        symbols = [swatch.symbol] * len(rows)
         if swatch.symbol.endswith(HOLLOW) or not len(rows):
             return swatch.symbol
+        symbols = [swatch.symbol] * len(rows)
         if self.shaping:
             symbols = [self.shaping.swatches[code].symbol for code in self.shaping.codes[rows]]
         if self.projected is not None:

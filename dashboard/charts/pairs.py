@@ -1,6 +1,5 @@
 """A grid of the leading components, each against each."""
 
-from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
@@ -16,18 +15,17 @@ Pair = tuple[int, int]
 
 def pair_at(reference: str | None, n_components: int) -> Pair | None:
     """Return the components of the cell that has this x axis, such as "x3"."""
-    cells = enumerate(_pairs(n_components))
-    return {f"x{_suffix(cell)}": pair for cell, pair in cells}.get(reference or "")
+    pairs = enumerate(cells(n_components))
+    return {f"x{_suffix(cell)}": pair for cell, pair in pairs}.get(reference or "")
 
 
-def pairs_grid(
-    cloud_of: Callable[[Pair], Cloud], n_components: int, mask: np.ndarray | None
-) -> Figure:
-    if not (pairs := _pairs(n_components)):
+def pairs_grid(clouds: list[Cloud], n_components: int, mask: np.ndarray | None) -> Figure:
+    """Draw a cloud in each of the `cells`."""
+    if not (pairs := cells(n_components)):
         return message("There is only one component, so there are no pairs.")
     side, grid = pairs[-1][0], figure([], images=[])
     for cell, (x, y) in enumerate(pairs):
-        one, suffix = scatter(cloud_of((x, y)), mask, MAX_MARKERS), _suffix(cell)
+        one, suffix = scatter(clouds[cell], mask, MAX_MARKERS), _suffix(cell)
         layout, across, up = one["layout"], f"x{suffix}", f"y{suffix}"
         grid["data"] += [_placed(trace, across, up, named=not cell) for trace in one["data"]]
         pictures = layout.get("images", [])
@@ -39,7 +37,7 @@ def pairs_grid(
     return grid
 
 
-def _pairs(n_components: int) -> list[Pair]:
+def cells(n_components: int) -> list[Pair]:
     return list(combinations(range(1, min(n_components, MAX_COMPONENTS) + 1), 2))
 
 

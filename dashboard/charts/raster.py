@@ -12,8 +12,6 @@ from dashboard.charts.colouring import Colouring
 from dashboard.charts.style import Figure, along_ramp, rgb
 from dashboard.core.density import Grid
 
-# A pixel is a point's size, so fewer points get fewer and larger pixels.
-SIDE_PIXELS, SIDE_PER_ROOT_POINT = (260, 640), 1.7
 LONE_POINT_OPACITY = 0.55
 PNG_PREFIX = "data:image/png;base64,"
 

@@ -75,7 +75,7 @@ def isi_histogram(
     traces, hover = [], {"hovertemplate": "%{x:.3g} ms: %{y:,.4~r}<extra></extra>"}
     for swatch, intervals in intervals_ms:
         counts = np.histogram(intervals, bins, (0, longest_ms))[0]
-        heights = counts * (100 / max(len(intervals), 1) if several else 1)
+        heights = counts * (100 / len(intervals) if several else 1)
         name = style.text(swatch.name)
         traces.append(style.steps(edges, heights, swatch.colour, 1.2, fill, name=name, **hover))
     blind_ms = dead_time_ms or 0

@@ -79,7 +79,7 @@ def write_report(report: Report, kind: str, file: IO[bytes], paper: Paper) -> No
     if kind not in KINDS:
         raise EigenlensError(f"A report is saved as .html or .zip, not as .{kind}.")
     if kind == "html":
-        file.write(_page(report, render(report.figure, "svg", **vars(paper))))
+        file.write(_page(report, render(report.figure, "svg", paper)))
         return
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in _members(report, paper):

@@ -15,7 +15,6 @@ from dashboard.charts.export.points import sharpened
 from dashboard.charts.named import day_charts, genome, placements, score_charts, spike_charts
 from dashboard.charts.named.spike_charts import Drawn
 from dashboard.charts.scatter import scatter
-from dashboard.charts.style import Figure
 from dashboard.core.dataset import UNIT
 from dashboard.core.wording import joined
 from dashboard.errors import EigenlensError
@@ -30,11 +29,9 @@ def standard_figure(result: Analysis | Matches, view: View) -> PanelFigure:
         return _days(result, view.neuron)
     view = view.but(chart="scatter", selection=None)
     if result.reference is None:
-        return (
-            _electrode(result, view)
-            if result.dataset.snippets
-            else _population(result, view, partial(_scores, result))
-        )
+        if result.dataset.snippets:
+            return _electrode(result, view)
+        return _population(result, view, partial(_scores, result))
     names = result.reference.name or "Reference", result.name or "New data"
     if names[0] == names[1]:
         names = f"{names[0]} (1)", f"{names[1]} (2)"
@@ -56,18 +53,17 @@ def _population(analysis: Analysis, view: View, scores: Callable[[View], Subfigu
 def _electrode(analysis: Analysis, view: View) -> PanelFigure:
     spikes = spike_charts.selection(analysis, view)
     top = (_scores(analysis, view), _titled("Waveforms.", spike_charts.waveforms(spikes)))
-    timing = _possible(
-        lambda: _titled("Interspike intervals.", spike_charts.intervals(spikes, view)),
-        lambda: _titled(
-            "Correlograms, each to its own scale.",
-            spike_charts.correlograms(analysis, view, MAX_CORRELATED),
-        ),
-        lambda: _drift(analysis),
-    )
-    below = (
-        *(replace(one, figure=_without_legend(one.figure)) for one in timing),
-        _scree(analysis),
-    )
+    timing = []
+    # Panels that the data does not allow are left out, as a file without times has no intervals.
+    with suppress(EigenlensError):
+        timing.append(_titled("Interspike intervals.", spike_charts.intervals(spikes, view)))
+    with suppress(EigenlensError):
+        grid = spike_charts.correlograms(analysis, view, MAX_CORRELATED)
+        timing.append(_titled("Correlograms, each to its own scale.", grid))
+    if analysis.dataset.times_s is not None:
+        drift = spike_charts.timeline(analysis, 1)
+        timing.append(Subfigure(sharpened(scatter(drift), [drift]), "PC1 against time."))
+    below = (*map(_without_legend, timing), _scree(analysis))
     rows = [Row(below, SMALL if timing else 0.25)]
     if len(below) > 3:
         rows = [Row(below[:2], 0.6), Row(below[2:], 0.5)]
@@ -83,7 +79,7 @@ def _side_by_side(both: Comparison, view: View) -> PanelFigure:
         caption += " Each has its own unit numbers."
     top = (
         replace(left, title=one),
-        Subfigure(right.figure, f"{other}, projected", caption),
+        Subfigure(right.figure, caption, f"{other}, projected"),
         _titled("Both on the same axes.", day_charts.both_densities(both, view, ranges)),
     )
     waveforms = [
@@ -92,7 +88,7 @@ def _side_by_side(both: Comparison, view: View) -> PanelFigure:
         if side.dataset.snippets
     ]
     bars = shares(both.names, [side.outcome.projection.fractions for side in sides])
-    below = (*waveforms, Subfigure(bars, "", "The share of each one's variance on each axis."))
+    below = (*waveforms, Subfigure(bars, "The share of each one's variance on each axis."))
     return PanelFigure((Row(top, 0.95), Row(below, SMALL if waveforms else 0.22)))
 
 
@@ -103,56 +99,42 @@ def _days(matches: Matches, asked: int | None) -> PanelFigure:
         last = matches.neurons["neuron"].max()
         raise EigenlensError(f"There is no neuron {asked}; the last is {last}.")
     seen = presence(matches.neurons, len(matches.names), neuron)
-    top = [
-        Subfigure(seen, "", f"The days on which each neuron was seen; neuron {neuron} is marked.")
-    ]
+    caption = f"The days on which each neuron was seen; neuron {neuron} is marked."
+    top = [Subfigure(seen, caption)]
     if len(matches.matches):
         caption = "The probability of being one neuron, for all pairs of units that were compared."
-        top.append(Subfigure(probabilities(matches.matches), "", caption))
-
-    def closely(title: str, draw: Callable[..., Drawn]) -> Subfigure:
-        return _titled(
-            f"{title} of neuron {neuron}.", draw(matches, matches.rows_of_neuron(neuron))
-        )
-
-    first, *others = _possible(*(partial(closely, *one) for one in day_charts.OF_UNITS.values()))
-    below = Row((replace(first, title=f"Neuron {neuron}"), *others), 0.85, one_legend=True)
+        top.append(Subfigure(probabilities(matches.matches), caption))
+    rows, close = matches.rows_of_neuron(neuron), []
+    for title, draw in day_charts.OF_UNITS.values():
+        with suppress(EigenlensError):
+            close.append(_titled(f"{title} of neuron {neuron}.", draw(matches, rows)))
+    below = Row((replace(close[0], title=f"Neuron {neuron}"), *close[1:]), 0.85, one_legend=True)
     return PanelFigure((Row(tuple(top), 0.33 * len(top)), below))
 
 
 def _titled(subject: str, drawn: Drawn, title: str = "") -> Subfigure:
-    return Subfigure(drawn[0], title, joined(subject, drawn[1]))
-
-
-def _possible(*drawings: Callable[[], Subfigure]) -> list[Subfigure]:
-    """Leave out the panels that the data does not allow, as a file without times has no ISIs."""
-    panels = []
-    for draw in drawings:
-        with suppress(EigenlensError):
-            panels.append(draw())
-    return panels
+    return Subfigure(drawn[0], joined(subject, drawn[1]), title)
 
 
 def _scores(analysis: Analysis, view: View, ranges: Ranges | None = None) -> Subfigure:
     dataset, colour = analysis.dataset, view.colour_of(analysis)
     caption = f"Scores of {dataset.kind.counted(len(dataset))} on PC{view.x} and PC{view.y}"
     caption += f", coloured by {colour}." if colour else "."
-    if outside := score_charts.cloud(analysis, view, ranges).outside:
-        caption += f" {outside:,} lie outside the frame."
+    cloud = score_charts.cloud(analysis, view, ranges)
+    if cloud.outside:
+        caption += f" {cloud.outside:,} lie outside the frame."
     if hidden := len(analysis.whole.dataset) - len(dataset):
         caption += f" No panel shows the {dataset.kind.counted(hidden)} left out of the fit."
-    return Subfigure(score_charts.cloud_chart(analysis, view, ranges=ranges), "", caption)
+    figure = score_charts.main_chart(analysis, view, None, ranges)
+    return Subfigure(sharpened(figure, [cloud]), caption)
 
 
 def _placed(both: Comparison, view: View) -> Subfigure:
     figure, bars = placements.chart(both, view)
-    new, panel = (
-        side.dataset.kind.counted(len(side.dataset)) for side in (both.projected, both.reference)
-    )
-    figure = sharpened(figure, partial(score_charts.cloud_on, both.reference, view, None))
-    return _titled(
-        f"{new} projected onto a panel of {panel}, on PC{view.x} and PC{view.y}.", (figure, bars)
-    )
+    new, panel = both.projected.dataset, both.reference.dataset
+    subject = f"{new.kind.counted(len(new))} projected onto a panel of"
+    subject += f" {panel.kind.counted(len(panel))}, on PC{view.x} and PC{view.y}."
+    return _titled(subject, (sharpened(figure, score_charts.clouds(both.reference, view)), bars))
 
 
 def _scree(analysis: Analysis) -> Subfigure:
@@ -160,22 +142,16 @@ def _scree(analysis: Analysis) -> Subfigure:
     caption = "Each component's share of the total variance."
     if figure["layout"].get("shapes"):
         caption += " Noise reaches the dotted line."
-    return Subfigure(_without_legend(figure), "", caption)
+    return _without_legend(Subfigure(figure, caption))
 
 
 def _loadings(analysis: Analysis, number: int) -> Subfigure:
     along = " along the genome" if genome.has_positions(analysis) else ""
     figure = genome.loadings_chart(analysis, number, for_screen=False)
-    return Subfigure(figure, "", f"Loadings of PC{number}{along}.")
+    return Subfigure(figure, f"Loadings of PC{number}{along}.")
 
 
-def _drift(analysis: Analysis) -> Subfigure:
-    if analysis.dataset.times_s is None:
-        raise EigenlensError("This file gives no spike times.")
-    cloud = spike_charts.timeline(analysis, 1)
-    return Subfigure(sharpened(scatter(cloud), lambda _: cloud), "", "PC1 against time.")
-
-
-def _without_legend(figure: Figure) -> Figure:
+def _without_legend(panel: Subfigure) -> Subfigure:
     """The first row's legend, or the titles of its axes, say it already."""
-    return figure | {"data": [trace | {"showlegend": False} for trace in figure["data"]]}
+    traces = [trace | {"showlegend": False} for trace in panel.figure["data"]]
+    return replace(panel, figure=panel.figure | {"data": traces})

@@ -1,9 +1,9 @@
 """What a page shows under a view, as the result that figures, reports and commands are made of."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from dashboard.charts.cloud import Cloud
 from dashboard.charts.export.paper import PanelFigure
 from dashboard.charts.export.points import sharpened
 from dashboard.charts.named import spike_charts
-from dashboard.charts.named.score_charts import cloud_on
+from dashboard.charts.named.score_charts import clouds
 from dashboard.charts.style import Figure
 from dashboard.reports import provenance
 from dashboard.reports.report import Report, report_of
@@ -31,7 +31,7 @@ from dashboard.server.matching import Matched
 EXPLORE, COMPARE = "explore", "compare"
 # The sections of Compare that are about a series of days, and not about two recordings.
 _OF_A_SERIES = ("pairs", "neurons")
-Points = tuple[Callable[[str], Cloud], np.ndarray | None]
+Points = tuple[list[Cloud], np.ndarray | None]
 
 
 @dataclass(frozen=True)
@@ -122,11 +122,11 @@ class Screen:
         if self.page == COMPARE:
             comparison = comparing.compare(self.lab, view)
             if name not in SIDES:
-                return partial(cloud_on, comparison.reference, view, ranges), None
+                return clouds(comparison.reference, view, ranges), None
             side, mask = comparison.side(name), comparison.masks(view)[name != "reference"]
-            return (partial(cloud_on, side, view, ranges), mask) if side else None
+            return (clouds(side, view, ranges), mask) if side else None
         analysis = self.lab.shown(view)
         mask = selecting.selected(analysis, view.selection)
         if name == "timeline":
-            return lambda _: spike_charts.timeline(analysis, view.measure), mask
-        return (partial(cloud_on, analysis, view, ranges), mask) if name == "scores" else None
+            return [spike_charts.timeline(analysis, view.measure)], mask
+        return (clouds(analysis, view, ranges), mask) if name == "scores" else None

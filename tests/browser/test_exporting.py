@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 import dashboard
-from dashboard.charts.raster import SIDE_PIXELS
+from dashboard.charts.cloud import SIDE_PIXELS
 from dashboard.genetics.simulate import Populations
 from dashboard.spikes.simulate import simulate_day
 from tests.browser.access import serious_violations

@@ -12,13 +12,13 @@ from pypdf import PdfReader
 
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import colour_by
-from dashboard.charts.export import render
 from dashboard.charts.export.fonts import shortfall
 from dashboard.charts.export.paper import PanelFigure
 from dashboard.charts.export.points import sharpened
 from dashboard.charts.scatter import scatter, scatter3d
 from dashboard.charts.style import axis, figure
 from dashboard.errors import EigenlensError
+from tests.charts.rendering import render
 
 RED, BLUE = "#ff0000", "#0000ff"
 NAMES = ["<b>bold</b>", "$x$ & $y$", "_hidden", "Sámi", "Ελλάς", "Саха", "a&amp;b"]
@@ -125,7 +125,7 @@ def test_a_legend_of_116_groups_lies_on_the_page_in_a_readable_size():
 
 def test_dense_points_become_a_picture_of_the_chosen_resolution_under_vector_axes():
     points = cloud(["a", "b"], 50_000)
-    chart = sharpened(scatter(points), lambda _: points)
+    chart = sharpened(scatter(points), [points])
     coarse, fine = (page(chart, width_mm=89, dpi=dpi) for dpi in (150, 600))
     assert fine.images[0].image.width == pytest.approx(4 * coarse.images[0].image.width, rel=0.02)
     assert "PC1" in fine.extract_text()

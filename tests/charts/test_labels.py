@@ -12,9 +12,9 @@ import dashboard
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import colour_by
 from dashboard.charts.density import surface
-from dashboard.charts.export import render
 from dashboard.charts.scatter import scatter3d
 from dashboard.charts.style import ACCENT, axis, curve, figure
+from tests.charts.rendering import render
 
 pytestmark = pytest.mark.filterwarnings("error:No font")
 FITS = ("genotypes", "table", "spikes", "tetrode")

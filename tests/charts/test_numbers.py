@@ -126,7 +126,7 @@ def test_a_large_cloud_has_each_row_once_though_some_are_projected():
     cloud = Cloud(
         list(points), ["PC1", "PC2"], ((0, 1),) * 2, groups, ids, projected=ids.values < 9
     )
-    table = numbers_of(sharpened(scatter(cloud), lambda _: cloud)).sort_values("label")
+    table = numbers_of(sharpened(scatter(cloud), [cloud])).sort_values("label")
     assert table["series"].tolist() == ["a", "b"] * 3000
     assert_close(table[["PC1", "PC2"]], points.T)
 

@@ -3,7 +3,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard.charts.days import presence
-from dashboard.charts.export import render
+from tests.charts.rendering import render
 
 NEURONS = pd.DataFrame(
     {"day": [1, 1, 2, 4, 4], "neuron": [1, 2, 2, 2, 3], "electrode": 1, "unit": 1}

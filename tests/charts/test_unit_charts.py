@@ -7,7 +7,6 @@ import pytest
 from PIL import Image
 
 from dashboard.charts.colouring import unit_swatch
-from dashboard.charts.export import render
 from dashboard.charts.raster import PNG_PREFIX
 from dashboard.charts.scatter import scatter
 from dashboard.charts.spike_times import correlogram_grid, firing_rates, isi_histogram, time_cloud
@@ -20,6 +19,7 @@ from dashboard.spikes.correlograms import correlograms
 from dashboard.spikes.dataset import waveform_dataset
 from dashboard.spikes.quality import leading_scores
 from dashboard.spikes.quality.amplitudes import peak_to_peak
+from tests.charts.rendering import render
 from tests.spikes.electrodes import awkward, only_times, simulated
 
 

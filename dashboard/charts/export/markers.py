@@ -46,7 +46,9 @@ class Markers:
         hollow = np.array([name.endswith(HOLLOW) for name in symbols])[which]
         faces = _faces(marker, count)
         edges = np.where(hollow[:, None], faces, colours(line.get("color", "#444444"), count))
-        opacity = _opacity(trace, count)
+        opacity = trace.get("opacity", 1)
+        if (chosen := trace.get("selectedpoints")) is not None:
+            opacity *= np.where(np.isin(np.arange(count), chosen), 1, FAINT)
         faces[:, 3] *= opacity * ~hollow
         edges[:, 3] *= opacity
         widths = np.resize(numbers(line.get("width", 0)), count)
@@ -115,13 +117,6 @@ def _faces(marker: dict[str, Any], count: int) -> np.ndarray:
     ramp = colour_map(marker["colorscale"])
     ramp = ramp.resampled(SHADES) if count > STAMPED_FROM else ramp
     return np.array(ramp((values - low) / (high - low or 1))).reshape(-1, 4)
-
-
-def _opacity(trace: Trace, count: int) -> np.ndarray:
-    shown = np.ones(count)
-    if (chosen := trace.get("selectedpoints")) is not None:
-        shown = np.where(np.isin(np.arange(count), chosen), 1, FAINT)
-    return shown * trace.get("opacity", 1)
 
 
 def _path(shape: str) -> Path:

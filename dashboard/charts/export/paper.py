@@ -35,8 +35,8 @@ class Paper:
 @dataclass(frozen=True)
 class Subfigure:
     figure: dict[str, Any]
-    title: str = ""
     caption: str = ""
+    title: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Puts a cloud's own points in the place of its screen picture, so that any resolution is sharp."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from dashboard.charts.cloud import Cloud
@@ -11,14 +9,11 @@ SIZE_PIXELS = (1.1, 3.2)
 OPACITY = 0.7
 
 
-def sharpened(
-    figure: Figure, cloud_on: Callable[[str], Cloud], mask: np.ndarray | None = None
-) -> Figure:
-    """`cloud_on` gives the cloud of an x axis, such as "x2". The traces still give the legend."""
+def sharpened(figure: Figure, clouds: list[Cloud], mask: np.ndarray | None = None) -> Figure:
+    """Take a cloud for each pair of axes that has a picture. The traces still give the legend."""
     pictures = figure["layout"].get("images") or ()
     subplots, layers = dict.fromkeys((one["xref"], one["yref"]) for one in pictures), []
-    for across, up in subplots:
-        cloud = cloud_on(across)
+    for (across, up), cloud in zip(subplots, clouds, strict=False):
         # A single selected row is ringed, and fades no others.
         chosen = np.ones(len(cloud), bool) if mask is None or mask.sum() == 1 else mask
         size = np.clip(28 * len(cloud) ** -0.25, *SIZE_PIXELS) * len(subplots) ** -0.25

@@ -31,11 +31,9 @@ def em(count: float = 1) -> float:
     return count * rcParams["font.size"] / 72
 
 
-def words(label: object) -> str:
-    """Users' text arrives escaped, so any tag that is left is a chart's own."""
-    marked = "" if label is None else str(label)
-    lines = (re.sub(r"<[^>]*>", "", line) for line in re.split(r"<br\s*/?>", marked))
-    return "\n".join(printable(html.unescape(line)) for line in lines)
+def words(label: str | None) -> str:
+    """Users' text arrives escaped."""
+    return printable(html.unescape(label or ""))
 
 
 def printable(text: str) -> str:

@@ -32,11 +32,9 @@ def both_densities(comparison: Comparison, view: View, ranges: Ranges | None) ->
     flat = view.but(chart="scatter")
     sides = comparison.reference, comparison.projected
     clouds = [score_charts.cloud(side, flat, ranges or comparison.ranges(flat)) for side in sides]
-    traces = []
-    for swatch, cloud in zip(days.swatches(comparison.names), clouds, strict=True):
-        traces += days.contours(swatch, cloud)
+    first, second = map(days.contours, days.swatches(comparison.names), clouds)
     legend = style.LEGEND_ABOVE | {"yanchor": "top", "itemclick": False}
-    figure = clouds[0].flat_figure(traces, showlegend=True, legend=legend)
+    figure = clouds[0].flat_figure([*first, *second], showlegend=True, legend=legend)
     shares = ", ".join(f"{share:.0%}" for share in reversed(days.ENCLOSED))
     return figure, f"Contours hold {shares} of each."
 

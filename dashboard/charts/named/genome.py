@@ -1,47 +1,80 @@
 """Loadings along the genome, the regions that are picked from them, and Fst."""
 
+from dataclasses import dataclass
+
+import numpy as np
 import pandas as pd
 
 from dashboard.analysis import groups
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
-from dashboard.charts.components import GenomeLayout, along_genome, by_column
-from dashboard.charts.style import Figure
+from dashboard.charts import style
+from dashboard.charts.components import by_column
+from dashboard.charts.style import Figure, Trace, axis
 from dashboard.core.caching import while_alive
 from dashboard.core.flags import Cause
 from dashboard.errors import EigenlensError
 from dashboard.genetics.contigs import in_regions
 
+# A screen shows the lowest and the highest loading of each of this many stretches.
+STRETCHES, MAX_CONTIG_TICKS, MAX_NAMED_CONTIGS = 700, 11, 60
+_CONTIG_COLOURS = (style.ACCENT, "#8fbfe0")
+_VARIANT_HEADINGS = {"Chromosome": "chromosome", "Position": "position", "Variant": "id"}
 _fst = while_alive(4)(groups.fst)
+
+
+@dataclass(frozen=True, eq=False)
+class GenomeLayout:
+    """Variants evenly spaced, contig after contig and by position."""
+
+    variants: pd.DataFrame
+    order: np.ndarray
+    contigs: np.ndarray  # numbered as they first appear, for each place
+    names: list[str]
 
 
 def loadings_chart(analysis: Analysis, component: int, for_screen: bool = True) -> Figure:
     model, number = analysis.outcome.model, min(component, len(analysis.names))
     assert model.features is not None
-    values, title = model.basis.components[:, number - 1], f"Loading on PC{number}"
+    loadings, title = model.basis.components[:, number - 1], f"Loading on PC{number}"
     if "chromosome" not in model.features:
-        return by_column(model.features["name"], values, title)
-    peak = peak_region(analysis, number)
-    marked = in_regions(model.features, peak) if peak else None
-    return along_genome(_layout(analysis), values, title, marked, for_screen)
+        return by_column(model.features["name"], loadings, title)
+    layout = _layout(analysis)
+    values = loadings[layout.order]
+    places = _extremes(values) if for_screen else np.arange(len(values))
+    shades = layout.contigs[places] % 2
+    if peak := peak_region(analysis, number):
+        shades[in_regions(layout.variants, peak)[layout.order[places]]] = 2
+    size, traces = float(np.clip(20 * len(places) ** -0.25, 1.3, 5)), []
+    for shade, colour in enumerate((*_CONTIG_COLOURS, style.WARNING)):
+        own = places[shades == shade]
+        trace = style.dots(own + 1, style.compact(values[own]), {"color": colour, "size": size})
+        if for_screen:
+            trace |= {"text": _labels(layout.variants.iloc[layout.order[own]]), "hoverinfo": "text"}
+        traces.append(trace)
+    if not for_screen:
+        variants = layout.variants.iloc[layout.order]
+        table = {heading: variants[name].tolist() for heading, name in _VARIANT_HEADINGS.items()}
+        traces = list(map(style.tabled, traces, [table | {title: values}, {}, {}]))
+    traces = [*map(_stems, traces), *traces] if len(places) < len(values) else traces
+    x = _contig_axis(layout) | {"showgrid": False, "range": [0, len(values) + 1]}
+    return style.panel(traces, xaxis=x, yaxis=axis(title), selectdirection="h")
 
 
 def peak_region(analysis: Analysis, component: int) -> str:
-    regions = (
-        f.subject for f in analysis.flags if (f.component, f.cause) == (component, Cause.REGION)
-    )
-    return next(regions, "")
+    peaks = (flag for flag in analysis.flags if flag.cause == Cause.REGION)
+    return next((flag.subject for flag in peaks if flag.component == component), "")
 
 
 def region_between(analysis: Analysis, ends: tuple[float, float]) -> str:
     """Return what lies between two places of the chart, as the option `exclude` takes it."""
-    variants = _layout(analysis).between(*ends)
+    layout = _layout(analysis)
+    places = np.arange(1, len(layout.order) + 1)
+    variants = layout.variants.iloc[layout.order[(places >= ends[0]) & (places <= ends[1])]]
     if not (variants["position"] > 0).all():
         raise EigenlensError("These variants have no positions, so they form no region.")
-    spans = variants.groupby("chromosome", observed=True, sort=False)["position"].agg(
-        ["min", "max"]
-    )
-    return ",".join(f"{contig}:{start}-{end}" for contig, start, end in spans.itertuples())
+    positions = variants.groupby("chromosome", observed=True, sort=False)["position"]
+    return ",".join(f"{contig}:{own.min()}-{own.max()}" for contig, own in positions)
 
 
 def without(analysis: Analysis, view: View, region: str) -> View:
@@ -65,5 +98,47 @@ def has_positions(analysis: Analysis) -> bool:
 
 @while_alive(4)
 def _layout(analysis: Analysis) -> GenomeLayout:
-    assert analysis.outcome.model.features is not None
-    return GenomeLayout.of(analysis.outcome.model.features)
+    variants = analysis.outcome.model.features
+    assert variants is not None
+    codes, names = pd.factorize(variants["chromosome"])
+    order = np.lexsort((variants["position"], codes))
+    return GenomeLayout(variants, order, codes[order], list(names))
+
+
+def _extremes(values: np.ndarray) -> np.ndarray:
+    width = -(-len(values) // STRETCHES)
+    rows = np.pad(values, (0, -len(values) % width), mode="edge").reshape(-1, width)
+    starts = width * np.arange(len(rows))
+    return np.union1d(starts + rows.argmin(axis=1), starts + rows.argmax(axis=1))
+
+
+def _stems(tips: Trace) -> Trace:
+    """Lines from zero stand for the variants that lie between the extremes."""
+    x = np.repeat(tips["x"], 3)
+    y = style.compact(np.outer(tips["y"], [0, 1, np.nan]).ravel())
+    return style.curve(x, y, tips["marker"]["color"], 1)
+
+
+def _labels(variants: pd.DataFrame) -> list[str]:
+    named = variants[["id", "chromosome", "position"]].itertuples()
+    return [
+        style.text(f"{name.strip('.')} {contig}:{at:,}" if at else name or f"variant {row + 1:,}")
+        for row, name, contig, at in named
+    ]
+
+
+def _contig_axis(layout: GenomeLayout) -> Figure:
+    if not 1 < len(layout.names) <= MAX_NAMED_CONTIGS:
+        return axis("Variant")
+    sizes = np.bincount(layout.contigs)
+    centres = np.cumsum(sizes) - sizes / 2
+    labels = [style.text(name).removeprefix("chr") for name in layout.names]
+    # Labels go to the first contig in each stretch that is wide enough for one.
+    room = sizes.sum() / MAX_CONTIG_TICKS * max(0.6, max(map(len, labels)) / 4)
+    shown, reached = [], -np.inf
+    for index, centre in enumerate(centres):
+        if centre - reached >= room:
+            shown.append(index)
+            reached = centre
+    names = [labels[index] for index in shown]
+    return axis("Chromosome", tickvals=centres[shown], ticktext=names, tickangle=0)

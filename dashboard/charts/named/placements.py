@@ -40,7 +40,7 @@ def nearest(comparison: Comparison, view: View, point: Sequence[float]) -> int:
 
 def chart(comparison: Comparison, view: View) -> tuple[Figure, str]:
     view, new = view.but(chart="scatter"), comparison.projected
-    reach = SDS_95 * np.transpose(columns(_errors(comparison), view.axes))
+    reach = SDS_95 * np.transpose(columns(new.errors[new.names].to_numpy(), view.axes))
     # A lone sample's bars should fit, but the worst of many must not shrink the picture.
     centres, typical = np.transpose(columns(new.coordinates, view.axes)), np.median(reach, axis=0)
     own = np.transpose([centres.min(axis=0) - 1.1 * typical, centres.max(axis=0) + 1.1 * typical])
@@ -49,7 +49,7 @@ def chart(comparison: Comparison, view: View) -> tuple[Figure, str]:
         for (low, high), wide in zip(comparison.ranges(view), own, strict=True)
     )
     clouds = [score_charts.cloud(side, view, ranges) for side in (comparison.reference, new)]
-    figure = over_reference(clouds[0], clouds[1], reach, "new samples", chosen(comparison, view))
+    figure = _over_reference(clouds[0], clouds[1], reach, chosen(comparison, view))
     caption = "Bars reach 1.96 standard errors each way."
     if len(centres) > MAX_ERROR_BARS:
         drawn = f"{MAX_MARKERS:,} samples are drawn and " if len(centres) > MAX_MARKERS else ""
@@ -61,11 +61,10 @@ def table(comparison: Comparison, components: list[str] | None = None) -> pd.Dat
     """Return `id`, `calls`, and each component with its standard error; all unless named."""
     new = comparison.projected
     found = {"id": new.dataset.ids, "calls": new.outcome.n_calls}
-    for name, scores, errors in zip(
-        new.names, new.coordinates.T, _errors(comparison).T, strict=True
-    ):
+    errors = new.errors
+    for index, name in enumerate(new.names):
         if components is None or name in components:
-            found |= {name: scores, f"{name} SE": errors}
+            found |= {name: new.coordinates[:, index], f"{name} SE": errors[name].to_numpy()}
     return pd.DataFrame(found)
 
 
@@ -77,14 +76,7 @@ def variant_counts(comparison: Comparison) -> dict[str, str]:
     return used | {fate[0].upper() + fate[1:]: f"{n:,}" for fate, n in matches.counts.items()}
 
 
-def _errors(comparison: Comparison) -> np.ndarray:
-    new = comparison.projected
-    return new.errors[new.names].to_numpy()
-
-
-def over_reference(
-    reference: Cloud, new: Cloud, reach: np.ndarray, name: str, chosen: int | None = None
-) -> Figure:
+def _over_reference(reference: Cloud, new: Cloud, reach: np.ndarray, chosen: int | None) -> Figure:
     """`reach` is (samples, 2): how far each error bar extends to either side."""
     figure, rows = scatter(reference), evenly(np.arange(len(new)), MAX_MARKERS)
     for trace in figure["data"]:
@@ -93,9 +85,8 @@ def over_reference(
     size = np.clip(24 * len(rows) ** -0.25, 4, 12)
     figure["data"].append(_bars(new, reach, evenly(rows, MAX_ERROR_BARS), translucent(INK, 0.7), 1))
     bars = {f"± {title}": compact(reach[rows, n]) for n, title in enumerate(reference.titles)}
-    figure["data"].append(
-        _diamonds(new, rows, DIAMOND_FILL, size, name) | {"meta": {"columns": bars}}
-    )
+    diamonds = _diamonds(new, rows, DIAMOND_FILL, size, "new samples")
+    figure["data"].append(diamonds | {"meta": {"columns": bars}})
     if chosen is not None:
         row = np.array([chosen])
         figure["data"] += [_bars(new, reach, row, WARNING, 2.5), _diamonds(new, row, WARNING, 14)]
@@ -113,8 +104,7 @@ def _diamonds(new: Cloud, rows: np.ndarray, fill: str, size: float, name: str = 
 def _bars(new: Cloud, reach: np.ndarray, rows: np.ndarray, colour: str, width: float) -> Trace:
     """Return all crosses as one line with gaps."""
     arms = np.array([[-1, 1, np.nan, 0, 0, np.nan], [0, 0, np.nan, -1, 1, np.nan]])
-    x, y = (
-        compact((values[rows, None] + reach[rows, index, None] * arms[index]).ravel())
-        for index, values in enumerate(new.coordinates)
-    )
+    centres = np.column_stack([values[rows] for values in new.coordinates])
+    crosses = centres[:, None] + reach[rows, None] * arms.T  # (samples, corners, 2)
+    x, y = compact(crosses.reshape(-1, 2).T)
     return curve(x, y, colour, width, showlegend=False)

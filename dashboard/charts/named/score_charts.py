@@ -1,6 +1,4 @@
-"""The charts of an analysis under a view, for the page and for files alike."""
-
-from functools import partial
+"""The charts of the scores and the scree plot, as a view asks for them."""
 
 import numpy as np
 
@@ -44,10 +42,10 @@ def cloud(analysis: Analysis, view: View, ranges: Ranges | None = None) -> Cloud
 
 
 def main_chart(
-    analysis: Analysis, view: View, mask: np.ndarray | None = None, ranges: Ranges | None = None
+    analysis: Analysis, view: View, mask: np.ndarray | None, ranges: Ranges | None = None
 ) -> Figure:
     if view.chart == "pairs":
-        return _pairs(analysis, view.but(scales="stretched"), mask)
+        return pairs.pairs_grid(clouds(analysis, view), len(analysis.names), mask)
     points = cloud(analysis, view, ranges)
     if view.chart in ("density", "surface"):
         draw = density.heat_map if view.chart == "density" else density.surface
@@ -65,22 +63,17 @@ def main_chart(
     return figure
 
 
-def cloud_chart(
-    analysis: Analysis,
-    view: View,
-    mask: np.ndarray | None = None,
-    ranges: Ranges | None = None,
-) -> Figure:
+def cloud_chart(analysis: Analysis, view: View, mask: np.ndarray | None) -> Figure:
     """Return the main chart with every point in it, where the page would send a picture."""
-    figure = main_chart(analysis, view, mask, ranges)
-    return sharpened(figure, partial(cloud_on, analysis, view, ranges), mask)
+    return sharpened(main_chart(analysis, view, mask), clouds(analysis, view), mask)
 
 
-def cloud_on(analysis: Analysis, view: View, ranges: Ranges | None, axis: str) -> Cloud:
-    """Return the points of the main chart, or of the cell of its grid that has this x axis."""
-    if view.chart == "pairs" and (pair := pairs.pair_at(axis, len(analysis.names))):
-        return cloud(analysis, view.but(x=pair[0], y=pair[1], scales="stretched"))
-    return cloud(analysis, view.but(chart="scatter"), ranges)
+def clouds(analysis: Analysis, view: View, ranges: Ranges | None = None) -> list[Cloud]:
+    """Return the points of the main chart in two dimensions, or of each cell of its grid."""
+    if view.chart != "pairs":
+        return [cloud(analysis, view.but(chart="scatter"), ranges)]
+    cells = pairs.cells(len(analysis.names))
+    return [cloud(analysis, view.but(x=x, y=y, scales="stretched")) for x, y in cells]
 
 
 def scree_chart(analysis: Analysis) -> Figure:
@@ -89,13 +82,6 @@ def scree_chart(analysis: Analysis) -> Figure:
     if verdict is None or verdict.structured is None or not analysis.outcome.samples:
         return scree(projection.fractions, ~projection.basis.resolved)
     return scree(projection.fractions, ~verdict.above_noise, verdict.noise_fraction)
-
-
-def _pairs(analysis: Analysis, view: View, mask: np.ndarray | None) -> Figure:
-    def cell(pair: pairs.Pair) -> Cloud:
-        return cloud(analysis, view.but(x=pair[0], y=pair[1]))
-
-    return pairs.pairs_grid(cell, len(analysis.names), mask)
 
 
 @while_alive(12)

@@ -53,7 +53,7 @@ def of_unit(analysis: Analysis, code: int, rows: np.ndarray | None = None) -> Sp
     rows = np.flatnonzero(selecting.unit_rows(analysis, (code,))) if rows is None else rows
     unit = analysis.sort.units.get(code) if analysis.is_editable else None
     template = unit.template.mean if unit and unit.template else None
-    return _spikes(analysis, rows, swatch_of(analysis, code), template, code)
+    return replace(_spikes(analysis, rows, swatch_of(analysis, code), code), template=template)
 
 
 def selection(analysis: Analysis, view: View) -> list[SpikeSet]:
@@ -66,8 +66,10 @@ def selection(analysis: Analysis, view: View) -> list[SpikeSet]:
     rows = selecting.selected_rows(analysis, rule)
     if isinstance(rule, TemplateMatch):
         proposal = selecting.proposal(analysis, rule.source)
-        return [_spikes(analysis, rows, unit_swatch(proposal.unit), proposal.mean, NO_UNIT)]
-    return [_spikes(analysis, rows, Swatch(None, "mean", ACCENT), None, NO_UNIT)]
+        return [
+            replace(_spikes(analysis, rows, unit_swatch(proposal.unit)), template=proposal.mean)
+        ]
+    return [_spikes(analysis, rows, Swatch(None, "mean", ACCENT))]
 
 
 def waveforms(sets: Sequence[SpikeSet]) -> Drawn:
@@ -164,12 +166,10 @@ def _rows_by_unit(analysis: Analysis) -> dict[int, np.ndarray]:
     return {code: rows for code, rows in groups.items() if code != NO_UNIT}
 
 
-def _spikes(
-    analysis: Analysis, rows: np.ndarray, swatch: Swatch, template: np.ndarray | None, code: int
-) -> SpikeSet:
+def _spikes(analysis: Analysis, rows: np.ndarray, swatch: Swatch, code: int = NO_UNIT) -> SpikeSet:
     stored = analysis.stored.shapes[code] if analysis.stored else None
     dead_time_ms = _dead_time_ms(analysis.as_read or analysis.whole.dataset)
-    return SpikeSet(swatch, analysis.dataset, rows, template, dead_time_ms, stored)
+    return SpikeSet(swatch, analysis.dataset, rows, dead_time_ms=dead_time_ms, stored=stored)
 
 
 def _drawn(sets: Sequence[SpikeSet]) -> tuple[list[SpikeSet], str]:

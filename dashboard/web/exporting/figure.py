@@ -75,7 +75,7 @@ def register(app: Dash, lab: Lab) -> None:
 
     def saved(asked: Asked, file_format: str, paper: Paper) -> Any:
         drawn = figure_of(asked)
-        image = render(drawn, file_format, **vars(paper))
+        image = render(drawn, file_format, paper)
         if file_format != "svg" and (problem := _shortfall(drawn)):
             notify(problem, problem=True)
         chart = asked.get("of", "figure")
@@ -139,7 +139,7 @@ def _paper(sizes: Any) -> Paper:
 
 def _preview(drawn: PanelFigure, paper: Paper) -> list[Any]:
     dpi = min(paper.dpi, round(PREVIEW_PIXELS * MM_PER_INCH / paper.width_mm))
-    png = render(drawn, "png", **vars(replace(paper, dpi=dpi)))
+    png = render(drawn, "png", replace(paper, dpi=dpi))
     width, height = Image.open(io.BytesIO(png)).size
     height_mm = paper.height_mm or paper.width_mm * height / width
     words = f"{paper.width_mm:g} × {height_mm:.0f} mm, with text of {paper.font_pt:g} pt. "
