@@ -26,6 +26,7 @@ WORKERS = 2
 # The page comes before any job, and any job before work that nobody waits for.
 JOB_NICENESS, CHORE_NICENESS = 10, 19
 FINISHED_JOBS_KEPT = 200
+OWN_FAULT = "Eigenlens ran into a fault of its own. The server's log has the details."
 _log = logging.getLogger(__name__)
 
 
@@ -66,9 +67,7 @@ class Job:
             case EigenlensError():
                 # Each raise would otherwise add its frames, and keep their arrays alive.
                 raise error.with_traceback(None)
-        raise JobFailed(
-            self.key, "Eigenlens ran into a fault of its own. The server's log has the details."
-        )
+        raise JobFailed(self.key, OWN_FAULT)
 
 
 class Jobs:

@@ -34,6 +34,7 @@ def create_app(settings: Settings) -> Dash:
         title="Eigenlens",
         update_title=None,
         suppress_callback_exceptions=True,
+        prevent_initial_callbacks=True,
         add_log_handler=False,
         enable_mcp=False,
         shared_storage=None,

@@ -15,15 +15,13 @@ from dashboard.server.lab import Lab
 from dashboard.server.overview import Tile
 from dashboard.web import dataset_controls, waiting, widgets
 from dashboard.web.explore import status_bar, undoing
-from dashboard.web.state import follow, go, notify, on_press, part
+from dashboard.web.state import follow, go, notify, on_press, part, stores
 
 # An address has room for the order of this many electrodes; the rest follow by number.
 MAX_QUEUE = 128
 
 
 def layout(lab: Lab, view: View) -> Any:
-    if not view.dataset:
-        return dataset_controls.empty_state("see its electrodes")
     view, request = view.unrefitted(alignment=None), lab.whole(view.dataset, view.recording)
     dataset = pipeline.part(request, lab)
     if not dataset.snippets:
@@ -41,7 +39,7 @@ def layout(lab: Lab, view: View) -> Any:
         head += _tools(lab, view, tiles, artefacts_in(dataset))
         body = html.Div([_tile(tile, view) for tile in tiles], className="tiles")
     toolbar = widgets.row(*head, class_name="card toolbar") if head else None
-    return html.Div([toolbar, body, *dataset_controls.stores(view)], className="array")
+    return html.Div([toolbar, body, *stores(view)], className="array")
 
 
 def register(app: Dash, lab: Lab) -> None:

@@ -74,7 +74,7 @@ def gesture_controls(analysis: Analysis, view: View) -> list[Any]:
 
 
 def register(app: Dash, lab: Lab) -> None:
-    @app.callback(Output(ZOOM, "data"), Input("reset-zoom", "n_clicks"), prevent_initial_call=True)
+    @app.callback(Output(ZOOM, "data"), Input("reset-zoom", "n_clicks"))
     def reset_zoom(_clicks: int) -> None:
         return None
 
@@ -82,12 +82,7 @@ def register(app: Dash, lab: Lab) -> None:
     def offer_reset(zoom: Any) -> str:
         return "block" if zoom else "none"
 
-    @on_view(
-        app,
-        [Output(part("tools", name), "hidden") for name in _APPLIES],
-        ("chart", "drag"),
-        prevent_initial_call=True,
-    )
+    @on_view(app, [Output(part("tools", name), "hidden") for name in _APPLIES], ("chart", "drag"))
     def show_tools(view: View) -> list[bool]:
         return [not applies(view) for applies in _APPLIES.values()]
 
@@ -96,13 +91,9 @@ def register(app: Dash, lab: Lab) -> None:
 
 def _register_selecting(app: Dash) -> None:
     fields = [part("circle", name) for name in _CIRCLE]
+    outputs = [Output(field, "value") for field in fields]
 
-    @on_view(
-        app,
-        [Output(field, "value") for field in fields],
-        ("selection",),
-        [Input(field, "value") for field in fields],
-    )
+    @on_view(app, outputs, ("base", "selection"), [Input(field, "value") for field in fields])
     def keep_circle(view: View, *typed: Any) -> list[Any]:
         """Typed numbers make a circle, and a drawn circle fills them in."""
         rule = view.selection

@@ -3,7 +3,7 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Dash, Input, State, ctx, dcc, html
+from dash import Dash, Input, State, ctx
 
 from dashboard.analysis.kinds import KINDS
 from dashboard.analysis.view import ALL_ELECTRODES, View
@@ -12,32 +12,13 @@ from dashboard.core.options import OPTIONS, Option, column_list, column_names
 from dashboard.readers.contract import Contents
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.state import (
-    BASE,
-    REVISION,
-    ROUTE,
-    SELECTION,
-    ZOOM,
-    control,
-    go,
-    on_view,
-    selection_data,
-)
+from dashboard.web.state import ROUTE, control, go, on_view
 
 # Filters have a dialog of their own.
 SIDEBAR_OPTIONS = [name for name, option in OPTIONS.items() if not option.is_filter]
 FIELDS = ("alignment", "recording", "electrode", "other", *SIDEBAR_OPTIONS)
 MAX_LISTED_COLUMNS = 5000
 _ALIGNMENTS = {"recorded": "As recorded", "refined": "Realign between samples"}
-
-
-def stores(view: View) -> list[dcc.Store]:
-    return [
-        dcc.Store(BASE, data=view.query()),
-        dcc.Store(SELECTION, data=selection_data(view)),
-        dcc.Store(REVISION, data=view.revision),
-        *(dcc.Store(name) for name in (ZOOM, "address")),
-    ]
 
 
 def switcher(lab: Lab, view: View) -> Any:
@@ -105,23 +86,18 @@ def _control(option: Option, dataset: Dataset, value: Any) -> Any:
     return widgets.number(control(option.name), value, label=option.label, **look)
 
 
-def empty_state(what: str) -> html.Div:
-    words = html.P(f"Open a dataset to {what}. Drop files here, or choose one in the library.")
-    return html.Div([words, widgets.link("Go to the library", "library")], className="obstacle")
-
-
 def register(app: Dash, lab: Lab) -> None:
-    @app.callback(Input("dataset", "value"), State(ROUTE, "data"), prevent_initial_call=True)
+    @app.callback(Input("dataset", "value"), State(ROUTE, "data"))
     def open_dataset(dataset: str | None, route: dict[str, str]) -> None:
         if dataset and dataset != View.from_query(route["query"]).dataset:
             go(f"explore{View(dataset=dataset).query()}", resume=True)
 
-    @on_view(app, [], (), [Input("columns", "value")], prevent_initial_call=True)
+    @on_view(app, [], (), [Input("columns", "value")])
     def leave_out_columns(view: View, names: list[str] | None) -> None:
         if (names or []) != column_names(view.exclude):
             go(f"explore{view.refitted(exclude=column_list(names or [])).query()}")
 
-    @on_view(app, [], FIELDS, [State(ROUTE, "data")], prevent_initial_call=True)
+    @on_view(app, [], FIELDS, [State(ROUTE, "data")])
     def open_analysis(view: View, route: dict[str, str]) -> None:
         if len(ctx.triggered) != 1 or not ctx.triggered_id:
             return
@@ -133,8 +109,6 @@ def register(app: Dash, lab: Lab) -> None:
         if field in ("recording", "electrode"):
             view = view.unrefitted()
         # An outline drawn on one set of axes means nothing on another.
-        keeps_axes = field == "components" or (field == "other" and view.selected_in == "reference")
-        go(
-            route["page"]
-            + (view if keeps_axes else view.but(selection=None, selected_in=None)).query()
-        )
+        if field != "components" and (field != "other" or view.selected_in != "reference"):
+            view = view.but(selection=None, selected_in=None)
+        go(route["page"] + view.query())

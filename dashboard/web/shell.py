@@ -8,18 +8,9 @@ from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html
 
 from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
-from dashboard.server.jobs import Waiting
+from dashboard.server.jobs import OWN_FAULT, Waiting
 from dashboard.server.lab import Lab
-from dashboard.web import (
-    array,
-    chart_tools,
-    dataset_controls,
-    exporting,
-    primer,
-    questions,
-    waiting,
-    widgets,
-)
+from dashboard.web import array, chart_tools, dataset_controls, exporting, primer, waiting, widgets
 from dashboard.web.compare import page as compare
 from dashboard.web.explore import page as explore
 from dashboard.web.library import page as library
@@ -32,6 +23,12 @@ PAGES = {
     "compare": compare,
     "primer": primer,
 }
+_NO_DATASET = "Open a dataset to {}. Drop files here, or choose one in the library."
+_USES = {
+    "explore": "explore it",
+    "array": "see its electrodes",
+    "compare": "compare it with another",
+}
 _THEME: Any = {
     "primaryColor": "blue",
     "primaryShade": 8,
@@ -43,10 +40,13 @@ _log = logging.getLogger(__name__)
 
 def install(app: Dash, lab: Lab) -> None:
     app.layout = _frame()
-    for module in (*PAGES.values(), chart_tools, exporting, questions, dataset_controls, waiting):
+    for module in (*PAGES.values(), chart_tools, exporting, dataset_controls, waiting):
         module.register(app, lab)
     app.clientside_callback(
-        ClientsideFunction("navigation", "go"), Output(ROUTE, "data"), Input(GO, "data")
+        ClientsideFunction("navigation", "go"),
+        Output(ROUTE, "data"),
+        Input(GO, "data"),
+        prevent_initial_call=False,
     )
     app.clientside_callback(ClientsideFunction("navigation", "note"), Input("address", "data"))
 
@@ -61,6 +61,8 @@ def install(app: Dash, lab: Lab) -> None:
         name = route["page"] if route["page"] in PAGES else "library"
         view = View.from_query(route["query"])
         try:
+            if name in _USES and not view.dataset:
+                raise EigenlensError(_NO_DATASET.format(_USES[name]))
             page = PAGES[name].layout(lab, view)
         except (Waiting, EigenlensError) as reason:
             page = waiting.obstacle(lab, reason, widgets.link("Go to the library", "library"))
@@ -72,13 +74,9 @@ def install(app: Dash, lab: Lab) -> None:
             exporting.buttons(lab, name, view),
         ]
 
-    drawing = [
-        field
-        for field in View.model_fields
-        if field not in (*dataset_controls.FIELDS, "revision", "reading")
-    ]
+    drawing = View.model_fields.keys() - {*dataset_controls.FIELDS, "revision", "reading"}
 
-    @on_view(app, Output("address", "data"), drawing, [State("address", "data")])
+    @on_view(app, Output("address", "data"), ("base", *sorted(drawing)), [State("address", "data")])
     def keep_address(view: View, last: dict[str, Any] | None) -> dict[str, Any]:
         step = bool(last and view.is_step_from(View.from_query(last["query"])))
         return {"query": view.query(), "step": step}
@@ -92,9 +90,7 @@ def report_error(error: Exception) -> Any:
         notify(str(error), problem=True)
     else:
         _log.error("A callback failed", exc_info=error)
-        notify(
-            "Eigenlens ran into a fault of its own. The server's log has the details.", problem=True
-        )
+        notify(OWN_FAULT, problem=True)
 
 
 def _frame() -> dmc.MantineProvider:
@@ -128,13 +124,8 @@ def _frame() -> dmc.MantineProvider:
 
 
 def _tabs(current: str, view: View) -> list[Any]:
-    query = view.but(job=None).query()
+    query, here = view.but(job=None).query(), {current: {"aria-current": "page"}}
     return [
-        widgets.link(
-            name.capitalize(),
-            name + query,
-            "carries-view",
-            **({"aria-current": "page"} if name == current else {}),
-        )
+        widgets.link(name.capitalize(), name + query, "carries-view", **here.get(name, {}))
         for name in PAGES
     ]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import parse_qsl
 
-from dash import ALL, Dash, Input, Output, State, ctx, set_props
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, set_props
 from dash.exceptions import PreventUpdate
 
 from dashboard.analysis.selecting import Rule
@@ -31,19 +31,16 @@ def part(name: str, of: Any) -> dict[str, Any]:
 
 
 def on_view(
-    app: Dash,
-    outputs: Any,
-    fields: Sequence[str] = (),
-    inputs: Sequence[Input | State] = (),
-    **settings: Any,
+    app: Dash, outputs: Any, fields: Sequence[str] = (), inputs: Sequence[Input | State] = ()
 ) -> Callable[[Callable[..., Any]], Any]:
     """Register `function(view, *inputs)` to run when these fields or inputs change.
 
-    The field `base` stands for a new page. `selection` changes with every edit of a sort too.
+    With the field `base`, it also runs when its outputs appear. `selection` changes with every
+    edit of a sort too.
     """
-    stores = {"base": [BASE], "revision": [REVISION], "selection": [SELECTION, REVISION]}
-    triggers = [Input(store, "data") for field in fields for store in stores.get(field, ())]
-    triggers += [Input(control(f), "value", allow_optional=True) for f in fields if f not in stores]
+    kept = {"base": [BASE], "revision": [REVISION], "selection": [SELECTION, REVISION]}
+    triggers = [Input(store, "data") for field in fields for store in kept.get(field, ())]
+    triggers += [Input(control(f), "value", allow_optional=True) for f in fields if f not in kept]
 
     def register(function: Callable[..., Any]) -> Any:
         def with_view(given: list[Any], _triggers: Any, state: list[Any]) -> Any:
@@ -57,17 +54,14 @@ def on_view(
         state = [State(store, "data") for store in (BASE, SELECTION, REVISION)]
         state += [State({"view": ALL}, "id"), State({"view": ALL}, "value")]
         grouped = {"given": list(inputs), "_triggers": triggers, "state": state}
-        return app.callback(output=outputs, inputs=grouped, **settings)(with_view)
+        later = "base" not in fields
+        return app.callback(output=outputs, inputs=grouped, prevent_initial_call=later)(with_view)
 
     return register
 
 
 def on_press(
-    app: Dash,
-    *sources: Any,
-    outputs: Any = (),
-    states: Sequence[State] = (),
-    with_view: bool = True,
+    app: Dash, *sources: Any, outputs: Any = (), states: Any = (), with_view: bool = True
 ) -> Callable[[Callable[..., Any]], Any]:
     """Register `function(view, *states)` to run when a button is pressed, or another Input fires.
 
@@ -83,24 +77,31 @@ def on_press(
             return function(*view, *given[len(view) + len(inputs) :])
 
         if with_view:
-            return on_view(app, outputs or [], (), [*inputs, *states], prevent_initial_call=True)(
-                if_pressed
-            )
-        return app.callback(*outputs, *inputs, *states, prevent_initial_call=True)(if_pressed)
+            return on_view(app, outputs, (), [*inputs, *states])(if_pressed)
+        return app.callback(output=outputs, inputs=[*inputs, *states])(if_pressed)
 
     return register
 
 
 def opens(app: Dash, button: str, dialog: str) -> None:
-    on_press(app, button, outputs=[Output(dialog, "opened")], with_view=False)(lambda: True)
+    on_press(app, button, outputs=Output(dialog, "opened"), with_view=False)(lambda: True)
 
 
-def selection_data(view: View) -> dict[str, Any]:
+def stores(view: View) -> list[dcc.Store]:
+    return [
+        dcc.Store(BASE, data=view.query()),
+        dcc.Store(SELECTION, data=_selection_data(view)),
+        dcc.Store(REVISION, data=view.revision),
+        *(dcc.Store(name) for name in (ZOOM, "address")),
+    ]
+
+
+def _selection_data(view: View) -> dict[str, Any]:
     return view.model_dump(mode="json", include={"selection", "selected_in"})
 
 
 def select(view: View, rule: Rule | None, side: str = "reference") -> None:
-    set_props(SELECTION, {"data": selection_data(view.but(selection=rule, selected_in=side))})
+    set_props(SELECTION, {"data": _selection_data(view.but(selection=rule, selected_in=side))})
 
 
 def go(address: str | None = None, replace: bool = False, resume: bool = False) -> None:

@@ -61,12 +61,13 @@ def progress(lab: Lab, job: Job, awaited: bool = True) -> html.Div:
 
 
 def register(app: Dash, lab: Lab) -> None:
+    questions.register(app, lab)
+
     @app.callback(
         Output(part("bar", MATCH), "value"),
         Output(part("stage", MATCH), "children"),
         Output(part("poll", MATCH), "max_intervals"),
         Input(part("poll", MATCH), "n_intervals"),
-        prevent_initial_call=True,
     )
     def follow(ticks: int | None) -> tuple[float, str, int]:
         """Each answer allows one more poll, as Dash drops an answer that a new poll overtakes."""

@@ -59,7 +59,6 @@ def register(app: Dash, lab: Lab) -> None:
     @app.callback(
         Output(control(NEURON), "value"),
         Input(part("graph", PRESENCE), "clickData"),
-        prevent_initial_call=True,
     )
     def choose_neuron(click: dict[str, Any] | None) -> Any:
         return str(click["points"][0]["customdata"]) if click else no_update

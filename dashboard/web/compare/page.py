@@ -10,9 +10,9 @@ from dashboard.errors import EigenlensError
 from dashboard.server import matching, series
 from dashboard.server.jobs import Waiting
 from dashboard.server.lab import Lab
-from dashboard.web import dataset_controls, waiting, widgets
+from dashboard.web import waiting, widgets
 from dashboard.web.compare import axes, choosing, neurons, pairs, samples, sorting
-from dashboard.web.state import BASE, go, on_view
+from dashboard.web.state import BASE, go, on_view, stores
 
 # Each has a NAME, a TITLE, `layout` and `register`. The first is shown unless another is chosen.
 SECTIONS: dict[str, tuple[Any, ...]] = {
@@ -22,8 +22,6 @@ SECTIONS: dict[str, tuple[Any, ...]] = {
 
 
 def layout(lab: Lab, view: View) -> Any:
-    if not view.dataset:
-        return dataset_controls.empty_state("compare it with another")
     days = series.of(lab, view)
     offered = {one.NAME: one for one in SECTIONS.get(days.reference.entry.kind, (axes,))}
     section = offered.get(view.section, next(iter(offered.values())))
@@ -42,14 +40,14 @@ def layout(lab: Lab, view: View) -> Any:
     except (Waiting, EigenlensError) as reason:
         tools, body = [], [html.Div(waiting.obstacle(lab, reason), className="card")]
     toolbar = widgets.row(*head, *tools, class_name="card toolbar")
-    return html.Div([toolbar, *body, *dataset_controls.stores(view)], className="comparison")
+    return html.Div([toolbar, *body, *stores(view)], className="comparison")
 
 
 def register(app: Dash, lab: Lab) -> None:
     for module in (axes, choosing, neurons, pairs, samples, sorting):
         module.register(app, lab)
 
-    @on_view(app, [], ("section",), [State(BASE, "data")], prevent_initial_call=True)
+    @on_view(app, [], ("section",), [State(BASE, "data")])
     def open_section(view: View, base: str) -> None:
         if view.section != View.from_query(base).section:
             go(f"compare{view.query()}")

@@ -97,9 +97,7 @@ def register(app: Dash, lab: Lab) -> None:
         selected = [no_update] * 2 if ctx.triggered_id == REVISION else [chosen, place]
         return [rows, *selected, matched.followed.summary, *idle]
 
-    @app.callback(
-        Output(control("pair"), "value"), Input(GRID, "selectedRows"), prevent_initial_call=True
-    )
+    @app.callback(Output(control("pair"), "value"), Input(GRID, "selectedRows"))
     def choose_pair(rows: list[dict[str, Any]] | None) -> Any:
         return rows[0][tables.KEY] if rows else no_update
 

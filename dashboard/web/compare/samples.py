@@ -70,13 +70,7 @@ def register(app: Dash, lab: Lab) -> None:
 
     picks = [main_chart.gesture(CHART), Input(GRID, "selectedRows")]
 
-    @on_view(
-        app,
-        [Output(GRID, "selectedRows"), Output(GRID, "scrollTo")],
-        (),
-        picks,
-        prevent_initial_call=True,
-    )
+    @on_view(app, [Output(GRID, "selectedRows"), Output(GRID, "scrollTo")], (), picks)
     def choose_sample(view: View, gesture: Any, rows: Any) -> list[Any]:
         if ctx.triggered_id == GRID:
             if rows and (point := Point(int(rows[0][tables.KEY]))) != view.selection:

@@ -32,15 +32,13 @@ from dashboard.web.explore import (
     units,
 )
 from dashboard.web.explore.redraw import MAIN
-from dashboard.web.state import control
+from dashboard.web.state import control, stores
 from dashboard.web.widgets import export_menu
 
 _OTHER_READING = "Edits made on another reading of this file are kept, and return with it: {}."
 
 
 def layout(lab: Lab, view: View) -> Any:
-    if not view.dataset:
-        return dataset_controls.empty_state("explore it")
     if view.selected_in != "reference":
         # Compare's selection is among the rows of the other dataset.
         view = view.but(selection=None, selected_in=None)
@@ -69,7 +67,7 @@ def layout(lab: Lab, view: View) -> Any:
             *redraw.stores(),
         ]
     sidebar = _sidebar(lab, source, contents, view, analysis)
-    return html.Div([sidebar, *middle, *dataset_controls.stores(view)], className="workbench")
+    return html.Div([sidebar, *middle, *stores(view)], className="workbench")
 
 
 def register(app: Dash, lab: Lab) -> None:

@@ -60,7 +60,7 @@ def register(app: Dash, lab: Lab) -> None:
         panel.register(app, lab)
     for slot in _OF_ROWS:
         outputs = [Output(part(name, slot), "children") for name in ("slot-head", "slot")]
-        on_view(app, outputs, (slot,), prevent_initial_call=True)(partial(_content, lab, slot=slot))
+        on_view(app, outputs, (slot,))(partial(_content, lab, slot=slot))
 
 
 def followers() -> list[Follower]:

@@ -49,7 +49,7 @@ def strip() -> html.Div:
 
 
 def register(app: Dash, lab: Lab) -> None:
-    @on_view(app, [], (), [Input(SLIDER, "value")], prevent_initial_call=True)
+    @on_view(app, [], (), [Input(SLIDER, "value")])
     def move_threshold(view: View, position: float | None) -> None:
         rule = view.selection
         if (

@@ -58,9 +58,7 @@ def register(app: Dash, lab: Lab) -> None:
         one = Group(UNIT, str(units[0])) if units else None
         select(view, Units(tuple(units)) if len(units) > 1 else one)
 
-    @on_view(
-        app, [], (), [Input({"describe": ALL, "unit": ALL}, "value")], prevent_initial_call=True
-    )
+    @on_view(app, [], (), [Input({"describe": ALL, "unit": ALL}, "value")])
     def describe(view: View, _texts: Any) -> None:
         if len(ctx.triggered) != 1 or not ctx.triggered_id:
             return

@@ -69,15 +69,9 @@ def register(app: Dash, lab: Lab) -> None:
     for module in (figure, share, command):
         module.register(app, lab)
     # A dialog is about the page that it was opened on.
-    app.clientside_callback(
-        "() => [false, false, false]",
-        [
-            Output(f"{name}-dialog", "opened", allow_duplicate=True)
-            for name in ("figure", "share", "command")
-        ],
-        Input(ROUTE, "data"),
-        prevent_initial_call=True,
-    )
+    names = ("figure-dialog", "share-dialog", "command-dialog")
+    opened = [Output(name, "opened", allow_duplicate=True) for name in names]
+    app.clientside_callback("() => [false, false, false]", opened, Input(ROUTE, "data"))
 
 
 def _file(label: str, name: str) -> dmc.MenuItem:

@@ -33,7 +33,6 @@ def register(app: Dash, lab: Lab) -> None:
         Output("command", "value"),
         Output("command-notes", "children"),
         Input(ASK, "data"),
-        prevent_initial_call=True,
     )
     def open_dialog(asked: Asked) -> list[Any]:
         script = script_of(Screen.asked(lab, asked))

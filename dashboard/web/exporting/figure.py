@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Dash, Input, Output, State, ctx, dcc, html, no_update
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
 from PIL import Image
 
 from dashboard.charts.export import render
@@ -24,7 +24,7 @@ from dashboard.errors import EigenlensError
 from dashboard.server.exporting import Screen
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.state import notify, part
+from dashboard.web.state import notify, on_press, part
 from dashboard.web.widgets import SAVE_FIGURE, SHAPE_FIGURE, Asked
 
 BUSY, FILE = "drawing", "figure-file"
@@ -82,9 +82,7 @@ def register(app: Dash, lab: Lab) -> None:
         name = Screen.asked(lab, asked).file_name(f"{chart}.{file_format}", chart)
         return dcc.send_bytes(image, name)
 
-    @app.callback(
-        Output(FILE, "data"), Input(SAVE_FIGURE, "data"), running=busy, prevent_initial_call=True
-    )
+    @app.callback(Output(FILE, "data"), Input(SAVE_FIGURE, "data"), running=busy)
     def save_at_once(asked: Asked) -> Any:
         return saved(asked, asked["format"], Paper())
 
@@ -94,7 +92,6 @@ def register(app: Dash, lab: Lab) -> None:
         State(SHAPE_FIGURE, "data"),
         [State(size, "value") for size in _SIZES],
         running=busy,
-        prevent_initial_call=True,
     )
     def save_as_shaped(*values: Any) -> Any:
         asked, *sizes = values[len(FORMATS) :]
@@ -105,23 +102,17 @@ def register(app: Dash, lab: Lab) -> None:
         Output("figure-dialog", "opened"),
         *(Output(name, "children", allow_duplicate=True) for name in ("preview", "preview-words")),
         Input(SHAPE_FIGURE, "data"),
-        prevent_initial_call=True,
     )
 
-    @app.callback(
-        Output(_SIZES[0], "value"),
-        [Input(part("preset", width), "n_clicks") for width in _COLUMNS.values()],
-        prevent_initial_call=True,
-    )
-    def take_preset(*clicks: int | None) -> Any:
-        return ctx.triggered_id["of"] if any(clicks) else no_update
+    @on_press(app, part("preset", ALL), outputs=Output(_SIZES[0], "value"), with_view=False)
+    def take_preset() -> float:
+        return ctx.triggered_id["of"]
 
     @app.callback(
         Output("preview", "children"),
         Output("preview-words", "children"),
         Input(SHAPE_FIGURE, "data"),
         [Input(size, "value") for size in _SIZES],
-        prevent_initial_call=True,
     )
     def preview(asked: Asked, *sizes: Any) -> list[Any]:
         try:

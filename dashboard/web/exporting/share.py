@@ -55,7 +55,6 @@ def register(app: Dash, lab: Lab) -> None:
         Output("share-link", "value"),
         Output("view-saving", "hidden"),
         Input(ASK, "data"),
-        prevent_initial_call=True,
     )
     def open_dialog(asked: Asked) -> list[Any]:
         known = Screen.asked(lab, asked).view.dataset in {
@@ -72,7 +71,6 @@ def register(app: Dash, lab: Lab) -> None:
         Input("view-name", "n_submit"),
         Input(part("forget", ALL), "n_clicks"),
         State("view-name", "value"),
-        prevent_initial_call=True,
     )
     def keep_views(
         asked: Asked, _clicks: Any, _enters: Any, removals: list[Any], name: str | None

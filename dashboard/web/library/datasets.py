@@ -51,7 +51,6 @@ def register(app: Dash, lab: Lab) -> None:
         Input("library-shelf", "value"),
         Input(CHANGED, "modified_timestamp"),
         State(ROUTE, "data"),
-        prevent_initial_call=True,
     )
     def show(words: str | None, shelf: str, _at: int, route: dict[str, str]) -> list[Any]:
         changed = f"{CHANGED}.modified_timestamp" in ctx.triggered_prop_ids

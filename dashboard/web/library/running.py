@@ -27,7 +27,6 @@ def register(app: Dash, lab: Lab) -> None:
         Input("look-for-jobs", "n_intervals"),
         State("jobs-shown", "data"),
         State(ROUTE, "data"),
-        prevent_initial_call=True,
     )
     def look(_ticks: int, shown: list[str], route: dict[str, str]) -> Any:
         keys, bars = _others(lab, View.from_query(route["query"]))

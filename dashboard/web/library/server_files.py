@@ -60,7 +60,6 @@ def register(app: Dash, lab: Lab) -> None:
         Output("server-places", "children"),
         Input(FOLDER, "data"),
         Input("server-filter", "value"),
-        prevent_initial_call=True,
     )
     def show(folder: dict[str, str] | None, words: str | None) -> list[Any]:
         if not folder:

@@ -84,6 +84,7 @@ def register(app: Dash) -> None:
         Input("correlation", "value"),
         Input("fresh", "checked"),
         Input("another", "n_clicks"),
+        prevent_initial_call=False,
     )
     def draw(correlation: float, with_fresh: bool | None, draws: int | None) -> list[Any]:
         found = examples.gaussian_cloud(float(np.clip(correlation, -_STRONGEST, _STRONGEST)))
@@ -101,8 +102,6 @@ def register(app: Dash) -> None:
             number(correlation),
         ]
 
-    @app.callback(
-        Output("fresh", "checked"), Input("another", "n_clicks"), prevent_initial_call=True
-    )
+    @app.callback(Output("fresh", "checked"), Input("another", "n_clicks"))
     def show_fresh(clicks: int | None) -> bool:
         return bool(clicks)

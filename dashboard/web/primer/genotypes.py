@@ -59,6 +59,7 @@ def register(app: Dash) -> None:
         [Output(name, "children") for name in _STEPS],
         Output("people", "figure"),
         Input(part("copies", ALL), "value"),
+        prevent_initial_call=False,
     )
     def work_through(typed: list[Any]) -> list[Any]:
         copies = [value if value in (0, 1, 2) else np.nan for value in typed]
@@ -75,11 +76,7 @@ def register(app: Dash) -> None:
             charts.people(found.fit.scores, basis.fractions, PEOPLE),
         ]
 
-    @app.callback(
-        Output(part("copies", ALL), "value"),
-        Input("start-again", "n_clicks"),
-        prevent_initial_call=True,
-    )
+    @app.callback(Output(part("copies", ALL), "value"), Input("start-again", "n_clicks"))
     def start_again(_clicks: int) -> list[int]:
         return np.ravel(GENOTYPES).tolist()
 

@@ -60,7 +60,7 @@ class _Loadings(Panel):
         super().register(app, lab)
         gesture = part("gesture", self.name)
 
-        @on_view(app, Output("region", "value"), ("component",), [Input(gesture, "data")])
+        @on_view(app, Output("region", "value"), ("base", "component"), [Input(gesture, "data")])
         def offer_region(view: View, dragged: dict[str, Any] | None) -> Any:
             if ctx.triggered_id != gesture:
                 return genome.peak_region(lab.shown(view), view.component)

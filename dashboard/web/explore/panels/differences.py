@@ -39,7 +39,7 @@ class Contrast:
     def register(self, app: Dash, lab: Lab) -> None:
         outputs = [Output(control("against"), name) for name in ("data", "value")]
 
-        @on_view(app, outputs, ("colour", "revision"), prevent_initial_call=True)
+        @on_view(app, outputs, ("colour", "revision"))
         def offer_rivals(view: View) -> list[Any]:
             options = _rivals(lab.shown(view), view)
             return [widgets.select_data(options), no_update if view.against in options else _REST]
