@@ -47,9 +47,8 @@ def register(app: Dash, lab: Lab) -> None:
     def act(view: View) -> None:
         request, action = lab.whole(view.dataset, view.recording), ctx.triggered_id["of"]
         if action == "sort":
-            job = lab.start(
-                "Sorting all electrodes", auto_sorting.sort_automatically, request, True
-            )
+            title = "Sorting all electrodes"
+            job = lab.start(title, auto_sorting.sort_automatically, request, True)
             follow(job, "array", view)
         else:
             count = len(auto_sorting.undo_redo(request, lab, action))
@@ -67,12 +66,7 @@ def _tools(lab: Lab, view: View, tiles: tuple[Tile, ...], artefacts: str) -> lis
         widgets.button("Sort all electrodes", part("array", "sort"), "filled", hint=hint),
         *undoing.of_sorts(lab, request, "array"),
         html.Span(words, role="status", className="spacer"),
-        widgets.link(
-            "Review in this order",
-            _address(tiles[0], view),
-            "download-link",
-            **widgets.data(key="n"),
-        ),
+        widgets.link_button("Review in this order", _address(tiles[0], view), "n"),
         status_bar.unit_downloads(),
     ]
 
@@ -85,14 +79,11 @@ def _tile(tile: Tile, view: View) -> Any:
     about = f"{counted(tile.units, 'unit')} · {counted(tile.spikes, 'spike')}"
     pictures = zip(tile.pictures, ("PC1 against PC2", "Mean waveforms"), strict=True)
     verdict = "Graded" if tile.graded else tile.reasons[0] if tile.reasons else "No concerns"
+    name = html.Strong(f"Electrode {tile.electrode}")
+    doubtful = tile.reasons and tile.units and not tile.graded
     content = [
-        widgets.row(
-            html.Strong(f"Electrode {tile.electrode}"), html.Span(about, className="muted")
-        ),
+        widgets.row(name, html.Span(about, className="muted")),
         widgets.row(*(html.Img(src=source, alt=words) for source, words in pictures)),
-        html.Span(
-            verdict,
-            className="concern" if tile.reasons and tile.units and not tile.graded else "muted",
-        ),
+        html.Span(verdict, className="concern" if doubtful else "muted"),
     ]
     return widgets.link(content, _address(tile, view), "card tile", title="\n".join(tile.reasons))

@@ -21,6 +21,8 @@ _CHARTS = {
     "pairs": "Pairs",
 }
 _DRAGS = {"lasso": "Lasso", "select": "Box", "drawcircle": "Circle", "pan": "Pan"}
+_CLICKS = {"cluster": "Cluster", "point": "Point"}
+_COUNTS = {"linear": "Linear", "log": "Log"}
 _CIRCLE = {"x": "Centre x", "y": "Centre y", "radius": "Radius"}
 # Which tools apply, by the name of their group in the toolbar.
 _APPLIES = {
@@ -43,9 +45,7 @@ def chart_controls(analysis: Analysis, view: View) -> list[Any]:
 
 
 def gesture_controls(analysis: Analysis, view: View) -> list[Any]:
-    clicks = widgets.segments(
-        "click", {"cluster": "Cluster", "point": "Point"}, view.click, "A click picks"
-    )
+    clicks = widgets.segments("click", _CLICKS, view.click, "A click picks")
     drags = widgets.segments("drag", _DRAGS, view.drag, "Dragging draws")
     circle = [
         widgets.inline(label, widgets.number(part("circle", name), None, w=62))
@@ -61,15 +61,13 @@ def gesture_controls(analysis: Analysis, view: View) -> list[Any]:
         hideControls=False,
         placeholder=str(score_charts.default_bins(analysis)),
     )
-    counts = widgets.segments(
-        "counts", {"linear": "Linear", "log": "Log"}, view.counts, "Scale of counts"
-    )
+    counts = widgets.segments("counts", _COUNTS, view.counts, "Scale of counts")
     return [
         widgets.row(html.Span("Click", className="muted"), clicks),
         _tools("drag", view, html.Span("Drag", className="muted"), drags),
         _tools("circle", view, *circle),
         _tools("bins", view, widgets.inline("Bins", bins), counts),
-        widgets.button("Reset zoom", "reset-zoom", display="none", **widgets.data(key="0")),
+        widgets.button("Reset zoom", "reset-zoom", key="0", display="none"),
     ]
 
 

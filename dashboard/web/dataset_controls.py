@@ -18,6 +18,7 @@ from dashboard.web.state import ROUTE, control, go, on_view
 SIDEBAR_OPTIONS = [name for name, option in OPTIONS.items() if not option.is_filter]
 FIELDS = ("alignment", "recording", "electrode", "other", *SIDEBAR_OPTIONS)
 MAX_LISTED_COLUMNS = 5000
+_YES_OR_NO = {False: "No", True: "Yes"}
 _ALIGNMENTS = {"recorded": "As recorded", "refined": "Realign between samples"}
 
 
@@ -28,7 +29,7 @@ def switcher(lab: Lab, view: View) -> Any:
     }
     current = view.dataset if view.dataset in names else None
     look = {"placeholder": "Open a dataset", "w": 280, "disabled": not names}
-    return widgets.dropdown("dataset", names, current, **look, **widgets.named("Dataset"))
+    return widgets.dropdown("dataset", names, current, "Dataset", **look)
 
 
 def recording_control(contents: Contents, view: View) -> list[Any]:
@@ -71,9 +72,7 @@ def fit_controls(dataset: Dataset, view: View) -> list[Any]:
 
 
 def _control(option: Option, dataset: Dataset, value: Any) -> Any:
-    choices: dict[Any, str] = (
-        {False: "No", True: "Yes"} if option.value_type is bool else option.choices
-    )
+    choices: dict[Any, str] = _YES_OR_NO if option.value_type is bool else option.choices
     if option.name == "scale":
         # The usual scaling goes unnamed, as naming it would ask for the same fit under another key.
         usual, *others = KINDS[dataset.kind].scales
@@ -82,8 +81,8 @@ def _control(option: Option, dataset: Dataset, value: Any) -> Any:
     if choices:
         return widgets.choice(option.name, choices, value, label=option.label)
     low, high = option.limits or (None, None)
-    look = {"min": low, "max": high, "allowDecimal": option.value_type is float, "debounce": True}
-    return widgets.number(control(option.name), value, label=option.label, **look)
+    look: Any = {"min": low, "max": high, "allowDecimal": option.value_type is float}
+    return widgets.number(control(option.name), value, label=option.label, debounce=True, **look)
 
 
 def register(app: Dash, lab: Lab) -> None:
@@ -109,6 +108,6 @@ def register(app: Dash, lab: Lab) -> None:
         if field in ("recording", "electrode"):
             view = view.unrefitted()
         # An outline drawn on one set of axes means nothing on another.
-        if field != "components" and (field != "other" or view.selected_in != "reference"):
-            view = view.but(selection=None, selected_in=None)
+        keeps_axes = field == "components" or (field == "other" and view.selected_in == "reference")
+        view = view if keeps_axes else view.but(selection=None, selected_in=None)
         go(route["page"] + view.query())

@@ -17,23 +17,22 @@ from dashboard.web.state import ROUTE, go, on_press
 def ask(choice: Choice) -> html.Div:
     """Return the question with a preview of each answer."""
     answers = [_candidate(choice, candidate) for candidate in choice.candidates]
-    body = html.Div(answers or _typed(choice, "asked"), className="candidates")
+    body = html.Div(
+        answers or _typed(choice, "asked", name=choice.question), className="candidates"
+    )
     return html.Div([html.P(choice.question), body], className="question")
 
 
-def corrections(choices: tuple[Choice, ...], answered: bool) -> list[Any]:
+def corrections(choices: tuple[Choice, ...], entry: Entry) -> list[Any]:
     fields = [_field(choice) for choice in choices if len(choice.candidates) != 1]
-    return [*fields, forget_button()] if answered else fields
+    forget = widgets.button("Forget my answers", {"answer": "", "value": ""})
+    return [*fields, forget] if entry.answers else fields
 
 
 def ways_out(entry: Entry) -> list[Any]:
     """Return what gets a user past a reading that fails, or a question that does not fit."""
     kinds = Choice("kind", "Or read it as", tuple(Candidate(*kind) for kind in KIND_LABELS.items()))
-    return [_field(kinds), forget_button() if entry.answers else None]
-
-
-def forget_button() -> Any:
-    return widgets.button("Forget my answers", {"answer": "", "value": ""})
+    return corrections((kinds,), entry)
 
 
 def register(app: Dash, lab: Lab) -> None:
@@ -73,5 +72,5 @@ def _typed(choice: Choice, place: str, **more: Any) -> Any:
         min=0,
         debounce=True,
         placeholder="Type, then Enter",
-        **more or widgets.named(choice.question),
+        **more,
     )

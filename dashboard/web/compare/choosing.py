@@ -20,18 +20,15 @@ _ORDER = "Each day is matched with those after it. Your verdicts hold in any ser
 
 def controls(lab: Lab, days: Series, view: View, pairwise: bool) -> list[Any]:
     """A section that is `pairwise` shows two recordings, and the others the whole series."""
-    names = {day.id: day.name for day in days.choices}
+    names = {day.id: day.name for day in days.days}
+    look = {"className": "day-picker", "label": "Reference" if pairwise else "Axes of"}
     if not pairwise:
-        names = {day.id: day.name for day in days.days}
-        look = {"label": "Axes of", "className": "day-picker"}
         return [_chooser(days), widgets.dropdown(REFERENCE, names, days.reference.id, **look)]
-    if len({day.entry.id for day in days.choices}) == 1:
-        names |= {day.id: day.name for day in days.days}
+    known = {day.id: day.name for day in days.choices}
+    names = known | names if len({day.entry.id for day in days.choices}) == 1 else known
     others = {key: name for key, name in names.items() if key != days.reference.id}
     return [
-        widgets.dropdown(
-            REFERENCE, names, days.reference.id, label="Reference", className="day-picker"
-        ),
+        widgets.dropdown(REFERENCE, names, days.reference.id, **look),
         widgets.button("Swap", SWAP, hint="Make the other recording the reference"),
         widgets.choice("other", others, view.other, label="Compare with", className="day-picker"),
         *dataset_controls.electrode_control(lab, view, w=130),
@@ -82,6 +79,6 @@ def _chooser(days: Series) -> html.Div:
     )
     alike = widgets.button(f"All named like {days.reference.entry.name}", ALIKE)
     buttons = widgets.row(alike, widgets.button("Follow these days", APPLY, "filled"))
-    content = html.Div([buttons, field, html.P(_ORDER, className="muted")], className="series")
-    dialog = widgets.dialog(DIALOG, "The series of days", content, size="xl")
+    body = buttons, field, html.P(_ORDER, className="muted")
+    dialog = widgets.dialog(DIALOG, "The series of days", *body, class_name="series", size="xl")
     return html.Div([widgets.button(f"{len(days.days)} days: choose…", OPEN), dialog])

@@ -7,46 +7,32 @@ from dash import Dash, Input, Output, html, no_update
 from dashboard.analysis.following import Matches
 from dashboard.analysis.view import View
 from dashboard.charts.days import presence
-from dashboard.server import matching, series
+from dashboard.server import matching
 from dashboard.server.lab import Lab
-from dashboard.web import widgets
-from dashboard.web.compare import cards, sorting
-from dashboard.web.panel import chart_outputs
+from dashboard.web import chart_cards, widgets
+from dashboard.web.compare import cards
 from dashboard.web.state import control, on_view, part
 
 NAME, TITLE = "neurons", "Over the days"
 PRESENCE, NEURON = "presence", "neuron"
 
 
-def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
-    days = series.of(lab, view).days
-    if len(days) - len(unsorted := sorting.unsorted_among(lab, days)) < 2:
-        return [], [sorting.invitation(unsorted)]
-    matched = matching.matched(lab, view)
-    left = [
-        cards.chart(PRESENCE, "Who was present when", zoomable=True),
-        cards.about_series(matched),
-    ]
-    options = _options(matched.followed)
-    picker = widgets.choice(
-        NEURON,
-        options,
-        matched.followed.neuron_or_steadiest(view.neuron),
-        label="Neuron",
-        limit=200,
-    )
+def layout(matched: matching.Matched, view: View) -> list[Any]:
+    followed = matched.followed
+    chart = chart_cards.card(PRESENCE, "Who was present when", zoomable=True)
+    neuron = followed.neuron_or_steadiest(view.neuron)
+    picker = widgets.choice(NEURON, _options(followed), neuron, label="Neuron", limit=200)
     right = [widgets.row(picker, class_name="card toolbar"), *cards.of_units(NEURON)]
     status = cards.status_bar(
-        html.Span(matched.followed.summary, role="status"),
+        html.Span(followed.summary, role="status"),
         widgets.download("Neurons as CSV", "neurons.csv"),
         widgets.download("Matches as CSV", "matches.csv"),
     )
-    body = html.Div([html.Div(left), html.Div(right)], className="following")
-    return sorting.for_unsorted(unsorted), [body, status]
+    return [cards.halves([chart, cards.about_series(matched)], right), status]
 
 
 def register(app: Dash, lab: Lab) -> None:
-    @on_view(app, chart_outputs(PRESENCE) + cards.unit_outputs(NEURON), ("base", NEURON))
+    @on_view(app, chart_cards.outputs(PRESENCE) + cards.unit_outputs(NEURON), ("base", NEURON))
     def show_neuron(view: View) -> list[Any]:
         followed = matching.matched(lab, view).followed
         neuron = followed.neuron_or_steadiest(view.neuron)

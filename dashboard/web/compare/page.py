@@ -33,14 +33,23 @@ def layout(lab: Lab, view: View) -> Any:
     )
     titles = {name: one.TITLE for name, one in offered.items()}
     head = [widgets.segments("section", titles, section.NAME, "Section")] if len(titles) > 1 else []
-    head += choosing.controls(lab, days, view, pairwise=section in (axes, samples))
+    pairwise = section in (axes, samples)
+    head += choosing.controls(lab, days, view, pairwise)
     try:
         view = waiting.after_job(lab, view)
-        tools, body = section.layout(lab, view)
+        tools, body = section.layout(lab, view) if pairwise else _of_series(section, lab, view)
     except (Waiting, EigenlensError) as reason:
         tools, body = [], [html.Div(waiting.obstacle(lab, reason), className="card")]
     toolbar = widgets.row(*head, *tools, class_name="card toolbar")
     return html.Div([toolbar, *body, *stores(view)], className="comparison")
+
+
+def _of_series(section: Any, lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
+    days = series.of(lab, view).days
+    if len(days) - len(unsorted := sorting.unsorted_among(lab, days)) < 2:
+        return [], [sorting.invitation(unsorted)]
+    tools = [sorting.for_unsorted(unsorted)] if unsorted else []
+    return tools, section.layout(matching.matched(lab, view), view)
 
 
 def register(app: Dash, lab: Lab) -> None:

@@ -13,53 +13,50 @@ from dashboard.server.matching import LISTS, Matched
 from dashboard.spikes.matching import EVIDENCE, PAIR_KEY, VERDICTS
 from dashboard.spikes.matching.verdicts import EXPLANATION
 from dashboard.store.journal import StaleEdit, next_to
-from dashboard.web import widgets
-from dashboard.web.compare import cards, sorting, tables
+from dashboard.web import tables, widgets
+from dashboard.web.compare import cards
 from dashboard.web.explore import undoing
 from dashboard.web.state import REVISION, control, go, notify, on_press, on_view, part
+from dashboard.web.tables import column
 
 NAME, TITLE = "pairs", "Same neuron?"
 GRID, STATUS, HEADING, VERDICT, UNDOING = "pairs", "pairs-status", "pair", "verdict", "pair-undo"
+_PAIR_NAME = "Electrode {0}: unit {2} of day {1}, unit {4} of day {3}"  # of a PAIR_KEY
+_HINT = "Point at a column for its meaning. ↑ and ↓ step through the pairs."
 # No evidence warrants a bare 0% or 100%.
 _PROBABILITY = (
     "params.value > 0.999 ? '>99.9%' : params.value < 0.001 ? '<0.1%' "
     ": d3.format('.1%')(params.value)"
 )
 _COLUMNS = [
-    tables.column("electrode", "Electrode", "Only units on one electrode can be one neuron.", "d"),
-    tables.column("days", "Days", "The earlier and the later day.", sortable=False, minWidth=62),
-    tables.column(
+    column("electrode", "Electrode", "Only units on one electrode can be one neuron.", "d"),
+    column("days", "Days", "The earlier and the later day.", sortable=False, minWidth=62),
+    column(
         "units", "Units", "The unit's number on each of those days.", sortable=False, minWidth=76
     ),
-    tables.column(
+    column(
         "probability",
         "Probability",
         "That the two are one neuron, given the evidence and that a unit has one partner at most.",
         ".1%",
         valueFormatter={"function": _PROBABILITY},
     ),
-    tables.column(
+    column(
         "verdict",
         "Verdict",
         EXPLANATION,
         minWidth=116,
         cellClassRules={f"is-{verdict}": f"params.data.is == '{verdict}'" for verdict in VERDICTS},
     ),
-    *(tables.column(e.key, e.label, e.explanation, e.number_format) for e in EVIDENCE),
+    *(column(e.key, e.label, e.explanation, e.format) for e in EVIDENCE),
 ]
 
 
-def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
-    days = series.of(lab, view).days
-    if len(days) - len(unsorted := sorting.unsorted_among(lab, days)) < 2:
-        return [], [sorting.invitation(unsorted)]
-    matched = matching.matched(lab, view)
+def layout(matched: Matched, view: View) -> list[Any]:
     which = view.verdicts if view.verdicts in LISTS else "best"
     head = [html.H2("Pairs of units"), widgets.segments("verdicts", LISTS, which, "Pairs listed")]
-    grid = tables.grid(GRID, _COLUMNS, "No pair has this verdict.")
-    hint = html.Div(
-        "Point at a column for its meaning. ↑ and ↓ step through the pairs.", className="caption"
-    )
+    grid = tables.picker(GRID, _COLUMNS, "No pair has this verdict.")
+    hint = html.Div(_HINT, className="caption")
     left = [widgets.card(head, [grid, hint], "main"), cards.about_series(matched)]
     buttons = [
         widgets.button(v.capitalize(), part(VERDICT, v), hint=f"Your verdict ({v[0]})", key=v[0])
@@ -68,17 +65,13 @@ def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
     chosen = dcc.Input(id=control("pair"), type="hidden", value=view.pair)
     announced: dict[str, Any] = {"aria-live": "polite"}
     heading = html.H2(id=HEADING, **announced)
-    right = [
-        widgets.row(heading, *buttons, chosen, class_name="card ruling"),
-        *cards.of_units(HEADING),
-    ]
+    ruling = widgets.row(heading, *buttons, chosen, class_name="card ruling")
     status = cards.status_bar(
         html.Span(id=STATUS, role="status"),
         *(undoing.button(action, part(UNDOING, action)) for action in undoing.DONE),
         widgets.download("Matches as CSV", "matches.csv"),
     )
-    body = html.Div([html.Div(left), html.Div(right)], className="following")
-    return sorting.for_unsorted(unsorted), [body, status]
+    return [cards.halves(left, [ruling, *cards.of_units(HEADING)]), status]
 
 
 def register(app: Dash, lab: Lab) -> None:
@@ -111,7 +104,7 @@ def register(app: Dash, lab: Lab) -> None:
         verdict = key and followed.matches["verdict"].iloc[followed.pair_keys.index(key)]
         return [
             *cards.unit_values(followed, followed.rows_of_pair(key) if key else []),
-            _heading(matched, view),
+            _PAIR_NAME.format(*key) if key else "",
             *("filled" if one == verdict else "default" for one in VERDICTS),
         ]
 
@@ -131,13 +124,6 @@ def register(app: Dash, lab: Lab) -> None:
         set_props(REVISION, {"data": matching.revision(lab, series.of(lab, view))})
 
 
-def _heading(matched: Matched, view: View) -> str:
-    if (key := matched.pair(view)) is None:
-        return ""
-    electrode, day_a, unit_a, day_b, unit_b = key
-    return f"Electrode {electrode}: unit {unit_a} of day {day_a}, unit {unit_b} of day {day_b}"
-
-
 def _rows(pairs: pd.DataFrame) -> list[Any]:
     electrode, day_a, unit_a, day_b, unit_b = (pairs[name].astype("str") for name in PAIR_KEY)
     whose = np.select([pairs["overruled"], pairs["displaced"]], [" (yours)", " (follows)"], "")
@@ -149,4 +135,4 @@ def _rows(pairs: pd.DataFrame) -> list[Any]:
         "verdict": pairs["verdict"] + whose,
     }
     numbers = pairs[["electrode", "probability", *(evidence.key for evidence in EVIDENCE)]]
-    return widgets.records(numbers.round(6).assign(**shown))
+    return tables.records(numbers.round(6).assign(**shown))

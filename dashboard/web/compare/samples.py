@@ -13,9 +13,8 @@ from dashboard.core.selection import Point
 from dashboard.core.wording import counted
 from dashboard.server import comparing
 from dashboard.server.lab import Lab
-from dashboard.web import main_chart, widgets
-from dashboard.web.compare import cards, tables
-from dashboard.web.panel import chart_outputs
+from dashboard.web import chart_cards, main_chart, tables, widgets
+from dashboard.web.compare import cards
 from dashboard.web.state import on_view, select
 
 NAME, TITLE = "samples", "New samples"
@@ -32,27 +31,21 @@ def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
     colour = view.colour_of(reference) or NO_COLOUR
     tools.append(widgets.choice("colour", colours, colour, label="Colour by", w=200))
     counts = widgets.facts_list(placements.variant_counts(comparison))
-    grid = tables.grid(GRID, [], "There are no samples.")
-    right = [
-        cards.words(
-            "The reference's variants", comparison.projected.notes_on(Topic.METHOD), counts
-        ),
-        widgets.card([html.H2("Each sample's uncertainty")], [grid], "main"),
-    ]
-    left = [cards.chart(CHART, f"{second} on the axes of {first}", zoomable=True)]
+    grid = tables.picker(GRID, [], "There are no samples.")
+    notes = comparison.projected.notes_on(Topic.METHOD)
+    variants = cards.words("The reference's variants", notes, counts)
+    errors = widgets.card([html.H2("Each sample's uncertainty")], [grid], "main")
+    chart = chart_cards.card(CHART, f"{second} on the axes of {first}", zoomable=True)
     status = cards.status_bar(
         html.Span(id=STATUS, role="status"),
         widgets.download("Projected scores as CSV", "projected.csv"),
         widgets.download("Standard errors as CSV", "uncertainty.csv"),
     )
-    return tools, [
-        html.Div([html.Div(left), html.Div(right)], className="following placing"),
-        status,
-    ]
+    return tools, [cards.halves([chart], [variants, errors], "placing"), status]
 
 
 def register(app: Dash, lab: Lab) -> None:
-    drawn = [*chart_outputs(CHART), Output(STATUS, "children")]
+    drawn = [*chart_cards.outputs(CHART), Output(STATUS, "children")]
 
     @on_view(app, drawn, ("base", "selection", "x", "y", "colour"))
     def draw(view: View) -> list[Any]:
@@ -66,7 +59,7 @@ def register(app: Dash, lab: Lab) -> None:
     def list_samples(view: View) -> list[Any]:
         table = placements.table(comparing.compare(lab, view), [f"PC{view.x}", f"PC{view.y}"])
         table = table.assign(**{tables.KEY: table.index.astype("str")})
-        return [[_column(name) for name in table if name != tables.KEY], widgets.records(table)]
+        return [[_column(name) for name in table if name != tables.KEY], tables.records(table)]
 
     picks = [main_chart.gesture(CHART), Input(GRID, "selectedRows")]
 

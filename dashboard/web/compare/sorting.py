@@ -37,7 +37,7 @@ def controls(lab: Lab, view: View, comparison: Comparison) -> list[Any]:
 def last(comparison: Comparison) -> list[str]:
     """Say how the other day got its units on this electrode; a repeat names lost and new ones."""
     other = comparison.projected
-    done = other.labelling.history.done if other.is_editable else ()
+    done = other.labelling.history.done if other.dataset.snippets and other.is_editable else ()
     return [f"{comparison.names[1]}: {edit.words}." for edit in done[-1:]]
 
 
@@ -45,11 +45,10 @@ def unsorted_among(lab: Lab, days: Sequence[Day]) -> list[Day]:
     return [day for day in days if not auto_sorting.has_units(day.request(lab), lab)]
 
 
-def for_unsorted(unsorted: Sequence[Day]) -> list[Any]:
-    which = unsorted[0].name if len(unsorted) == 1 else f"{len(unsorted)} days" if unsorted else ""
+def for_unsorted(unsorted: Sequence[Day]) -> Any:
+    which = unsorted[0].name if len(unsorted) == 1 else f"{len(unsorted)} days"
     hint = "Automatically; those that have units stay as they are"
-    button = widgets.button(f"Sort {which}", part(ACTION, "unsorted"), "filled", hint=hint)
-    return [button] if unsorted else []
+    return widgets.button(f"Sort {which}", part(ACTION, "unsorted"), "filled", hint=hint)
 
 
 def invitation(unsorted: Sequence[Day]) -> html.Div:
@@ -59,7 +58,7 @@ def invitation(unsorted: Sequence[Day]) -> html.Div:
         f"{', '.join(day.name for day in unsorted)}. "
         "Sort them automatically here, or by hand on the Explore page."
     )
-    content = html.Div([html.P(words), *for_unsorted(unsorted)], className="obstacle")
+    content = html.Div([html.P(words), for_unsorted(unsorted)], className="obstacle")
     return html.Div(content, className="card")
 
 

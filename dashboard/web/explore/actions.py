@@ -11,7 +11,6 @@ from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.explore.redraw import EDITING
 from dashboard.web.state import follow, on_press, on_view, saving, select
-from dashboard.web.widgets import menu
 
 _EDITS = {
     "make": ("Make unit", "u", "Make a new unit of the selected spikes"),
@@ -41,7 +40,7 @@ def edit_buttons() -> list[Any]:
         for action, (label, key, explanation) in _EDITS.items()
     ]
     # The items stay on the page while the menu is shut, as the digit keys press them.
-    add = menu("Add to…", [html.Div(id="add-targets")], True, className="menu-button small")
+    add = widgets.menu("Add to…", [html.Div(id="add-targets")], True, className="menu-button small")
     grades = [
         html.Button(id=edit_id("grade", grade), hidden=True, **widgets.data(key=key))
         for grade, key in _GRADES.items()
@@ -68,14 +67,11 @@ def register(app: Dash, lab: Lab) -> None:
 
     @on_view(app, Output("add-targets", "children"), ("base", "revision"))
     def offer_targets(view: View) -> Any:
-        shown = lab.shown(view)
-        targets = [
-            dmc.MenuItem(
-                f"Unit {number} {unit.name}",
-                id=edit_id("add", number),
-                **widgets.data(key=str(number)),
-            )
-            for number, unit in shown.sort.units.items()
-            if number in shown.sort.neurons
-        ]
+        sort = lab.shown(view).sort
+        targets = [_target(n, unit.name) for n, unit in sort.units.items() if n in sort.neurons]
         return targets or dmc.MenuLabel("There are no units yet")
+
+
+def _target(unit: int, name: str) -> dmc.MenuItem:
+    label = f"Unit {unit} {name}"
+    return dmc.MenuItem(label, id=edit_id("add", unit), **widgets.data(key=str(unit)))

@@ -5,19 +5,17 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ALL, Dash, Output, State, html
 
-from dashboard.analysis import tables
 from dashboard.analysis.result import Analysis
+from dashboard.analysis.tables import accounts
 from dashboard.analysis.view import View
-from dashboard.charts.style import message
 from dashboard.charts.thresholds import filter_histogram
 from dashboard.core.ledger import FEATURES, ROWS, Ledger, Step
 from dashboard.core.options import OPTIONS
 from dashboard.errors import EigenlensError
 from dashboard.genetics.contigs import in_regions
 from dashboard.server.lab import Lab
-from dashboard.web import widgets
+from dashboard.web import chart_cards, tables, widgets
 from dashboard.web.state import go, on_press
-from dashboard.web.widgets import export_menu
 
 _THRESHOLDS, _PLACES, _SWITCHES = (
     [one for one in OPTIONS.values() if one.is_filter and one.value_type in types]
@@ -32,12 +30,8 @@ _LISTS = {
 
 def opener() -> html.Div:
     dialog = widgets.dialog("filters", "Filters and ledger", size="min(1240px, 96%)", yOffset="2vh")
-    return html.Div(
-        [
-            widgets.button("Filters", "open-filters", hint="Thresholds, histograms and the ledger"),
-            dialog,
-        ]
-    )
+    hint = "Thresholds, histograms and the ledger"
+    return html.Div([widgets.button("Filters", "open-filters", hint=hint), dialog])
 
 
 def register(app: Dash, lab: Lab) -> None:
@@ -90,87 +84,70 @@ def _sheet(analysis: Analysis, view: View) -> html.Div:
     steps = (ledger.step(option.name) for option in _THRESHOLDS)
     cards = [_card(step, nouns[step.axis], getattr(view, step.name)) for step in steps]
     places = [
-        dmc.TextInput(
-            id={"filter": option.name},
-            value=getattr(view, option.name) or "",
-            label=option.label,
-            placeholder=f"Such as {option.example}",
-            size="xs",
-        )
-        for option in _PLACES
-    ]
-    switches = [
-        dmc.Checkbox(
-            id={"switch": one.name},
-            checked=not ledger.step(one.name).off,
+        widgets.text_box(
+            {"filter": one.name},
+            value=getattr(view, one.name) or "",
             label=one.label,
-            size="xs",
+            placeholder=f"Such as {one.example}",
         )
-        for one in _SWITCHES
+        for one in _PLACES
     ]
+    switches = [_switch(ledger.step(one.name), one.label) for one in _SWITCHES]
     apply = widgets.button("Apply and refit", "apply-filters", "filled")
     problem = html.P(id="filter-problem", role="alert", className="concern")
-    side = [*places, *switches, widgets.row(apply, problem), *_account(analysis)]
+    side = [*places, *switches, widgets.row(apply, problem), *_account(analysis, nouns)]
     return html.Div([html.Div(cards), html.Div(side)], className="filters")
+
+
+def _switch(step: Step, label: str) -> dmc.Checkbox:
+    return dmc.Checkbox(id={"switch": step.name}, checked=not step.off, label=label, size="xs")
 
 
 def _card(step: Step, noun: str, given: float | None) -> html.Div:
     option = OPTIONS[step.name]
     low, high = option.limits or (None, None)
-    fate = "left out" if step.axis == FEATURES else "projected"
-    caption = "Off." if step.off else f"{step.left_out:,} {noun} {fate}."
-    if step.histogram and step.histogram.counts.any():
-        counted = "pairs" if step.name == "kinship" else noun
-        filled = (
-            filter_histogram(step.histogram, step.threshold, option.keeps_high, counted),
-            "",
-            caption,
-        )
-    else:
-        absent = "Off. Type a threshold to measure this." if step.off else "Nothing was measured."
-        filled = message(absent), absent, ""
-    if step.skipped:
-        filled = message(""), f"Skipped, as {step.skipped}.", ""
     field = widgets.number(
         {"filter": step.name},
         given,
+        f"{step.title}: {option.label}",
         min=low,
         max=high,
         placeholder="off" if step.threshold is None else f"{step.threshold:g}",
         debounce=False,
         w=72,
-        **widgets.named(f"{step.title}: {option.label}"),
     )
-    setting = widgets.row(
-        widgets.inline(option.label, field), html.Span(f"{option.off:g} is off", className="muted")
-    )
+    off = html.Span(f"{option.off:g} is off", className="muted")
+    setting = html.Div(widgets.row(widgets.inline(option.label, field), off), className="caption")
     name = step.name.replace("_", "-")
-    body = [html.Div(setting, className="caption"), *widgets.chart_body(name, filled=filled)]
-    return widgets.card([html.H2(step.title), export_menu(name)], body)
+    body = [setting, *chart_cards.body(name, filled=_histogram(step, noun))]
+    return widgets.card([html.H2(step.title), chart_cards.export_menu(name)], body)
 
 
-def _account(analysis: Analysis) -> list[Any]:
-    found, ledger, kind = tables.accounts(analysis), _ledger(analysis), analysis.dataset.kind
-    head = html.Tr(
-        [html.Th("Step"), *(html.Th(h, className="number") for h in ("Left out", "Remain"))]
-    )
-    rows = []
-    for axis, noun in ((FEATURES, kind.features), (ROWS, kind.observations)):
-        rows.append(
-            _line(html.Strong(f"{noun.capitalize()} as read"), "", len(getattr(ledger, axis)))
-        )
+def _histogram(step: Step, noun: str) -> list[Any]:
+    if step.skipped:
+        return chart_cards.absent(f"Skipped, as {step.skipped}.")
+    if not (step.histogram and step.histogram.counts.any()):
+        reason = "Off. Type a threshold to measure this." if step.off else "Nothing was measured."
+        return chart_cards.absent(reason)
+    keeps_high, counted = OPTIONS[step.name].keeps_high, "pairs" if step.name == "kinship" else noun
+    figure = filter_histogram(step.histogram, step.threshold, keeps_high, counted)
+    fate = "left out" if step.axis == FEATURES else "projected"
+    return [figure, "", "Off." if step.off else f"{step.left_out:,} {noun} {fate}."]
+
+
+def _account(analysis: Analysis, nouns: dict[str, str]) -> list[Any]:
+    found, ledger = accounts(analysis), _ledger(analysis)
+    rows: list[Any] = []
+    for axis, noun in nouns.items():
+        as_read = html.Strong(f"{noun.capitalize()} as read")
+        rows.append([as_read, "", f"{len(getattr(ledger, axis)):,}"])
         for step, remaining in ledger.running(axis):
             state = "off" if step.off else "skipped" if step.skipped else f"{step.left_out:,}"
-            rows.append(_line(step.title, state, remaining))
+            rows.append([step.title, state, f"{remaining:,}"])
     links = [
         widgets.download(label, f"ledger/{name}.csv")
         for name, label in _LISTS.items()
         if found[name] is not None
     ]
-    table = html.Table([html.Thead(head), html.Tbody(rows)], id="ledger")
+    table = tables.plain(("Step", "Left out", "Remain"), rows, id="ledger")
     return [html.Div(table, className="table-frame"), widgets.row(*links, class_name="wrapping")]
-
-
-def _line(title: Any, left_out: str, remaining: int) -> html.Tr:
-    numbers = (html.Td(text, className="number") for text in (left_out, f"{remaining:,}"))
-    return html.Tr([html.Td(title), *numbers])

@@ -14,20 +14,13 @@ from dashboard.web.state import go, notify, on_press, saving, select
 
 
 def search_box() -> html.Label:
-    box = dmc.TextInput(
-        id="search", placeholder="Find an id", size="xs", **widgets.named("Find an id")
-    )
+    box = widgets.search_box("search", "Find an id")
     return html.Label(box, className="search", **widgets.data(key="/"))
 
 
 def name_box() -> dmc.TextInput:
-    return dmc.TextInput(
-        id="group-name",
-        placeholder="Name these, then Enter",
-        size="xs",
-        w=170,
-        **widgets.named("Name for the selection"),
-    )
+    hint = "Name these, then Enter"
+    return widgets.text_box("group-name", "Name for the selection", placeholder=hint, w=170)
 
 
 def suggest_button() -> dmc.Button:

@@ -16,22 +16,20 @@ from dashboard.core.dataset import UNIT
 from dashboard.core.selection import Group, is_grouping
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.explore.redraw import Follower
 from dashboard.web.state import on_press, on_view, select
 
 MAX_LINES = 300
+_NOTHING = {NO_COLOUR: "Nothing"}
 _MARKS = {"none": "No", "names": "Names", "ellipses": "Ellipses", "both": "Both"}
 
 
 def colour_section(analysis: Analysis, view: View) -> html.Section:
-    names = {NO_COLOUR: "Nothing"} | {
-        name: name for name in analysis.colourable if name != ELECTRODE_UNIT
-    }
+    names = _NOTHING | {name: name for name in analysis.colourable if name != ELECTRODE_UNIT}
     current = view.colour_of(analysis) or NO_COLOUR
     if analysis.dataset.snippets:
         # Chosen even before there are units, so that the first one shows when it is made.
         names[UNIT], current = UNIT, view.colour if view.colour and view.colour in names else UNIT
-    picker = widgets.choice("colour", names, current, **widgets.named("Colour by"))
+    picker = widgets.choice("colour", names, current, "Colour by")
     legend = html.Div(id="legend", className="legend")
     return widgets.section("Colour by", picker, legend, *_looks(analysis, view))
 
@@ -40,15 +38,11 @@ def register(app: Dash, lab: Lab) -> None:
     @on_view(app, Output("shapes", "children"), ("base", "shape"))
     def list_shapes(view: View) -> list[Any]:
         analysis = lab.shown(view)
-        shaping, hollow = (
-            score_charts.shaping(analysis, view.shape),
-            score_charts.left_out(analysis),
-        )
+        shaping = score_charts.shaping(analysis, view.shape)
+        hollow = score_charts.left_out(analysis)
         groups = list(zip(shaping.swatches, shaping.counts(), strict=True)) if shaping else []
         groups = groups[:MAX_LINES] + ([] if hollow is None else [(PROJECTED, hollow.sum())])
-        return [
-            _line(replace(swatch, label=None), count, count) for swatch, count in groups if count
-        ]
+        return [_line(replace(swatch, label=None), n, n) for swatch, n in groups if n]
 
     @on_press(app, {"group": ALL})
     def select_group(view: View) -> None:
@@ -57,11 +51,9 @@ def register(app: Dash, lab: Lab) -> None:
             select(view, None if rule == view.selection else rule)
 
 
-def _list_groups(analysis: Analysis, view: View, before: View | None) -> None:
-    colouring, lines = (
-        score_charts.colouring(analysis, view.colour_of(analysis)),
-        [],
-    )
+def list_groups(analysis: Analysis, view: View, before: View | None) -> None:
+    colouring = score_charts.colouring(analysis, view.colour_of(analysis))
+    lines = []
     if colouring.grouped:
         mask = selecting.selected(analysis, view.selection)
         swatches = colouring.swatches
@@ -78,10 +70,9 @@ def _looks(analysis: Analysis, view: View) -> list[Any]:
     dataset = analysis.dataset
     if dataset.snippets:
         return []
-    names = {NO_COLOUR: "Nothing"} | {n: n for n in dataset.annotations if is_grouping(dataset, n)}
-    shape = widgets.choice(
-        "shape", names, view.shape if view.shape in names else NO_COLOUR, label="Shape by"
-    )
+    names = _NOTHING | {n: n for n in dataset.annotations if is_grouping(dataset, n)}
+    current = view.shape if view.shape in names else NO_COLOUR
+    shape = widgets.choice("shape", names, current, label="Shape by")
     marks = widgets.choice("marks", _MARKS, view.marks, label="Mark groups")
     return [widgets.row(shape, marks), html.Div(id="shapes", className="legend")]
 
@@ -94,9 +85,5 @@ def _line(swatch: Swatch, total: int, chosen: int) -> Any:
     if swatch.label is None:
         return html.Div(content, className=look)
     # Dash splits ids at dots and quotes, so users' text goes in as hexadecimal.
-    return html.Button(
-        content, id={"group": swatch.label.encode().hex()}, className=look, title=swatch.name
-    )
-
-
-FOLLOWER = Follower(("colour", "shape", "selection"), _list_groups)
+    line_id = {"group": swatch.label.encode().hex()}
+    return html.Button(content, line_id, className=look, title=swatch.name)

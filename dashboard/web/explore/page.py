@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import dash_mantine_components as dmc
 from dash import Dash, dcc, html
 
 from dashboard.analysis import description
@@ -16,7 +15,7 @@ from dashboard.readers.contract import Contents
 from dashboard.server.jobs import Waiting
 from dashboard.server.lab import Lab
 from dashboard.server.library_source import LibrarySource
-from dashboard.web import chart_tools, dataset_controls, questions, waiting, widgets
+from dashboard.web import chart_cards, chart_tools, dataset_controls, questions, waiting, widgets
 from dashboard.web.explore import (
     actions,
     filters,
@@ -31,10 +30,9 @@ from dashboard.web.explore import (
     undoing,
     units,
 )
-from dashboard.web.explore.redraw import MAIN
 from dashboard.web.state import control, stores
-from dashboard.web.widgets import export_menu
 
+_SCALES = {"equal": "Equal scales", "stretched": "Fill the frame"}
 _OTHER_READING = "Edits made on another reading of this file are kept, and return with it: {}."
 
 
@@ -52,20 +50,16 @@ def layout(lab: Lab, view: View) -> Any:
         view = view.but(revision=lab.revision(view))
         analysis = lab.shown(view)
     except (Waiting, EigenlensError) as reason:
-        ways = [*_way_back(view), widgets.row(*status_bar.neighbours(lab, view))]
+        back = widgets.link("Back to the fit before", f"explore{view.before_refit().query()}")
+        ways = back if view.earlier else None, widgets.row(*status_bar.neighbours(lab, view))
         middle: list[Any] = [html.Div(waiting.obstacle(lab, reason, *ways), className="card wide")]
     else:
         table = _units_card() if analysis.dataset.snippets and analysis.is_editable else None
         centre = html.Div([_main(analysis, view), table], className="centre")
         hidden: Any = {"type": "hidden", "style": {"display": "none"}}
         seen = dcc.Input(id=control("reading"), value=source.entry.rows_name, **hidden)
-        middle = [
-            seen,
-            centre,
-            slots.layout(lab, view),
-            status_bar.layout(lab, view),
-            *redraw.stores(),
-        ]
+        middle = [seen, centre, slots.layout(lab, view), status_bar.layout(lab, view)]
+        middle += redraw.stores()
     sidebar = _sidebar(lab, source, contents, view, analysis)
     return html.Div([sidebar, *middle, *stores(view)], className="workbench")
 
@@ -74,24 +68,8 @@ def register(app: Dash, lab: Lab) -> None:
     editors = pc_flags, filters, groups, actions, gallery, template, units
     for module in (legend, slots, status_bar, undoing, *editors):
         module.register(app, lab)
-    followers = [
-        legend.FOLLOWER,
-        status_bar.FOLLOWER,
-        template.FOLLOWER,
-        units.FOLLOWER,
-        *slots.followers(),
-    ]
-    redraw.register(app, lab, followers)
-
-
-def _way_back(view: View) -> list[Any]:
-    address = f"explore{view.before_refit().query()}"
-    return [widgets.link("Back to the fit before", address)] if view.earlier else []
-
-
-def _to_the_array(lab: Lab, view: View) -> Any:
-    count, address = len(lab.electrodes(view)), f"array{view.query()}"
-    return widgets.link(f"See and sort all {count} electrodes", address) if count > 1 else None
+    followers = legend.list_groups, status_bar.show_status, template.show_errors, units.show_ticks
+    redraw.register(app, lab, followers, [panel for panel in slots.PANELS.values() if panel.quick])
 
 
 def _of_samples(analysis: Analysis | None) -> list[Any]:
@@ -103,10 +81,10 @@ def _of_samples(analysis: Analysis | None) -> list[Any]:
 
 
 def _main(analysis: Analysis, view: View) -> html.Div:
-    head = [*chart_tools.chart_controls(analysis, view), export_menu(MAIN)]
+    head = [*chart_tools.chart_controls(analysis, view), chart_cards.export_menu(redraw.MAIN)]
     search = None if analysis.dataset.snippets else groups.search_box()
     tools = widgets.row(*chart_tools.gesture_controls(analysis, view), search, class_name="tools")
-    return widgets.card(head, [tools, *widgets.chart_body(MAIN, zoomable=True)], "cloud")
+    return widgets.card(head, [tools, *chart_cards.body(redraw.MAIN, zoomable=True)], "cloud")
 
 
 def _sidebar(
@@ -119,29 +97,27 @@ def _sidebar(
     if not OPTIONS["filters"].applies_to(dataset.kind):
         offered.add("exclude")
     changed = bool(view.model_dump(include=offered, exclude_defaults=True))
-    badge = dmc.Badge("Simulated", variant="light", size="sm") if entry.simulated else None
-    scales = widgets.segments(
-        "scales", {"equal": "Equal scales", "stretched": "Fill the frame"}, view.scales, "Axes"
-    )
+    badge = widgets.badge("Simulated") if entry.simulated else None
+    scales = widgets.segments("scales", _SCALES, view.scales, "Axes")
+    count, array = len(lab.electrodes(view)), f"array{view.query()}"
+    others = [_OTHER_READING.format(answers) for answers in source.edited_otherwise()]
+    notes = analysis.notes_on(Topic.SUMMARY, Topic.METHOD) if analysis else []
     sections: list[Any] = [
         html.Div([html.H2(entry.name, className="title"), badge]),
         *dataset_controls.recording_control(contents, view),
         *dataset_controls.electrode_control(lab, view),
-        _to_the_array(lab, view),
-        *(
-            html.P(_OTHER_READING.format(a), className="finding warning")
-            for a in source.edited_otherwise()
-        ),
+        widgets.link(f"See and sort all {count} electrodes", array) if count > 1 else None,
+        *(html.P(words, className="finding warning") for words in others),
         analysis and legend.colour_section(analysis, view),
         *_of_samples(analysis),
         widgets.section(
             "What was read",
             widgets.facts_list(description.facts(contents, dataset)),
-            widgets.notes_list(analysis.notes_on(Topic.SUMMARY, Topic.METHOD) if analysis else ()),
+            html.Div([html.P(note) for note in notes], className="notes"),
         ),
         widgets.fold("PCA options", *controls, scales, is_open=analysis is None or changed),
     ]
-    if fields := questions.corrections(contents.choices, bool(entry.answers)):
+    if fields := questions.corrections(contents.choices, entry):
         sections.append(widgets.fold("Correct the reading", *fields))
     return html.Aside(sections, className="sidebar card")
 

@@ -7,12 +7,12 @@ from dash import ALL, Dash, Output, ctx, html, set_props
 from dashboard.analysis.notes import Topic
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
-from dashboard.charts.named import genome
 from dashboard.core.flags import Cause, Flag
 from dashboard.core.selection import Rows
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.state import control, go, on_press, on_view, select
+from dashboard.web.explore.panels.components import leave_out
+from dashboard.web.state import control, on_press, on_view, select
 
 MAX_SHOWN = 12
 _HUMAN_CODES = -1
@@ -26,11 +26,9 @@ def register(app: Dash, lab: Lab) -> None:
     @on_view(app, Output("causes", "children"), ("base", "revision"))
     def list_causes(view: View) -> list[Any]:
         analysis = lab.shown(view)
-        warnings, others = (
-            [_finding(n, flag) for n, flag in enumerate(analysis.flags) if flag.warning == warning]
-            for warning in (True, False)
-        )
-        findings = (warnings + others)[:MAX_SHOWN]
+        flags = sorted(enumerate(analysis.flags), key=lambda one: not one[1].warning)
+        findings = [_finding(number, flag) for number, flag in flags[:MAX_SHOWN]]
+        warnings = [flag for flag in analysis.flags if flag.warning]
         title = f"Why is this PC here? ({len(warnings)})" if warnings else "Why is this PC here?"
         fold = [widgets.fold(title, *findings, is_open=bool(warnings))] if findings else []
         return [*_offer(analysis), *fold]
@@ -39,9 +37,9 @@ def register(app: Dash, lab: Lab) -> None:
     def follow_up(view: View) -> None:
         analysis, number = lab.shown(view), ctx.triggered_id["cause"]
         if number == _HUMAN_CODES:
-            _refit_without(analysis, view, _human_codes(analysis))
+            leave_out(analysis, view, _human_codes(analysis))
         elif (flag := analysis.flags[number]).cause is Cause.REGION:
-            _refit_without(analysis, view, flag.subject)
+            leave_out(analysis, view, flag.subject)
         else:
             if flag.component not in view.axes:
                 set_props(control("y"), {"value": str(flag.component)})
@@ -49,10 +47,6 @@ def register(app: Dash, lab: Lab) -> None:
                 select(view, Rows(flag.rows))
             else:
                 set_props(control("colour"), {"value": flag.subject})
-
-
-def _refit_without(analysis: Analysis, view: View, region: str) -> None:
-    go(f"explore{genome.without(analysis, view, region).query()}")
 
 
 def _human_codes(analysis: Analysis) -> str:

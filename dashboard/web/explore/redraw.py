@@ -6,7 +6,6 @@ differs. An answer that arrives late is itself a difference, which the next turn
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from dash import ALL, Dash, Input, Output, State, dcc, html, no_update, set_props
@@ -15,20 +14,15 @@ from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
 from dashboard.server.lab import Lab
-from dashboard.web import gestures, main_chart
+from dashboard.web import chart_cards, gestures, main_chart
+from dashboard.web.explore.panel import Panel
 from dashboard.web.state import BASE, ZOOM, on_view, part, select
 
 MAIN, PAINTED, BUSY = "scores", "painted", "painting"
 EDITING, UNDOING = "editing", "undoing"
-
-
-@dataclass(frozen=True)
-class Follower:
-    """`update` gets the analysis, the view and the view before, and calls `set_props`."""
-
-    fields: tuple[str, ...]
-    update: Callable[[Analysis, View, View | None], None]
-    chart: str | None = None  # it follows only while this chart is on the page
+# A follower gets the analysis, the view and the view before, and calls `set_props`.
+Follower = Callable[[Analysis, View, View | None], None]
+_FOLLOWED = ("selection", "colour", "shape")
 
 
 def stores() -> list[Any]:
@@ -39,14 +33,14 @@ def stores() -> list[Any]:
     ]
 
 
-def send(outputs: Sequence[Output], values: Sequence[Any]) -> None:
+def _send(outputs: Sequence[Output], values: Sequence[Any]) -> None:
     for output, value in zip(outputs, values, strict=True):
         target: Any = output.component_id
         set_props(target, {output.component_property: value})
 
 
-def register(app: Dash, lab: Lab, followers: Sequence[Follower]) -> None:
-    fields = sorted({*main_chart.FIELDS, *(field for one in followers for field in one.fields)})
+def register(app: Dash, lab: Lab, followers: Sequence[Follower], panels: Sequence[Panel]) -> None:
+    fields = sorted({*main_chart.FIELDS, *(field for panel in panels for field in panel.fields)})
     inputs = [Input(PAINTED, "data"), Input(ZOOM, "data"), main_chart.gesture(MAIN)]
     inputs += [Input(part("caption", ALL), "id")]
     states = [State(BASE, "data"), main_chart.last_frame(MAIN)]
@@ -61,26 +55,21 @@ def register(app: Dash, lab: Lab, followers: Sequence[Follower]) -> None:
             view = view.but(selection=gestures.rule_of(gesture, analysis, view))
             select(view, view.selection)
         now = {"base": base, "zoom": zoom, "gesture": gesture, "charts": charts}
-        now["view"] = view.query(), view.revision
-        before = (
-            View.from_query(last["view"][0]).but(revision=last["view"][1], reading=view.reading)
-            if last
-            else None
-        )
-        if before == view and all(
-            last[name] == now[name] for name in ("zoom", "gesture", "charts")
-        ):
+        now["view"] = view.model_dump_json()
+        if now == last:
             return no_update
         set_props(PAINTED, {"data": now})
+        before = View.model_validate_json(last["view"]) if last else None
         drawn = gesture != last.get("gesture") or zoom != last.get("zoom")
         if drawn or _differs(view, before, main_chart.FIELDS):
-            drawing = main_chart.Drawing(MAIN, view, frame if last else None, zoom)
             mask = selecting.selected(analysis, view.selection)
-            send(main_chart.outputs(MAIN), drawing.values(analysis, mask))
-        for one in (one for one in followers if one.chart in (None, *charts)):
-            appeared = one.chart not in (None, *last.get("charts", ()))
-            if appeared or _differs(view, before, one.fields):
-                one.update(analysis, view, before)
+            values = main_chart.draw(MAIN, analysis, view, mask, zoom, frame if last else None)
+            _send(main_chart.outputs(MAIN), values)
+        for follow in followers if _differs(view, before, _FOLLOWED) else ():
+            follow(analysis, view, before)
+        for panel in (panel for panel in panels if panel.name in charts):
+            if panel.name not in last.get("charts", ()) or _differs(view, before, panel.fields):
+                _send(chart_cards.outputs(panel.name), panel.values(analysis, view))
         return no_update
 
 

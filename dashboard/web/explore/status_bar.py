@@ -15,10 +15,10 @@ from dashboard.server.lab import Lab
 from dashboard.store.unit_export import FORMATS
 from dashboard.web import widgets
 from dashboard.web.explore import actions, groups, undoing
-from dashboard.web.explore.redraw import Follower
 from dashboard.web.state import go, on_press, opens
-from dashboard.web.widgets import menu
 
+_REFIT_ON = "Fit new axes to the selection alone (f)"
+_REFIT_WITHOUT = "Fit new axes to all but the selection"
 _KEYS = {
     "Escape": "Clear the selection",
     "f": "Refit on the selection",
@@ -34,36 +34,32 @@ def layout(lab: Lab, view: View) -> html.Div:
     with_selection = [
         widgets.button("Clear", "clear", key="Escape"),
         None if analysis.dataset.snippets else groups.name_box(),
-        widgets.button(
-            "Refit on these", "refit-on", key="f", hint="Fit new axes to the selection alone (f)"
-        ),
-        widgets.button(
-            "Refit without", "refit-without", hint="Fit new axes to all but the selection"
-        ),
+        widgets.button("Refit on these", "refit-on", key="f", hint=_REFIT_ON),
+        widgets.button("Refit without", "refit-without", hint=_REFIT_WITHOUT),
         widgets.download("Selection as CSV", "selection.csv"),
     ]
+    before = view.before_refit() if view.earlier else view.but(subset=None, selection=None)
+    undo_refit = widgets.link_button("Undo refit", f"explore{before.query()}", "b")
     keys = _KEYS | undoing.KEYS | (actions.KEYS if sorting else {"/": "Find a sample by its id"})
     return widgets.row(
         html.Span(id="status", role="status"),
         widgets.row(*with_selection, id="with-selection", hidden=True),
         html.Span(className="spacer"),
-        *_ways_back(view),
+        undo_refit if view.earlier or view.subset else None,
         *(undoing.buttons() if analysis.is_editable else []),
         *(neighbours(lab, view) if sorting else []),
         unit_downloads() if analysis.dataset.snippets else None,
         widgets.download("Scores as CSV", "scores.csv"),
-        *_help(keys),
+        widgets.button("Keys", "open-keys", "subtle", key="?"),
+        widgets.dialog("keys", "Keys", widgets.facts_list(keys), size="lg"),
         class_name="status-bar",
     )
 
 
 def unit_downloads() -> dmc.Menu:
-    items = [
-        dmc.MenuItem(f"Units as {kind.upper()}", **widgets.data(fetch=f"download/units.{kind}"))
-        for kind in FORMATS
-    ]
+    items = [widgets.fetch_item(f"Units as {kind.upper()}", f"units.{kind}") for kind in FORMATS]
     hint = "All electrodes, in the file's order"
-    return menu("Export units", items, className="menu-button small", title=hint)
+    return widgets.menu("Export units", items, className="menu-button small", title=hint)
 
 
 def register(app: Dash, lab: Lab) -> None:
@@ -82,18 +78,10 @@ def register(app: Dash, lab: Lab) -> None:
         go(f"explore{lab.refit(view, rows).query()}")
 
 
-def _show_status(analysis: Analysis, view: View, before: View | None) -> None:
+def show_status(analysis: Analysis, view: View, before: View | None) -> None:
     set_props("status", {"children": selecting.describe(analysis, view.selection)})
     if before is None or bool(before.selection) != bool(view.selection):
         set_props("with-selection", {"hidden": not view.selection})
-
-
-def _ways_back(view: View) -> list[Any]:
-    before = view.before_refit() if view.earlier else view.but(subset=None, selection=None)
-    link = widgets.link(
-        "Undo refit", f"explore{before.query()}", "download-link", **widgets.data(key="b")
-    )
-    return [link] if view.earlier or view.subset else []
 
 
 def neighbours(lab: Lab, view: View) -> list[Any]:
@@ -106,23 +94,9 @@ def neighbours(lab: Lab, view: View) -> list[Any]:
         return []
     place = order.index(current)
 
-    def link(label: str, step: int, key: str) -> Any:
+    def link(label: str, step: int, key: str, name: str) -> Any:
         other = view.unrefitted(electrode=order[(place + step) % len(order)])
-        return widgets.link(
-            label,
-            f"explore{other.query()}",
-            "download-link",
-            title=f"Electrode {other.electrode} ({key})",
-            **widgets.data(key=key),
-            **widgets.named("Next electrode" if step > 0 else "Previous electrode"),
-        )
+        hints = widgets.named(name) | {"title": f"Electrode {other.electrode} ({key})"}
+        return widgets.link_button(label, f"explore{other.query()}", key, **hints)
 
-    return [link("‹", -1, "p"), link("Next ›", 1, "n")]
-
-
-def _help(keys: dict[str, str]) -> list[Any]:
-    sheet = widgets.dialog("keys", "Keys", widgets.facts_list(keys), size="lg")
-    return [widgets.button("Keys", "open-keys", "subtle", key="?"), sheet]
-
-
-FOLLOWER = Follower(("selection",), _show_status)
+    return [link("‹", -1, "p", "Previous electrode"), link("Next ›", 1, "n", "Next electrode")]

@@ -14,11 +14,9 @@ from dashboard.charts.colouring import unit_swatch
 from dashboard.charts.thresholds import error_histogram
 from dashboard.core.wording import three_figures
 from dashboard.server.lab import Lab
-from dashboard.web import widgets
+from dashboard.web import chart_cards, widgets
 from dashboard.web.explore.actions import edit_id
-from dashboard.web.explore.redraw import Follower
 from dashboard.web.state import on_press, on_view, part, select
-from dashboard.web.widgets import export_menu
 
 NAME, SLIDER, STEPS = "errors", "threshold", 400
 # Fixed, so that the slider's track lies exactly under the histogram's axis.
@@ -29,34 +27,19 @@ def strip() -> html.Div:
     slider = dmc.Slider(
         id=SLIDER, label=None, size="sm", updatemode="drag", thumbLabel="Threshold", precision=6
     )
-    chart = html.Div(
-        widgets.graph(part("graph", NAME)), className="chart", **widgets.data(chart=NAME)
-    )
-    side = [
-        html.P(id="template-words"),
-        widgets.row(
-            widgets.button("Apply", edit_id("apply"), "filled", key="Enter"),
-            widgets.button("Cancel", "cancel-template"),
-            export_menu(NAME),
-        ),
-    ]
-    return html.Div(
-        [html.Div([chart, slider]), html.Div(side)],
-        id="template",
-        className="template",
-        hidden=True,
-    )
+    apply = widgets.button("Apply", edit_id("apply"), "filled", key="Enter")
+    cancel = widgets.button("Cancel", "cancel-template")
+    side = [html.P(id="template-words"), widgets.row(apply, cancel, chart_cards.export_menu(NAME))]
+    halves = [html.Div([chart_cards.graph(NAME), slider]), html.Div(side)]
+    return html.Div(halves, id="template", className="template", hidden=True)
 
 
 def register(app: Dash, lab: Lab) -> None:
     @on_view(app, [], (), [Input(SLIDER, "value")])
     def move_threshold(view: View, position: float | None) -> None:
-        rule = view.selection
-        if (
-            isinstance(rule, TemplateMatch)
-            and position is not None
-            and not np.isclose(10**position, rule.threshold)
-        ):
+        if position is None or not isinstance(rule := view.selection, TemplateMatch):
+            return
+        if not np.isclose(10**position, rule.threshold):
             select(view, replace(rule, threshold=10**position))
 
     @on_press(app, "cancel-template")
@@ -65,7 +48,7 @@ def register(app: Dash, lab: Lab) -> None:
             select(view, view.selection.source)
 
 
-def _show_errors(analysis: Analysis, view: View, before: View | None) -> None:
+def show_errors(analysis: Analysis, view: View, before: View | None) -> None:
     rule, was = view.selection, before.selection if before else None
     if isinstance(rule, TemplateMatch) != isinstance(was, TemplateMatch):
         set_props("template", {"hidden": not isinstance(rule, TemplateMatch)})
@@ -86,6 +69,3 @@ def _show_errors(analysis: Analysis, view: View, before: View | None) -> None:
         low, high = figure["layout"]["xaxis"]["range"]
         track = {"min": low, "max": high, "step": (high - low) / STEPS}
         set_props(SLIDER, track | {"value": float(np.log10(rule.threshold))})
-
-
-FOLLOWER = Follower(("selection",), _show_errors)

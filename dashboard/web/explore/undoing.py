@@ -17,8 +17,6 @@ from dashboard.web.state import on_press, on_view, part, saving, select, show_re
 
 LOOK_FOR_EDITS_MS = 3000
 KEYS = {"Ctrl+z": "Undo", "Ctrl+Shift+z": "Redo"}
-
-
 DONE = {UNDO: "Undid", REDO: "Redid"}
 _PRESSED_BY = {UNDO: "Ctrl+z", REDO: "Ctrl+Z"}
 
@@ -29,15 +27,12 @@ def button(action: str, button_id: Any, **more: Any) -> Any:
 
 def of_sorts(lab: Lab, request: Request, name: str) -> list[Any]:
     """Return the buttons that undo and redo the last sort of a whole recording."""
-    return [
-        button(
-            action,
-            part(name, action),
-            hint=f"{action.capitalize()} the last sort of {request.source.name}",
-            disabled=not auto_sorting.can_undo_redo(request, lab, action),
-        )
-        for action in DONE
-    ]
+    offered = []
+    for action in DONE:
+        hint = f"{action.capitalize()} the last sort of {request.source.name}"
+        idle = not auto_sorting.can_undo_redo(request, lab, action)
+        offered.append(button(action, part(name, action), hint=hint, disabled=idle))
+    return offered
 
 
 def buttons() -> list[Any]:

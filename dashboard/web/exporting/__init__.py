@@ -10,10 +10,13 @@ from dashboard.core.dataset import Kind
 from dashboard.server.exporting import COMPARE, EXPLORE
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
+from dashboard.web.chart_cards import SAVE_FIGURE, SHAPE_FIGURE
 from dashboard.web.exporting import command, figure, share
 from dashboard.web.state import ROUTE
-from dashboard.web.widgets import SAVE_FIGURE, SHAPE_FIGURE, menu
 
+_DIALOGS = figure, share, command
+# Both the callbacks and assets/exporting.js show that a file is on its way.
+_BUSY = {figure.BUSY: "Drawing the figure…", "fetching": "Preparing the file…"}
 _OTHER_TOOLS = {
     "eigenvec": "PLINK .eigenvec",
     "eigenval": "PLINK .eigenval",
@@ -30,49 +33,34 @@ def buttons(lab: Lab, page: str, view: View) -> list[Any]:
         dmc.MenuItem("Figure as PDF", **widgets.data(ask=SAVE_FIGURE, format="pdf")),
         dmc.MenuItem("Figure, size and preview…", **widgets.data(ask=SHAPE_FIGURE)),
         dmc.MenuLabel("Report"),
-        _file("Report as one HTML file", "report.html"),
-        _file("Everything as a zip", "report.zip"),
+        widgets.fetch_item("Report as one HTML file", "report.html"),
+        widgets.fetch_item("Everything as a zip", "report.zip"),
     ]
     if entry and entry.kind == Kind.GENOTYPES:
         items.append(dmc.MenuLabel("Scores for other tools"))
-        items += [_file(label, f"scores.{ending}") for ending, label in _OTHER_TOOLS.items()]
+        items += [
+            widgets.fetch_item(label, f"scores.{ending}") for ending, label in _OTHER_TOOLS.items()
+        ]
     items += [dmc.MenuDivider(), dmc.MenuItem("Copy as command…", **widgets.data(ask=command.ASK))]
-    return [
-        widgets.button("Share", "share", h=30, **widgets.data(ask=share.ASK)),
-        menu(
-            html.Span("Export"), items, className="menu-button", title=hint, disabled=not exportable
-        ),
-    ]
+    look: Any = {"className": "menu-button", "title": hint, "disabled": not exportable}
+    export = widgets.menu(html.Span("Export"), items, **look)
+    return [widgets.button("Share", "share", h=30, **widgets.data(ask=share.ASK)), export]
 
 
 def dialogs() -> list[Any]:
     stores = [dcc.Store(name) for name in (SAVE_FIGURE, SHAPE_FIGURE, share.ASK, command.ASK)]
-    # Both the callbacks and assets/exporting.js show that a file is on its way.
     busy = [
         html.Div([dmc.Loader(size="xs"), words], name, className="busy", hidden=True, role="status")
-        for name, words in (
-            (figure.BUSY, "Drawing the figure…"),
-            ("fetching", "Preparing the file…"),
-        )
+        for name, words in _BUSY.items()
     ]
-    return [
-        figure.dialog(),
-        share.dialog(),
-        command.dialog(),
-        *stores,
-        *busy,
-        dcc.Download(figure.FILE),
-    ]
+    sheets = [module.dialog() for module in _DIALOGS]
+    return [*sheets, *stores, *busy, dcc.Download(figure.FILE)]
 
 
 def register(app: Dash, lab: Lab) -> None:
-    for module in (figure, share, command):
+    for module in _DIALOGS:
         module.register(app, lab)
     # A dialog is about the page that it was opened on.
     names = ("figure-dialog", "share-dialog", "command-dialog")
     opened = [Output(name, "opened", allow_duplicate=True) for name in names]
     app.clientside_callback("() => [false, false, false]", opened, Input(ROUTE, "data"))
-
-
-def _file(label: str, name: str) -> dmc.MenuItem:
-    return dmc.MenuItem(label, **widgets.data(fetch=f"download/{name}"))

@@ -9,7 +9,6 @@ from dashboard.server.command import script_of
 from dashboard.server.exporting import Screen
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.widgets import Asked
 
 ASK = "show-command"
 _WHERE = "Run this in a shell such as bash or zsh, in the folder that holds the files."
@@ -17,14 +16,9 @@ _WHERE = "Run this in a shell such as bash or zsh, in the folder that holds the 
 
 def dialog() -> dmc.Modal:
     text = dmc.Textarea(id="command", label="Commands", readOnly=True, autosize=True, maxRows=12)
-    body = [
-        text,
-        html.Div(id="command-notes", className="notes"),
-        widgets.copy_button("Copy", "command"),
-    ]
-    return widgets.dialog(
-        "command-dialog", "Copy as command", html.Div(body, className="sheet"), size="xl"
-    )
+    notes = html.Div(id="command-notes", className="notes")
+    body = text, notes, widgets.copy_button("Copy", "command")
+    return widgets.dialog("command-dialog", "Copy as command", *body, class_name="sheet", size="xl")
 
 
 def register(app: Dash, lab: Lab) -> None:
@@ -34,7 +28,7 @@ def register(app: Dash, lab: Lab) -> None:
         Output("command-notes", "children"),
         Input(ASK, "data"),
     )
-    def open_dialog(asked: Asked) -> list[Any]:
+    def open_dialog(asked: widgets.Asked) -> list[Any]:
         script = script_of(Screen.asked(lab, asked))
         notes: list[Any] = [html.P(note) for note in (_WHERE, *script.notes)]
         for name, address in script.downloads.items():

@@ -9,23 +9,16 @@ import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
 from PIL import Image
 
-from dashboard.charts.export import render
-from dashboard.charts.export.paper import (
-    FORMATS,
-    LIMITS,
-    MM_PER_INCH,
-    ONE_COLUMN_MM,
-    TWO_COLUMNS_MM,
-    PanelFigure,
-    Paper,
-)
+from dashboard.charts.export import paper, render
+from dashboard.charts.export.paper import PanelFigure, Paper
 from dashboard.charts.raster import PNG_PREFIX
 from dashboard.errors import EigenlensError
 from dashboard.server.exporting import Screen
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
+from dashboard.web.chart_cards import SAVE_FIGURE, SHAPE_FIGURE
 from dashboard.web.state import notify, on_press, part
-from dashboard.web.widgets import SAVE_FIGURE, SHAPE_FIGURE, Asked
+from dashboard.web.widgets import Asked
 
 BUSY, FILE = "drawing", "figure-file"
 PREVIEW_PIXELS = 1300
@@ -35,7 +28,7 @@ _LABELS = {
     "font_pt": "Font size (pt)",
     "dpi": "Resolution (dpi)",
 }
-_COLUMNS = {"One column": ONE_COLUMN_MM, "Two columns": TWO_COLUMNS_MM}
+_COLUMNS = {"One column": paper.ONE_COLUMN_MM, "Two columns": paper.TWO_COLUMNS_MM}
 _SIZES = [part("paper", name) for name in _LABELS]
 
 
@@ -52,18 +45,19 @@ def dialog() -> dmc.Modal:
             placeholder="Automatic" if name == "height_mm" else str(getattr(Paper, name)),
             allowNegative=False,
             allowDecimal=name != "dpi",
-            attributes={"input": {"title": "From {1} to {2} {3}".format(*LIMITS[name])}},
+            attributes={"input": {"title": "From {1} to {2} {3}".format(*paper.LIMITS[name])}},
         )
         for name, label in _LABELS.items()
     ]
-    saves = [widgets.button(f"Save {f.upper()}", part("save", f), "filled", h=30) for f in FORMATS]
+    saves = [
+        widgets.button(f"Save {name.upper()}", part("save", name), "filled", h=30)
+        for name in paper.FORMATS
+    ]
     hint = html.P("PDF and SVG keep their text editable.", className="muted")
     controls = html.Div([*presets, *sizes, html.Span(className="spacer"), hint, *saves])
     preview = html.Div([html.Div(id="preview"), html.P(id="preview-words", role="status")])
-    body = html.Div([controls, preview], className="figure-dialog")
-    return widgets.dialog(
-        "figure-dialog", "Export a figure", body, size="min(1080px, 94vw)", centered=True
-    )
+    look: Any = {"class_name": "figure-dialog", "size": "min(1080px, 94vw)", "centered": True}
+    return widgets.dialog("figure-dialog", "Export a figure", controls, preview, **look)
 
 
 def register(app: Dash, lab: Lab) -> None:
@@ -73,9 +67,9 @@ def register(app: Dash, lab: Lab) -> None:
         screen = Screen.asked(lab, asked)
         return screen.chart(asked["of"], asked["figure"]) if "of" in asked else screen.standard()
 
-    def saved(asked: Asked, file_format: str, paper: Paper) -> Any:
+    def saved(asked: Asked, file_format: str, size: Paper) -> Any:
         drawn = figure_of(asked)
-        image = render(drawn, file_format, paper)
+        image = render(drawn, file_format, **vars(size))
         if file_format != "svg" and (problem := _shortfall(drawn)):
             notify(problem, problem=True)
         chart = asked.get("of", "figure")
@@ -88,13 +82,13 @@ def register(app: Dash, lab: Lab) -> None:
 
     @app.callback(
         Output(FILE, "data", allow_duplicate=True),
-        [Input(part("save", name), "n_clicks") for name in FORMATS],
+        [Input(part("save", name), "n_clicks") for name in paper.FORMATS],
         State(SHAPE_FIGURE, "data"),
         [State(size, "value") for size in _SIZES],
         running=busy,
     )
     def save_as_shaped(*values: Any) -> Any:
-        asked, *sizes = values[len(FORMATS) :]
+        asked, *sizes = values[len(paper.FORMATS) :]
         return saved(asked, ctx.triggered_id["of"], _paper(sizes))
 
     app.clientside_callback(
@@ -128,12 +122,12 @@ def _paper(sizes: Any) -> Paper:
     return Paper(**typed)
 
 
-def _preview(drawn: PanelFigure, paper: Paper) -> list[Any]:
-    dpi = min(paper.dpi, round(PREVIEW_PIXELS * MM_PER_INCH / paper.width_mm))
-    png = render(drawn, "png", replace(paper, dpi=dpi))
+def _preview(drawn: PanelFigure, size: Paper) -> list[Any]:
+    dpi = min(size.dpi, round(PREVIEW_PIXELS * paper.MM_PER_INCH / size.width_mm))
+    png = render(drawn, "png", **vars(replace(size, dpi=dpi)))
     width, height = Image.open(io.BytesIO(png)).size
-    height_mm = paper.height_mm or paper.width_mm * height / width
-    words = f"{paper.width_mm:g} × {height_mm:.0f} mm, with text of {paper.font_pt:g} pt. "
+    height_mm = size.height_mm or size.width_mm * height / width
+    words = f"{size.width_mm:g} × {height_mm:.0f} mm, with text of {size.font_pt:g} pt. "
     source = PNG_PREFIX + base64.b64encode(png).decode()
     return [html.Img(src=source, alt="Preview of the figure"), words + _shortfall(drawn)]
 

@@ -1,34 +1,25 @@
 """The link to a view, and views that are kept under a name."""
 
-from pathlib import Path
 from typing import Any
 
 import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 
+from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
-from dashboard.server.exporting import Screen
 from dashboard.server.lab import Lab
 from dashboard.store.saved_views import MAX_NAME, SavedView, remove_view, save_view, saved_views
 from dashboard.web import widgets
 from dashboard.web.state import part
-from dashboard.web.widgets import Asked
 
 ASK = "share-view"
 
 
 def dialog() -> dmc.Modal:
-    link = dmc.TextInput(
-        id="share-link", label="Link to this view", readOnly=True, size="xs", flex=1
-    )
+    link = widgets.text_box("share-link", label="Link to this view", readOnly=True, flex=1)
     hint = "The link holds no token. A colleague who has not signed in is asked for the server's."
-    name = dmc.TextInput(
-        id="view-name",
-        label="Name of this view",
-        size="xs",
-        flex=1,
-        inputProps={"maxLength": MAX_NAME},
-    )
+    limit = {"maxLength": MAX_NAME}
+    name = widgets.text_box("view-name", label="Name of this view", flex=1, inputProps=limit)
     saving = widgets.section(
         "Saved views",
         widgets.row(name, widgets.button("Save view", "save-view", h=30), class_name="field"),
@@ -39,28 +30,21 @@ def dialog() -> dmc.Modal:
         html.P(hint, className="muted"),
         html.Div(saving, id="view-saving"),
     ]
-    return widgets.dialog("share-dialog", "Share", html.Div(body, className="sheet"), size="lg")
+    return widgets.dialog("share-dialog", "Share", *body, class_name="sheet", size="lg")
 
 
 def register(app: Dash, lab: Lab) -> None:
-    def folder(asked: Asked) -> Path:
-        return lab.library.folder(lab.library.entry(Screen.asked(lab, asked).view.dataset).id)
-
-    def address(asked: Asked) -> str:
-        """Rebuilt from the view, so that nothing else that the address had is passed on."""
-        return asked["page"] + Screen.asked(lab, asked).view.but(job=None).query()
-
     @app.callback(
         Output("share-dialog", "opened"),
         Output("share-link", "value"),
         Output("view-saving", "hidden"),
         Input(ASK, "data"),
     )
-    def open_dialog(asked: Asked) -> list[Any]:
-        known = Screen.asked(lab, asked).view.dataset in {
+    def open_dialog(asked: widgets.Asked) -> list[Any]:
+        known = View.from_query(asked["query"]).dataset in {
             entry.id for entry in lab.library.entries()
         }
-        return [True, asked["root"] + address(asked), not known]
+        return [True, asked["root"] + _address(asked), not known]
 
     @app.callback(
         Output("saved-views", "children"),
@@ -72,24 +56,24 @@ def register(app: Dash, lab: Lab) -> None:
         Input(part("forget", ALL), "n_clicks"),
         State("view-name", "value"),
     )
-    def keep_views(
-        asked: Asked, _clicks: Any, _enters: Any, removals: list[Any], name: str | None
-    ) -> list[Any]:
-        if not asked or not Screen.asked(lab, asked).view.dataset:
-            return [no_update] * 3
+    def keep_views(asked: Any, _clicks: Any, _enters: Any, removals: Any, name: str | None) -> Any:
+        if not asked or not (dataset := View.from_query(asked["query"]).dataset):
+            return no_update
         try:
+            folder = lab.library.folder(lab.library.entry(dataset).id)
             if ctx.triggered_id in ("save-view", "view-name"):
-                save_view(folder(asked), name or "", address(asked))
+                save_view(folder, name or "", _address(asked))
             elif any(removals) and ctx.triggered_id != ASK:
-                remove_view(folder(asked), ctx.triggered_id["of"])
-            lines = [_line(view) for view in saved_views(folder(asked))]
+                remove_view(folder, ctx.triggered_id["of"])
+            lines = [_line(view) for view in saved_views(folder)]
         except EigenlensError as error:
-            return [no_update, no_update, str(error)]
-        return [
-            lines or html.Li("This dataset has no saved views yet.", className="muted"),
-            "",
-            None,
-        ]
+            return no_update, no_update, str(error)
+        return lines or html.Li("This dataset has no saved views yet.", className="muted"), "", None
+
+
+def _address(asked: widgets.Asked) -> str:
+    """Rebuilt from the view, so that nothing else that the address had is passed on."""
+    return asked["page"] + View.from_query(asked["query"]).but(job=None).query()
 
 
 def _line(view: SavedView) -> html.Li:

@@ -1,6 +1,7 @@
 """The list of datasets, with search, rename and the trash."""
 
 import secrets
+from functools import partial
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -19,21 +20,17 @@ from dashboard.web.state import ROUTE, notify, on_press
 CHOSEN, CHANGED = "library-chosen", "library-changed"
 KEPT, TRASH = "kept", "trash"
 MAX_ROWS = 200
+_FOR_GOOD = (
+    " will be deleted for everyone, with its sorts and saved views. This cannot be undone. "
+    "Originals in the server's folders stay."
+)
 
 
 def section(lab: Lab) -> html.Section:
     rows, shelves = _listing(lab, "", KEPT)
-    label = "Search datasets"
     head = widgets.row(
         html.H2("Datasets", className="spacer"),
-        dmc.TextInput(
-            id="library-search",
-            placeholder=label,
-            size="xs",
-            w=240,
-            debounce=150,
-            **widgets.named(label),
-        ),
+        widgets.search_box("library-search", "Search datasets", w=240, debounce=150),
         dmc.SegmentedControl(
             id="library-shelf", data=shelves, value=KEPT, size="xs", **widgets.named("Which list")
         ),
@@ -53,12 +50,9 @@ def register(app: Dash, lab: Lab) -> None:
         State(ROUTE, "data"),
     )
     def show(words: str | None, shelf: str, _at: int, route: dict[str, str]) -> list[Any]:
-        changed = f"{CHANGED}.modified_timestamp" in ctx.triggered_prop_ids
-        menu = (
-            dataset_controls.switcher(lab, View.from_query(route["query"]))
-            if changed
-            else no_update
-        )
+        menu = no_update
+        if f"{CHANGED}.modified_timestamp" in ctx.triggered_prop_ids:
+            menu = dataset_controls.switcher(lab, View.from_query(route["query"]))
         return [*_listing(lab, words or "", shelf), menu]
 
     @on_press(app, action_id(ALL, ALL), with_view=False)
@@ -133,23 +127,12 @@ def _remark(n_found: int, any_rows: bool, words: str, trashed: bool) -> str:
 
 
 def _dialogs() -> list[dmc.Modal]:
-    name = dmc.TextInput(
-        id="new-name",
-        label="Name",
-        inputProps={"maxLength": MAX_NAME},
-        **widgets.data(autofocus=""),
-    )
-    warning: list[Any] = [
-        html.Strong(id="doomed"),
-        " will be deleted for everyone, with its sorts and saved views. This cannot be undone. "
-        "Originals in the server's folders stay.",
-    ]
+    look: Any = {"inputProps": {"maxLength": MAX_NAME}, "data-autofocus": ""}
+    name = dmc.TextInput(id="new-name", label="Name", **look)
+    warning = html.P([html.Strong(id="doomed"), _FOR_GOOD])
     delete = dmc.Button("Delete for good", id="delete", color="red.9")
+    form = partial(widgets.dialog, class_name="short-form")
     return [
-        widgets.dialog("rename-dialog", "Rename", _form(name, dmc.Button("Rename", id="rename"))),
-        widgets.dialog("delete-dialog", "Delete for good?", _form(html.P(warning), delete)),
+        form("rename-dialog", "Rename", name, dmc.Button("Rename", id="rename")),
+        form("delete-dialog", "Delete for good?", warning, delete),
     ]
-
-
-def _form(*children: Any) -> html.Div:
-    return html.Div(list(children), className="short-form")

@@ -22,29 +22,24 @@ def action_id(action: Any, entry_id: Any) -> dict[str, Any]:
 
 
 def entry_row(lab: Lab, entry: Entry, trashed: bool) -> html.Li:
-    badges = [_badge("Simulated")] if entry.simulated else []
+    badges = [widgets.badge("Simulated")] if entry.simulated else []
     badges += [_place_badge(lab, entry)] if entry.originals and not trashed else []
     added = datetime.fromisoformat(entry.added).astimezone()
-    content = [
-        _glyph(entry.kind or "unknown"),
-        _words(
-            [html.Strong(entry.name, title=entry.name), *badges],
-            entry.summary or "Waits for an answer on how to read it",
-        ),
-        html.Span(f"{added:%Y-%m-%d %H:%M}", className="muted added"),
-    ]
+    name = [html.Strong(entry.name, title=entry.name), *badges]
+    about = entry.summary or "Waits for an answer on how to read it"
+    content = _summary(entry.kind or "unknown", name, about)
+    content.append(html.Span(f"{added:%Y-%m-%d %H:%M}", className="muted added"))
+    if trashed:
+        return _row(html.Div(content, className="entry"), entry.id, entry.name, _TRASHED)
     address = f"explore{View(dataset=entry.id).query()}"
-    main = (
-        html.Div(content, className="entry") if trashed else widgets.link(content, address, "entry")
-    )
-    return _row(main, entry.id, entry.name, _TRASHED if trashed else _KEPT)
+    return _row(widgets.link(content, address, "entry"), entry.id, entry.name, _KEPT)
 
 
 def unreadable_row(item: Unreadable, trashed: bool) -> html.Li:
-    name = f"Dataset {item.id}"
-    words = _words([html.Strong(name), _badge("Cannot be opened", "red")], item.problem)
+    name, problem = f"Dataset {item.id}", widgets.badge("Cannot be opened", "red")
+    content = _summary("unknown", [html.Strong(name), problem], item.problem)
     actions = _TRASHED if trashed else {"trash": _KEPT["trash"]}
-    return _row(html.Div([_glyph("unknown"), words], className="entry"), item.id, name, actions)
+    return _row(html.Div(content, className="entry"), item.id, name, actions)
 
 
 def _row(main: Any, entry_id: str, name: str, actions: dict[str, str]) -> html.Li:
@@ -61,22 +56,15 @@ def _row(main: Any, entry_id: str, name: str, actions: dict[str, str]) -> html.L
     return html.Li([main, *buttons], key=entry_id)
 
 
-def _glyph(kind: str) -> html.Span:
-    return html.Span(html.Span(className=f"icon {kind}"), className="glyph")
-
-
-def _words(name: list[Any], about: str) -> html.Span:
+def _summary(kind: str, name: list[Any], about: str) -> list[html.Span]:
+    glyph = html.Span(html.Span(className=f"icon {kind}"), className="glyph")
     lines = [html.Span(name, className="name"), html.Span(about, className="muted about")]
-    return html.Span(lines, className="words")
+    return [glyph, html.Span(lines, className="words")]
 
 
 def _place_badge(lab: Lab, entry: Entry) -> dmc.Badge:
     try:
         same = linked_files.stamps(lab.storage, entry) == entry.originals
     except EigenlensError:
-        return _badge("Original missing", "red")
-    return _badge("In place", "gray") if same else _badge("Original modified", "red")
-
-
-def _badge(words: str, colour: str = "blue") -> dmc.Badge:
-    return dmc.Badge(words, variant="light", size="sm", color=colour)
+        return widgets.badge("Original missing", "red")
+    return widgets.badge("In place", "gray") if same else widgets.badge("Original modified", "red")

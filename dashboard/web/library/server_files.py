@@ -18,13 +18,8 @@ MAX_ROWS = 300
 
 
 def picker() -> list[Any]:
-    label = "Filter by name"
-    head = widgets.row(
-        html.Div(id="server-way", className="way"),
-        dmc.TextInput(
-            id="server-filter", placeholder=label, size="xs", debounce=150, **widgets.named(label)
-        ),
-    )
+    words = widgets.search_box("server-filter", "Filter by name", debounce=150)
+    head = widgets.row(html.Div(id="server-way", className="way"), words)
     places = dmc.CheckboxGroup(
         html.Ul(id="server-places", className="card places"), id="server-ticked", value=[]
     )
@@ -32,10 +27,10 @@ def picker() -> list[Any]:
     foot = widgets.row(
         html.Span(hint, className="muted spacer"), dmc.Button("Open", id="open-in-place")
     )
-    body = html.Div([head, places, foot], className="picker")
+    title, body = "Open from the server", (head, places, foot)
     return [
-        dmc.Button("Open from the server", id="browse-server", variant="default"),
-        widgets.dialog("server-dialog", "Open from the server", body, size=720),
+        dmc.Button(title, id="browse-server", variant="default"),
+        widgets.dialog("server-dialog", title, *body, class_name="picker", size=720),
         dcc.Store(FOLDER),
     ]
 

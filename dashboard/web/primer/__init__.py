@@ -22,13 +22,8 @@ _CLOSING = (
 
 def layout(lab: Lab, view: View) -> Any:
     closing = html.P([_CLOSING, widgets.link("Try a demo in the library.", "library")])
-    parts = [
-        html.H2("How PCA works"),
-        html.P(_OPENING),
-        cloud.layout(),
-        genotypes.layout(),
-        closing,
-    ]
+    opening = html.H2("How PCA works"), html.P(_OPENING)
+    parts = [*opening, cloud.layout(), genotypes.layout(), closing]
     return html.Div(html.Article(parts), className="primer")
 
 

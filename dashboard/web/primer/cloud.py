@@ -10,22 +10,31 @@ from dashboard.charts import primer as charts
 from dashboard.core.wording import percent
 from dashboard.web import widgets
 from dashboard.web.primer import examples
-from dashboard.web.primer.parts import chart, matrix, number, share_bars, step
+from dashboard.web.primer.parts import chart, matrix, number, share_bars, steps
+from dashboard.web.state import part
 
 _MEASURES, _COMPONENTS = ("x", "y"), ("PC1", "PC2")
 _STRONGEST = 0.95
-_FIND = (
-    "The covariance matrix holds the variance of x, of y, and how they move together. Its "
-    "eigenvectors are the arrows, each two standard deviations long."
-)
-_TURN = (
-    "A point's scores say how far along each arrow it lies. They no longer move together, and "
-    "their variances are the eigenvalues."
-)
-_KEEP = (
-    "Drop PC2, and each point falls onto the first arrow. The grey lines are what is lost, and "
-    "no other direction would lose less."
-)
+_STEPS = {
+    "Find the axes": (
+        "The covariance matrix holds the variance of x, of y, and how they move together. Its "
+        "eigenvectors are the arrows, each two standard deviations long."
+    ),
+    "Turn the cloud": (
+        "A point's scores say how far along each arrow it lies. They no longer move together, and "
+        "their variances are the eigenvalues."
+    ),
+    "Keep one component": (
+        "Drop PC2, and each point falls onto the first arrow. The grey lines are what is lost, and "
+        "no other direction would lose less."
+    ),
+}
+_CHARTS = {
+    "cloud": "The cloud with its eigenvectors",
+    "turned": "The scores",
+    "kept": "The cloud on its first axis",
+}
+_NUMBERS = "covariance", "turned-covariance", "variance-kept"  # below each chart
 
 
 def layout() -> html.Section:
@@ -50,37 +59,17 @@ def layout() -> html.Section:
         widgets.button("Draw another", "another"),
         class_name="card levers",
     )
-    steps = [
-        step(
-            1,
-            "Find the axes",
-            _FIND,
-            chart("cloud", "The cloud with its eigenvectors"),
-            html.Div(id="covariance"),
-        ),
-        step(
-            2,
-            "Turn the cloud",
-            _TURN,
-            chart("turned", "The scores"),
-            html.Div(id="turned-covariance"),
-        ),
-        step(
-            3,
-            "Keep one component",
-            _KEEP,
-            chart("kept", "The cloud on its first axis"),
-            html.Div(id="variance-kept"),
-        ),
+    bodies = [
+        (chart(name, label), html.Div(id=below))
+        for (name, label), below in zip(_CHARTS.items(), _NUMBERS, strict=True)
     ]
-    return html.Section([html.H3("Two measurements"), controls, html.Div(steps, className="steps")])
+    return html.Section([html.H3("Two measurements"), controls, steps(_STEPS, bodies)])
 
 
 def register(app: Dash) -> None:
     @app.callback(
-        [Output(name, "figure") for name in ("cloud", "turned", "kept")],
-        [Output(name, "children") for name in ("covariance", "turned-covariance", "variance-kept")],
-        Output("correlation-shown", "children"),
+        [Output(part("graph", name), "figure") for name in _CHARTS],
+        [Output(name, "children") for name in (*_NUMBERS, "correlation-shown")],
         Input("correlation", "value"),
         Input("fresh", "checked"),
         Input("another", "n_clicks"),

@@ -11,53 +11,51 @@ from dashboard.charts.style import message
 from dashboard.errors import EigenlensError
 from dashboard.web import widgets
 from dashboard.web.primer.examples import GENOTYPES, PEOPLE, VARIANTS, worked
-from dashboard.web.primer.parts import chart, matrix, share_bars, step, table
+from dashboard.web.primer.parts import chart, matrix, share_bars, steps, table
 from dashboard.web.state import part
 
 _STEPS = {
-    "centred": (
-        "Centre",
-        "Subtract each variant's mean, so that a number says how a person differs from the rest.",
+    "Count alleles": (
+        "Six people have 0, 1 or 2 copies of an allele at five variants. Change any, or blank one."
     ),
-    "variant-covariance": (
-        "Take the covariance",
-        "Multiply two centred columns, add up, and divide by the number of people less one.",
+    "Centre": (
+        "Subtract each variant's mean, so that a number says how a person differs from the rest."
     ),
-    "eigenvalues": (
-        "Find the eigenvalues",
-        "Each is the variance along one eigenvector. They add up to the covariance's diagonal.",
+    "Take the covariance": (
+        "Multiply two centred columns, add up, and divide by the number of people less one."
     ),
-    "eigenvectors": (
-        "Read the eigenvectors",
-        "Each gives every variant a weight, its loading. Variants that move alike share an axis.",
+    "Find the eigenvalues": (
+        "Each is the variance along one eigenvector. They add up to the covariance's diagonal."
+    ),
+    "Read the eigenvectors": (
+        "Each gives every variant a weight, its loading. Variants that move alike share an axis."
+    ),
+    "Project": (
+        "A score is a person's centred row times an eigenvector. Alike people land together."
     ),
 }
-_COUNT = "Six people have 0, 1 or 2 copies of an allele at five variants. Change any, or blank one."
-_PROJECT = "A score is a person's centred row times an eigenvector. Alike people land together."
+_RESULTS = "centred", "variant-covariance", "eigenvalues", "eigenvectors"
 _ALL_ALIKE = "Everyone is the same, so there is no axis to find. Change a genotype."
 
 
 def layout() -> html.Section:
     cells = [
-        [
-            html.Td(_cell(person, variant, copies))
-            for variant, copies in zip(VARIANTS, row, strict=True)
-        ]
+        [_cell(person, variant, copies) for variant, copies in zip(VARIANTS, row, strict=True)]
         for person, row in zip(PEOPLE, GENOTYPES, strict=True)
     ]
-    steps = [
-        step(1, "Count alleles", _COUNT, html.Div(table(PEOPLE, VARIANTS, cells))),
-        *(step(n, *told, html.Div(id=name)) for n, (name, told) in enumerate(_STEPS.items(), 2)),
-        step(len(_STEPS) + 2, "Project", _PROJECT, chart("people", "The people on PC1 and PC2")),
+    bodies = [
+        [html.Div(table(PEOPLE, VARIANTS, cells))],
+        *([html.Div(id=name)] for name in _RESULTS),
+        [chart("people", "The people on PC1 and PC2")],
     ]
     head = widgets.row(html.H3("Many measurements"), widgets.button("Start again", "start-again"))
-    return html.Section([head, html.Div(steps, className="steps tables")])
+    return html.Section([head, steps(_STEPS, bodies, "tables")])
 
 
 def register(app: Dash) -> None:
     @app.callback(
-        [Output(name, "children") for name in _STEPS],
-        Output("people", "figure"),
+        [Output(name, "children") for name in _RESULTS],
+        Output(part("graph", "people"), "figure"),
         Input(part("copies", ALL), "value"),
         prevent_initial_call=False,
     )
@@ -66,7 +64,7 @@ def register(app: Dash) -> None:
         try:
             found = worked(np.reshape(copies, np.shape(GENOTYPES)).astype(float))
         except EigenlensError:
-            return [*[html.P(_ALL_ALIKE, className="muted")] * len(_STEPS), message("")]
+            return [*[html.P(_ALL_ALIKE, className="muted")] * len(_RESULTS), message("")]
         basis = found.fit.basis
         return [
             matrix(PEOPLE, VARIANTS, found.centred),
@@ -85,11 +83,11 @@ def _cell(person: str, variant: str, copies: int) -> dmc.NumberInput:
     return widgets.number(
         part("copies", f"{person} {variant}"),
         copies,
+        f"Person {person}, variant {variant}",
         min=0,
         max=2,
         clampBehavior="strict",
         allowDecimal=False,
         allowNegative=False,
         debounce=False,
-        **widgets.named(f"Person {person}, variant {variant}"),
     )

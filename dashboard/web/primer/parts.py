@@ -1,6 +1,6 @@
 """The steps and tables that both examples are made of."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,31 +8,28 @@ from dash import html
 
 from dashboard.charts.style import ACCENT, SECOND, translucent
 from dashboard.core.wording import percent
-from dashboard.web import widgets
+from dashboard.web import chart_cards, tables, widgets
 
 STRONGEST_TINT = 0.4
 
 
-def step(number: int, title: str, words: str, *body: Any) -> html.Div:
-    heading = html.H4([html.Span(number), title])
-    return html.Div([heading, html.P(words), *body], className="card step")
+def steps(told: Mapping[str, str], bodies: Sequence[Any], class_name: str = "") -> html.Div:
+    """Return a numbered card for each title with its words, over that step's body."""
+    cards = []
+    for place, ((title, words), body) in enumerate(zip(told.items(), bodies, strict=True), 1):
+        heading = html.H4([html.Span(place), title])
+        cards.append(html.Div([heading, html.P(words), *body], className="card step"))
+    return html.Div(cards, className=f"steps {class_name}")
 
 
 def chart(name: str, label: str) -> html.Div:
-    graph = widgets.graph(name)
-    return html.Div(
-        graph, className="chart", role="img", **widgets.named(label), **widgets.data(chart=name)
-    )
+    return chart_cards.graph(name, role="img", **widgets.named(label))
 
 
-def table(
-    rows: Sequence[str], columns: Sequence[str], cells: Sequence[Sequence[Any]]
-) -> html.Table:
-    head = html.Tr([html.Td(), *(html.Th(name, scope="col") for name in columns)])
-    lines = [
-        html.Tr([html.Th(name, scope="row"), *row]) for name, row in zip(rows, cells, strict=True)
-    ]
-    return html.Table([html.Thead(head), html.Tbody(lines)])
+def table(rows: Sequence[str], columns: Sequence[str], cells: Sequence[Any]) -> html.Table:
+    head = [html.Td(), *(html.Th(name, scope="col") for name in columns)]
+    lines = [[html.Th(name, scope="row"), *row] for name, row in zip(rows, cells, strict=True)]
+    return tables.plain(head, lines)
 
 
 def matrix(rows: Sequence[str], columns: Sequence[str], values: np.ndarray) -> html.Table:
@@ -52,15 +49,9 @@ def number(value: float) -> str:
 
 
 def share_bars(variances: np.ndarray, fractions: np.ndarray) -> html.Div:
-    lines = [
-        html.Div(
-            [
-                html.Strong(f"PC{place}"),
-                html.Span(number(variance)),
-                html.Span(html.I(style={"width": f"{share:.2%}"}), className="track"),
-                html.Span(percent(share)),
-            ]
-        )
-        for place, (variance, share) in enumerate(zip(variances, fractions, strict=True), 1)
-    ]
+    lines = []
+    for place, (variance, share) in enumerate(zip(variances, fractions, strict=True), 1):
+        name, size = html.Strong(f"PC{place}"), html.Span(number(variance))
+        bar = html.Span(html.I(style={"width": f"{share:.2%}"}), className="track")
+        lines.append(html.Div([name, size, bar, html.Span(percent(share))]))
     return html.Div(lines, className="shares")

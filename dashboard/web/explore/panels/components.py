@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, ctx, html, no_update
 
 from dashboard.analysis.result import Analysis
@@ -12,8 +11,8 @@ from dashboard.charts.named import genome
 from dashboard.charts.named.score_charts import scree_chart
 from dashboard.charts.waveforms import covariance_matrix, pc_shapes
 from dashboard.server.lab import Lab
-from dashboard.web import gestures, widgets
-from dashboard.web.panel import Drawn, Panel
+from dashboard.web import chart_cards, gestures, widgets
+from dashboard.web.explore.panel import Drawn, Panel
 from dashboard.web.state import go, on_press, on_view, part
 
 
@@ -35,45 +34,43 @@ def _covariance(analysis: Analysis, view: View) -> Drawn:
 
 def _component(analysis: Analysis, view: View) -> list[Any]:
     names, chosen = dict(enumerate(analysis.names, 1)), min(view.component, len(analysis.names))
-    return [widgets.choice("component", names, chosen, w=78, **widgets.named("Loadings of"))]
+    return [widgets.choice("component", names, chosen, "Loadings of", w=78)]
 
 
 def _loadings(analysis: Analysis, view: View) -> Drawn:
     return genome.loadings_chart(analysis, view.component), ""
 
 
-class _Loadings(Panel):
-    def body(self, lab: Lab, view: View) -> list[Any]:
-        if not genome.has_positions(lab.shown(view)):
-            return super().body(lab, view)
-        region = dmc.TextInput(
-            id="region",
-            placeholder="Drag across a peak, or type a region",
-            size="xs",
-            flex=1,
-            **widgets.named("Region"),
-        )
-        leave_out = widgets.row(region, widgets.button("Leave out", "leave-out", hint="And refit"))
-        return [*super().body(lab, view), html.Div(leave_out, className="caption")]
+def _loadings_body(lab: Lab, view: View) -> list[Any]:
+    hint = "Drag across a peak, or type a region"
+    region = widgets.text_box("region", "Region", placeholder=hint, flex=1)
+    row = widgets.row(region, widgets.button("Leave out", "leave-out", hint="And refit"))
+    below = html.Div(row, className="caption") if genome.has_positions(lab.shown(view)) else None
+    return [*chart_cards.body("loadings"), below]
 
-    def register(self, app: Dash, lab: Lab) -> None:
-        super().register(app, lab)
-        gesture = part("gesture", self.name)
 
-        @on_view(app, Output("region", "value"), ("base", "component"), [Input(gesture, "data")])
-        def offer_region(view: View, dragged: dict[str, Any] | None) -> Any:
-            if ctx.triggered_id != gesture:
-                return genome.peak_region(lab.shown(view), view.component)
-            if not (box := gestures.box_of(dragged or {})):
-                return no_update
-            return genome.region_between(lab.shown(view), box[0])
+def leave_out(analysis: Analysis, view: View, region: str) -> None:
+    go(f"explore{genome.without(analysis, view, region).query()}")
 
-        @on_press(app, "leave-out", Input("region", "n_submit"), states=[State("region", "value")])
-        def leave_out(view: View, region: str | None) -> None:
-            go(f"explore{genome.without(lab.shown(view), view, region or '').query()}")
+
+def register(app: Dash, lab: Lab) -> None:
+    gesture = part("gesture", "loadings")
+
+    @on_view(app, Output("region", "value"), ("base", "component"), [Input(gesture, "data")])
+    def offer_region(view: View, dragged: dict[str, Any] | None) -> Any:
+        if ctx.triggered_id != gesture:
+            return genome.peak_region(lab.shown(view), view.component)
+        box = gestures.box_of(dragged or {})
+        return genome.region_between(lab.shown(view), box[0]) if box else no_update
+
+    @on_press(app, "leave-out", Input("region", "n_submit"), states=[State("region", "value")])
+    def leave_out_region(view: View, region: str | None) -> None:
+        leave_out(lab.shown(view), view, region or "")
 
 
 SCREE = Panel("scree", "Scree plot", _scree, quick=True)
 SHAPES = Panel("shapes", "PC shapes", _shapes)
 COVARIANCE = Panel("covariance", "Covariance", _covariance, ("selection",))
-LOADINGS = _Loadings("loadings", "Loadings", _loadings, ("component",), _component, "select")
+LOADINGS = Panel(
+    "loadings", "Loadings", _loadings, ("component",), _component, "select", body=_loadings_body
+)

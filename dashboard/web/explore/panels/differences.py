@@ -12,8 +12,8 @@ from dashboard.charts.groups import fst_matrix
 from dashboard.charts.named import genome
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
-from dashboard.web import widgets
-from dashboard.web.panel import Drawn, Panel
+from dashboard.web import tables, widgets
+from dashboard.web.explore.panel import Drawn, Panel
 from dashboard.web.state import control, on_view
 
 _REST = "(rest)"
@@ -25,31 +25,30 @@ def _matrix(analysis: Analysis, view: View) -> Drawn:
     return fst_matrix(genome.fst_table(analysis, view)), [words, table]
 
 
-class Contrast:
-    name, title = "contrast", "Variants that differ"
+def _against(analysis: Analysis, view: View) -> list[Any]:
+    options = _rivals(analysis, view)
+    chosen = view.against if view.against in options else _REST
+    return [widgets.inline("from", widgets.choice("against", options, chosen, w=120))]
 
-    def head(self, analysis: Analysis, view: View) -> list[Any]:
-        options = _rivals(analysis, view)
-        chosen = view.against if view.against in options else _REST
-        return [widgets.inline("from", widgets.choice("against", options, chosen, w=120))]
 
-    def body(self, lab: Lab, view: View) -> list[Any]:
-        return [html.Div(id="contrast", className="table-frame", tabIndex=0)]
+def _frame(lab: Lab, view: View) -> list[Any]:
+    return [html.Div(id="contrast", className="table-frame", tabIndex=0)]
 
-    def register(self, app: Dash, lab: Lab) -> None:
-        outputs = [Output(control("against"), name) for name in ("data", "value")]
 
-        @on_view(app, outputs, ("colour", "revision"))
-        def offer_rivals(view: View) -> list[Any]:
-            options = _rivals(lab.shown(view), view)
-            return [widgets.select_data(options), no_update if view.against in options else _REST]
+def register(app: Dash, lab: Lab) -> None:
+    outputs = [Output(control("against"), name) for name in ("data", "value")]
 
-        @on_view(app, Output("contrast", "children"), ("base", "selection", "against", "colour"))
-        def list_variants(view: View) -> Any:
-            try:
-                return _contrast(lab.shown(view), view)
-            except EigenlensError as error:
-                return html.P(str(error), className="muted")
+    @on_view(app, outputs, ("colour", "revision"))
+    def offer_rivals(view: View) -> list[Any]:
+        options = _rivals(lab.shown(view), view)
+        return [widgets.select_data(options), no_update if view.against in options else _REST]
+
+    @on_view(app, Output("contrast", "children"), ("base", "selection", "against", "colour"))
+    def list_variants(view: View) -> Any:
+        try:
+            return _contrast(lab.shown(view), view)
+        except EigenlensError as error:
+            return html.P(str(error), className="muted")
 
 
 def _rivals(analysis: Analysis, view: View) -> dict[str, str]:
@@ -63,24 +62,20 @@ def _contrast(analysis: Analysis, view: View) -> list[Any]:
         raise EigenlensError("Select a cluster to see its Fst and the variants that set it apart.")
     others, name = ~chosen, view.grouping(analysis)
     if name and view.against not in (None, _REST):
-        others = (
-            others & (analysis.dataset.annotations[name].astype("str") == view.against).to_numpy()
-        )
+        others &= (analysis.dataset.annotations[name].astype("str") == view.against).to_numpy()
     fst, variants = groups.contrast(analysis, chosen, others)
     words = f"Hudson's Fst is {fst:.4f} between {chosen.sum():,} and {others.sum():,} samples."
-    numbers = [html.Th(title, className="number") for title in ("Fst", "Selected", "Others")]
-    head = html.Thead(html.Tr([html.Th("Variant"), html.Th("Allele"), *numbers]))
-    rows = html.Tbody([_row(*item) for item in variants.iterrows()])
-    return [html.Div(words, role="status"), html.Table([head, rows])]
+    rows = [_row(*item) for item in variants.iterrows()]
+    table = tables.plain(("Variant", "Allele", "Fst", "Selected", "Others"), rows)
+    return [html.Div(words, role="status"), table]
 
 
-def _row(number: Any, variant: pd.Series) -> html.Tr:
+def _row(number: Any, variant: pd.Series) -> list[Any]:
     place = f"{variant['chromosome']}:{variant['position']}" if variant["position"] else ""
     label = variant["id"].strip(".") or place or f"number {number + 1:,}"
     values = variant[["fst", "frequency", "frequency_in_others"]]
-    numbers = [html.Td(f"{value:.2f}", className="number") for value in values]
-    return html.Tr([html.Td(label, title=place), html.Td(variant["counted"][:8]), *numbers])
+    return [html.Td(label, title=place), variant["counted"][:8], *(f"{one:.2f}" for one in values)]
 
 
 FST = Panel("fst", "Fst", _matrix, ("colour", "revision"))
-CONTRAST = Contrast()
+CONTRAST = Panel("contrast", "Variants that differ", controls=_against, body=_frame)

@@ -2,23 +2,22 @@
 
 from typing import Any
 
-import dash_ag_grid as dag
 import pandas as pd
 from dash import Dash, Output, html
 
 from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.selecting import selected_rows
 from dashboard.analysis.view import View
 from dashboard.charts.groups import makeup
 from dashboard.charts.named import score_charts
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
-from dashboard.web import widgets
-from dashboard.web.panel import Drawn, Panel
+from dashboard.web import tables
+from dashboard.web.explore.panel import Drawn, Panel
 from dashboard.web.state import on_view, part
 
 MAX_ROWS, COMPONENTS_SHOWN = 2000, 4
+GRID, CAPTION = part("grid", "samples"), part("caption", "samples")
 
 
 def _makeup(analysis: Analysis, view: View) -> Drawn:
@@ -32,56 +31,29 @@ def _makeup(analysis: Analysis, view: View) -> Drawn:
     return makeup(score_charts.colouring(analysis, name), mask, noun), f"{whose} {noun} by {name}."
 
 
-class _Table:
-    name, title = "samples", "Samples"
+def _grid(lab: Lab, view: View) -> list[Any]:
+    columns = [_column(*one) for one in enumerate(_table(lab.shown(view), slice(0)))]
+    grid = tables.grid(GRID, columns, {"enableCellTextSelection": True})
+    return [grid, html.Div(id=CAPTION, className="caption")]
 
-    def head(self, analysis: Analysis, view: View) -> list[Any]:
-        return []
 
-    def body(self, lab: Lab, view: View) -> list[Any]:
-        table = _table(lab.shown(view), slice(0))
-        # Columns go by number, because the grid reads a dot in a field as a path.
-        columns = [
-            {
-                "field": str(index),
-                "headerName": name,
-                "headerTooltip": name,
-                "minWidth": 104 if index < 2 else 76,
-            }
-            for index, name in enumerate(table)
-        ]
-        options = {
-            "rowHeight": 24,
-            "headerHeight": 26,
-            "enableCellTextSelection": True,
-            "animateRows": False,
-        }
-        grid = dag.AgGrid(
-            id=part("grid", self.name),
-            columnDefs=columns,
-            defaultColDef={"flex": 1, "cellDataType": False},
-            dashGridOptions=options,
-            style={"height": "100%"},
-        )
-        caption = html.Div(id=part("caption", self.name), className="caption")
-        return [html.Div(grid, className="grid"), caption]
+def _column(place: int, name: Any) -> dict[str, Any]:
+    """Columns go by number, because the grid reads a dot in a field as a path."""
+    width = 104 if place < 2 else 76
+    return {"field": str(place), "headerName": name, "headerTooltip": name, "minWidth": width}
 
-    def register(self, app: Dash, lab: Lab) -> None:
-        outputs = [
-            Output(part("grid", self.name), "rowData"),
-            Output(part("caption", self.name), "children"),
-        ]
 
-        @on_view(app, outputs, ("base", "selection"))
-        def refill(view: View) -> list[Any]:
-            analysis = lab.shown(view)
-            rows = selected_rows(analysis, view.selection)
-            table = _table(analysis, rows[:MAX_ROWS])
-            table = table.set_axis(map(str, range(table.shape[1])), axis=1)
-            caption = f"{analysis.dataset.kind.counted(len(rows))}."
-            if len(rows) > MAX_ROWS:
-                caption += f" The first {MAX_ROWS:,} are listed; the CSV has all."
-            return [widgets.records(table), caption]
+def register(app: Dash, lab: Lab) -> None:
+    @on_view(app, [Output(GRID, "rowData"), Output(CAPTION, "children")], ("base", "selection"))
+    def refill(view: View) -> list[Any]:
+        analysis = lab.shown(view)
+        rows = selecting.selected_rows(analysis, view.selection)
+        table = _table(analysis, rows[:MAX_ROWS])
+        table = table.set_axis(map(str, range(table.shape[1])), axis=1)
+        caption = f"{analysis.dataset.kind.counted(len(rows))}."
+        if len(rows) > MAX_ROWS:
+            caption += f" The first {MAX_ROWS:,} are listed; the CSV has all."
+        return [tables.records(table), caption]
 
 
 def _table(analysis: Analysis, rows: Any) -> pd.DataFrame:
@@ -94,4 +66,4 @@ def _table(analysis: Analysis, rows: Any) -> pd.DataFrame:
 
 
 MAKEUP = Panel("makeup", "Make-up", _makeup, ("selection", "colour"), quick=True)
-TABLE = _Table()
+TABLE = Panel("samples", "Samples", body=_grid)

@@ -14,8 +14,8 @@ from dashboard.core.selection import Polygon
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
 from dashboard.spikes.dataset import labels_of
-from dashboard.web import gestures, questions, widgets
-from dashboard.web.panel import Drawn, Panel
+from dashboard.web import chart_cards, gestures, questions, widgets
+from dashboard.web.explore.panel import Drawn, Panel
 from dashboard.web.state import control
 
 # As many as stay readable in a panel.
@@ -24,13 +24,12 @@ MAX_CORRELATED = 5
 
 def _measures(analysis: Analysis, view: View) -> list[Any]:
     names = {AMPLITUDE: "Amplitude"} | dict(enumerate(analysis.names, 1))
-    return [widgets.choice("measure", names, view.measure, w=108, **widgets.named("Measure"))]
+    return [widgets.choice("measure", names, view.measure, "Measure", w=108)]
 
 
 def _timeline(analysis: Analysis, view: View) -> Drawn:
-    figure = scatter(
-        spike_charts.timeline(analysis, view.measure), selecting.selected(analysis, view.selection)
-    )
+    mask = selecting.selected(analysis, view.selection)
+    figure = scatter(spike_charts.timeline(analysis, view.measure), mask)
     return figure, "Drift shows as a slope. Drag to select."
 
 
@@ -59,13 +58,12 @@ def _intervals(analysis: Analysis, view: View) -> Drawn:
     return spike_charts.intervals(spike_charts.selection(analysis, view), view)
 
 
-class _Intervals(Panel):
-    def body(self, lab: Lab, view: View) -> list[Any]:
-        """An open question about the times holds up this panel alone, so it is asked here."""
-        waiting = open_choices(lab.contents(view))
-        if waiting and lab.shown(view).dataset.times_s is None:
-            return [questions.ask(waiting[0])]
-        return super().body(lab, view)
+def _chart_or_question(lab: Lab, view: View) -> list[Any]:
+    """An open question about the times holds up the intervals alone, so it is asked here."""
+    waiting = open_choices(lab.contents(view))
+    if waiting and lab.shown(view).dataset.times_s is None:
+        return [questions.ask(waiting[0])]
+    return chart_cards.body("intervals")
 
 
 TIMELINE = Panel(
@@ -79,13 +77,12 @@ TIMELINE = Panel(
 )
 RATES = Panel("rates", "Firing rate", _rates, ("revision",))
 CORRELOGRAMS = Panel("correlograms", "Correlograms", _correlograms, ("selection",))
-
-
-INTERVALS = _Intervals(
+INTERVALS = Panel(
     "intervals",
     "Intervals",
     _intervals,
     ("selection", "refractory_ms", "longest_ms"),
     interval_controls,
     quick=True,
+    body=_chart_or_question,
 )

@@ -11,7 +11,7 @@ from dashboard.charts.style import anchor
 from dashboard.charts.waveforms import waveform_density
 from dashboard.core.dataset import UNIT
 from dashboard.web import gestures, widgets
-from dashboard.web.panel import Drawn, Panel
+from dashboard.web.explore.panel import Drawn, Panel
 from dashboard.web.state import control
 
 

@@ -1,0 +1,63 @@
+"""Plain tables, and grids for those that may be long."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import dash_ag_grid as dag
+import pandas as pd
+from dash import html
+
+KEY = "key"  # the field that names a row
+MIN_WIDTH_PX, LETTER_PX = 54, 6
+# The arrow keys move the selection, and not the focus alone.
+_FOLLOW_FOCUS = (
+    "params.rowIndex !== null && params.api.getDisplayedRowAtIndex(params.rowIndex)"
+    ".setSelected(true, true)"
+)
+
+
+def plain(head: Iterable[Any], rows: Iterable[Iterable[Any]], **more: Any) -> html.Table:
+    """What is not yet a cell is put in one."""
+
+    def line(items: Iterable[Any], cell: Any) -> html.Tr:
+        return html.Tr([one if isinstance(one, html.Th | html.Td) else cell(one) for one in items])
+
+    body = html.Tbody([line(row, html.Td) for row in rows])
+    return html.Table([html.Thead(line(head, html.Th)), body], **more)
+
+
+def records(table: pd.DataFrame) -> list[Any]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def column(field: str, label: str, explanation: str, d3: str = "", **more: Any) -> dict[str, Any]:
+    """A column of numbers has a d3 format. Its explanation shows on hover."""
+    hint = {"headerTooltip": explanation, "tooltipValueGetter": _js("params.colDef.headerTooltip")}
+    shown = _js(f"params.value == null ? '–' : d3.format('{d3}')(params.value)")
+    numeric = {"type": "rightAligned", "valueFormatter": shown} if d3 else {}
+    width = {"minWidth": max(MIN_WIDTH_PX, 16 + LETTER_PX * len(label))}
+    return {"field": field, "headerName": label, **hint, **numeric, **width, **more}
+
+
+def grid(grid_id: Any, columns: list[Any], options: dict[str, Any], **more: Any) -> html.Div:
+    table = dag.AgGrid(
+        id=grid_id,
+        columnDefs=columns,
+        defaultColDef={"flex": 1, "cellDataType": False},
+        dashGridOptions={"rowHeight": 24, "headerHeight": 26, "animateRows": False, **options},
+        style={"height": "100%"},
+        **more,
+    )
+    return html.Div(table, className="grid")
+
+
+def picker(grid_id: str, columns: list[Any], empty: str) -> html.Div:
+    """Return a grid in which one row is chosen."""
+    one = {"mode": "singleRow", "checkboxes": False, "enableClickSelection": "enableSelection"}
+    options = {"tooltipShowDelay": 600, "rowSelection": one, "localeText": {"noRowsToShow": empty}}
+    listeners = {"cellFocused": [_FOLLOW_FOCUS]}
+    return grid(grid_id, columns, options, getRowId=f"params.data.{KEY}", eventListeners=listeners)
+
+
+def _js(expression: str) -> dict[str, str]:
+    return {"function": expression}
