@@ -30,11 +30,10 @@ def link_button(label: str, address: str, key: str, **more: Any) -> html.A:
     return link(label, address, "download-link", **data(key=key), **more)
 
 
-def download(label: str, file: str, **more: Any) -> html.A:
+def download(label: str, file: str) -> html.A:
     """Return a link to a file made from the current view; assets/navigation.js keeps it current."""
-    return html.A(
-        label, href=f"download/{file}", download="", className="carries-view download-link", **more
-    )
+    address = f"download/{file}"
+    return html.A(label, href=address, download="", className="carries-view download-link")
 
 
 def button(
@@ -45,6 +44,10 @@ def button(
     return dmc.Button(
         label, id=button_id, variant=variant, size="compact-sm", fz=12, fw=500, **more
     )
+
+
+def copy_button(label: str, source_id: str) -> dmc.Button:
+    return button(label, f"copy-{source_id}", "filled", h=30, **data(copy=source_id))
 
 
 def dialog(dialog_id: str, title: str, *body: Any, class_name: str = "", **more: Any) -> dmc.Modal:
@@ -130,11 +133,6 @@ class _Menu(dmc.Menu):
         return described
 
 
-def fetch_item(label: str, file: str) -> dmc.MenuItem:
-    """Return a menu's item that saves a file made from the current view."""
-    return dmc.MenuItem(label, **data(fetch=f"download/{file}"))
-
-
 def menu(label: Any, items: list[Any], mounted: bool = False, **button: Any) -> dmc.Menu:
     """The element that says whether the menu is open has to be the button itself."""
     own: Any = {"component": "button", "type": "button", **button}
@@ -142,5 +140,6 @@ def menu(label: Any, items: list[Any], mounted: bool = False, **button: Any) -> 
     return _Menu([target, dmc.MenuDropdown(items)], position="bottom-end", keepMounted=mounted)
 
 
-def copy_button(label: str, source_id: str) -> dmc.Button:
-    return button(label, f"copy-{source_id}", "filled", h=30, **data(copy=source_id))
+def fetch_item(label: str, file: str) -> dmc.MenuItem:
+    """Return a menu's item that saves a file made from the current view."""
+    return dmc.MenuItem(label, **data(fetch=f"download/{file}"))

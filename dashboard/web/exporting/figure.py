@@ -63,18 +63,13 @@ def dialog() -> dmc.Modal:
 def register(app: Dash, lab: Lab) -> None:
     busy = [(Output(BUSY, "hidden"), False, True)]
 
-    def figure_of(asked: Asked) -> PanelFigure:
-        screen = Screen.asked(lab, asked)
-        return screen.chart(asked["of"], asked["figure"]) if "of" in asked else screen.standard()
-
     def saved(asked: Asked, file_format: str, size: Paper) -> Any:
-        drawn = figure_of(asked)
+        screen, chart = Screen.asked(lab, asked), asked.get("of", "figure")
+        drawn = _figure(screen, asked)
         image = render(drawn, file_format, **vars(size))
         if file_format != "svg" and (problem := _shortfall(drawn)):
             notify(problem, problem=True)
-        chart = asked.get("of", "figure")
-        name = Screen.asked(lab, asked).file_name(f"{chart}.{file_format}", chart)
-        return dcc.send_bytes(image, name)
+        return dcc.send_bytes(image, screen.file_name(f"{chart}.{file_format}", chart))
 
     @app.callback(Output(FILE, "data"), Input(SAVE_FIGURE, "data"), running=busy)
     def save_at_once(asked: Asked) -> Any:
@@ -110,9 +105,13 @@ def register(app: Dash, lab: Lab) -> None:
     )
     def preview(asked: Asked, *sizes: Any) -> list[Any]:
         try:
-            return _preview(figure_of(asked), _paper(sizes))
+            return _preview(_figure(Screen.asked(lab, asked), asked), _paper(sizes))
         except EigenlensError as error:
             return [html.P(str(error), role="alert"), ""]
+
+
+def _figure(screen: Screen, asked: Asked) -> PanelFigure:
+    return screen.chart(asked["of"], asked["figure"]) if "of" in asked else screen.standard()
 
 
 def _paper(sizes: Any) -> Paper:

@@ -41,10 +41,9 @@ def register(app: Dash, lab: Lab) -> None:
         Input(ASK, "data"),
     )
     def open_dialog(asked: widgets.Asked) -> list[Any]:
-        known = View.from_query(asked["query"]).dataset in {
-            entry.id for entry in lab.library.entries()
-        }
-        return [True, asked["root"] + _address(asked), not known]
+        known = {entry.id for entry in lab.library.entries()}
+        unknown = View.from_query(asked["query"]).dataset not in known
+        return [True, asked["root"] + _address(asked), unknown]
 
     @app.callback(
         Output("saved-views", "children"),
