@@ -48,7 +48,7 @@ _COLUMNS = [
         minWidth=116,
         cellClassRules={f"is-{verdict}": f"params.data.is == '{verdict}'" for verdict in VERDICTS},
     ),
-    *(column(e.key, e.label, e.explanation, e.format) for e in EVIDENCE),
+    *(column(e.key, e.label, e.explanation, e.number_format) for e in EVIDENCE),
 ]
 
 

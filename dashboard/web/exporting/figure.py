@@ -66,7 +66,7 @@ def register(app: Dash, lab: Lab) -> None:
     def saved(asked: Asked, file_format: str, size: Paper) -> Any:
         screen, chart = Screen.asked(lab, asked), asked.get("of", "figure")
         drawn = _figure(screen, asked)
-        image = render(drawn, file_format, **vars(size))
+        image = render(drawn, file_format, size)
         if file_format != "svg" and (problem := _shortfall(drawn)):
             notify(problem, problem=True)
         return dcc.send_bytes(image, screen.file_name(f"{chart}.{file_format}", chart))
@@ -123,7 +123,7 @@ def _paper(sizes: Any) -> Paper:
 
 def _preview(drawn: PanelFigure, size: Paper) -> list[Any]:
     dpi = min(size.dpi, round(PREVIEW_PIXELS * paper.MM_PER_INCH / size.width_mm))
-    png = render(drawn, "png", **vars(replace(size, dpi=dpi)))
+    png = render(drawn, "png", replace(size, dpi=dpi))
     width, height = Image.open(io.BytesIO(png)).size
     height_mm = size.height_mm or size.width_mm * height / width
     words = f"{size.width_mm:g} × {height_mm:.0f} mm, with text of {size.font_pt:g} pt. "
