@@ -44,7 +44,11 @@ def pca(files: tuple[str, ...], out: str, **given: Any) -> None:
 @click.command()
 @click.option("--onto", required=True, metavar="DIR", help="A result folder of `eigenlens pca`.")
 @options.out
-@options.projecting
+@click.option(
+    "--correct-shrinkage/--no-correct-shrinkage",
+    default=True,
+    help="Undo the pull of new genotypes toward the origin.  [default: correct]",
+)
 @options.spikes
 @options.labels
 @options.reading

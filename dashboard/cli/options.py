@@ -92,9 +92,3 @@ fitting = together(
     option("--remove", metavar="IDS", help="A file of ids to project and not fit on."),
     option("--refit", metavar="FILE", help="The rows of a refit, from the page's command."),
 )
-
-projecting = option(
-    "--correct-shrinkage/--no-correct-shrinkage",
-    default=True,
-    help="Undo the pull of new genotypes toward the origin.  [default: correct]",
-)

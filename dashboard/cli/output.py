@@ -79,8 +79,7 @@ def print_analysis(analysis: Any, out: str) -> None:
     echo(f"Read {size(analysis.as_read)}.")
     for label, text in analysis.dataset.facts.items():
         echo(f"{label}: {text}")
-    for note in (*analysis.notes, *analysis.findings):
-        echo(note)
+    echo(*analysis.notes, *analysis.findings)
     echo("Variance: " + ", ".join(f"{name} {share:.2%}" for name, share in shares))
     echo(f"Wrote {out}")
 
@@ -91,18 +90,17 @@ def print_sort(result: Any, out: str) -> None:
     units, sorted_share = result.units, (result.unit_of_spike != 0).mean()
     echo(f"Read {size(result.dataset)}.")
     echo(f"Units: {len(units)}, holding {sorted_share:.1%} of the spikes.")
-    for line in (*result.notes, f"Wrote {out}"):
-        echo(line)
+    echo(*result.notes, f"Wrote {out}")
 
 
 def print_match(result: Any, out: str) -> None:
     counts = result.units["day"].value_counts()
     for day, name in enumerate(result.names, 1):
         echo(f"Units of day {day} ({name}): {counts.get(day, 0):,}")
-    for line in (*result.notes, result.summary, f"Wrote {out}"):
-        echo(line)
+    echo(*result.notes, result.summary, f"Wrote {out}")
 
 
-def echo(line: str, err: bool = False) -> None:
+def echo(*lines: str, err: bool = False) -> None:
     """Text from a file must not reach the terminal as control codes."""
-    click.echo("".join(c if c.isprintable() else " " for c in line), err=err)
+    for line in lines:
+        click.echo("".join(c if c.isprintable() else " " for c in line), err=err)

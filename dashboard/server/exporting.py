@@ -122,7 +122,7 @@ class Screen:
         if self.page == COMPARE:
             comparison = comparing.compare(self.lab, view)
             if name not in SIDES:
-                return clouds(comparison.reference, view, ranges), None
+                return clouds(comparison.reference, view.but(chart="scatter"), ranges), None
             side, mask = comparison.side(name), comparison.masks(view)[name != "reference"]
             return (clouds(side, view, ranges), mask) if side else None
         analysis = self.lab.shown(view)

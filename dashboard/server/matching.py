@@ -84,7 +84,8 @@ def matched(lab: Lab, view: View) -> Matched:
 
 
 def overrule(lab: Lab, view: View, verdict: str) -> None:
-    current = _as_seen(lab, view)
+    require_current(lab, view)
+    current = matched(lab, view)
     key = current.pair(view)
     if key is None or view.pair not in (None, ",".join(map(str, key))):
         raise EigenlensError("Choose a pair in the table first.")
@@ -92,14 +93,10 @@ def overrule(lab: Lab, view: View, verdict: str) -> None:
 
 
 def undo_redo(lab: Lab, view: View, action: str) -> str:
-    return journal.undo_redo(action, _as_seen(lab, view).logs)[0]
+    require_current(lab, view)
+    return journal.undo_redo(action, matched(lab, view).logs)[0]
 
 
 def require_current(lab: Lab, view: View) -> None:
     if view.revision != revision(lab, series.of(lab, view)):
         raise StaleEdit
-
-
-def _as_seen(lab: Lab, view: View) -> Matched:
-    require_current(lab, view)
-    return matched(lab, view)

@@ -27,9 +27,8 @@ MAX_SHARD_BYTES = 256 << 20
 
 def sort_electrodes(dataset: Dataset) -> np.ndarray:
     """Return what `sort_spikes` returns, from one task per electrode."""
-    if not (helpers := cluster.current()):
-        return sort_spikes(dataset)
-    if len(electrodes := rows_by_electrode(dataset).values()) < 2:
+    helpers = cluster.current()
+    if not helpers or len(electrodes := rows_by_electrode(dataset).values()) < 2:
         return sort_spikes(dataset)
     helpers.workers()
     progress.report(stage := "Sorting on the cluster")

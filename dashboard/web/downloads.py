@@ -3,7 +3,6 @@
 import io
 import tempfile
 from collections.abc import Callable
-from functools import partial
 from typing import IO, Any
 
 import pandas as pd
@@ -50,50 +49,43 @@ _TABLES: dict[str, tuple[str, str | None, Callable[[Screen], pd.DataFrame]]] = {
 }
 
 
-def register(server: Flask, lab: Lab) -> None:
-    for routes in (_register_tables, _register_others):
-        routes(server, partial(_screen, lab))
-
-
 def _screen(lab: Lab, page: str | None = None, **changes: Any) -> Screen:
     view = View.from_query(request.query_string.decode()).but(**changes)
     return Screen(lab, page or request.args.get("page", EXPLORE), view)
 
 
-def _register_tables(server: Flask, shown: Callable[..., Screen]) -> None:
+def register(server: Flask, lab: Lab) -> None:
     @server.get(f"/download/<any({', '.join(_TABLES)}):name>.csv")
     def download_table(name: str) -> Response:
         page, section, table_of = _TABLES[name]
-        screen = shown(page, section=section)
+        screen = _screen(lab, page, section=section)
         return _file(screen, f"{name}.csv", lambda file: write_csv(table_of(screen), file))
 
     @server.get("/download/ledger/<name>.csv")
     def download_account(name: str) -> Response:
-        screen = shown(EXPLORE)
+        screen = _screen(lab, EXPLORE)
         if (table := tables.accounts(screen.analysis.whole).get(name)) is None:
             raise EigenlensError("This analysis has no such table.")
         return _file(screen, f"{name}.csv", lambda file: write_csv(table, file))
 
     @server.get("/download/units.<ending>")
     def download_units(ending: str) -> Response:
-        screen = shown(EXPLORE, electrode=ALL_ELECTRODES, alignment=None)
+        screen = _screen(lab, EXPLORE, electrode=ALL_ELECTRODES, alignment=None)
         dataset, edits = pipeline.part_and_edits(screen.requests[0], screen.lab)
         return _file(
             screen, f"units.{ending}", lambda file: write_units(dataset, edits, ending, file)
         )
 
-
-def _register_others(server: Flask, shown: Callable[..., Screen]) -> None:
     @server.get("/download/scores.<any(eigenvec, eigenval, evec):ending>")
     def download_for_other_tools(ending: str) -> Response:
-        screen, name = shown(), f"scores.{ending}"
+        screen, name = _screen(lab), f"scores.{ending}"
         if name not in (texts := for_other_tools(screen.analysis)):
             raise EigenlensError("PLINK's and smartpca's files hold the scores of genotypes.")
         return _file(screen, name, lambda file: file.write(texts[name]))
 
     @server.get("/download/report.<any(html, zip):kind>")
     def download_report(kind: str) -> Response:
-        report = (screen := shown()).report()
+        report = (screen := _screen(lab)).report()
         return _file(
             screen, f"report.{kind}", lambda file: write_report(report, kind, file, Paper())
         )
@@ -101,12 +93,12 @@ def _register_others(server: Flask, shown: Callable[..., Screen]) -> None:
     # The copied command's links name these two.
     @server.get("/download/edits.json")
     def download_edits() -> Response:
-        edits = command.edits_of(shown(), request.args.get("place", 0, int))
+        edits = command.edits_of(_screen(lab), request.args.get("place", 0, int))
         return send_file(io.BytesIO(edits), "application/json")
 
     @server.get("/download/files.zip")
     def download_files() -> Response:
-        screen = shown()
+        screen = _screen(lab)
         # They may be larger than the memory. Sending closes the file, which removes it.
         file = tempfile.TemporaryFile(dir=screen.lab.storage.shards)  # noqa: SIM115
         command.write_files(screen.lab.source(screen.view.dataset), file)

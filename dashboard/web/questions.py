@@ -6,7 +6,7 @@ from dash import ALL, Dash, Input, State, ctx, html
 
 from dashboard.analysis.view import View
 from dashboard.charts.thumbnails import preview
-from dashboard.readers.arrays.options import KIND_LABELS
+from dashboard.readers.arrays.options import KINDS
 from dashboard.readers.contract import Candidate, Choice
 from dashboard.server.lab import Lab
 from dashboard.store.library import Entry
@@ -31,7 +31,7 @@ def corrections(choices: tuple[Choice, ...], entry: Entry) -> list[Any]:
 
 def ways_out(entry: Entry) -> list[Any]:
     """Return what gets a user past a reading that fails, or a question that does not fit."""
-    kinds = Choice("kind", "Or read it as", tuple(Candidate(*kind) for kind in KIND_LABELS.items()))
+    kinds = Choice("kind", "Or read it as", KINDS)
     return corrections((kinds,), entry)
 
 

@@ -132,7 +132,8 @@ def intervals(sets: Sequence[SpikeSet], view: View) -> Drawn:
     return figure, caption
 
 
-def correlograms(analysis: Analysis, view: View, most: int) -> Drawn:
+def correlograms(analysis: Analysis, view: View, most: int = 5) -> Drawn:
+    """A panel has room for five units."""
     if ELECTRODE_UNIT in analysis.dataset.annotations:
         raise EigenlensError("Correlograms compare the units of one electrode. Choose one.")
     present = list(_rows_by_unit(analysis))

@@ -13,7 +13,7 @@ from dashboard.core.wording import listed
 from dashboard.errors import InputError
 from dashboard.genetics.dataset import genotype_dataset
 from dashboard.readers.arrays.axes import arrange, axes_choice
-from dashboard.readers.arrays.options import KIND_LABELS, check_options
+from dashboard.readers.arrays.options import KINDS, check_options
 from dashboard.readers.contract import Candidate, Choice, Contents, Format, NeedsAnswer, ReadOptions
 from dashboard.readers.genotypes.columns import all_rows
 from dashboard.readers.genotypes.lists import VCF_COLUMNS, read_variants
@@ -101,8 +101,7 @@ def _read_source(
         "table": _read_measurements,
     }
     contents = readers[kind](table, replace(options, kind=kind))
-    kinds = tuple(Candidate(value, label) for value, label in KIND_LABELS.items())
-    kind_choice = Choice("kind", "What does the table hold?", kinds, kind)
+    kind_choice = Choice("kind", "What does the table hold?", KINDS, kind)
     own = (choice for choice in contents.choices if choice.option != "kind")
     return replace(contents, choices=(*choices, kind_choice, *table.choices, *own))
 

@@ -11,15 +11,10 @@ from dashboard.charts.named import spike_charts
 from dashboard.charts.scatter import scatter
 from dashboard.charts.spike_times import firing_rates
 from dashboard.core.selection import Polygon
-from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
-from dashboard.spikes.dataset import labels_of
 from dashboard.web import chart_cards, gestures, questions, widgets
 from dashboard.web.explore.panel import Drawn, Panel
 from dashboard.web.state import control
-
-# As many as stay readable in a panel.
-MAX_CORRELATED = 5
 
 
 def _measures(analysis: Analysis, view: View) -> list[Any]:
@@ -39,13 +34,8 @@ def _outlined(gesture: dict[str, Any], view: View) -> Rule | None:
 
 
 def _rates(analysis: Analysis, view: View) -> Drawn:
-    if not analysis.is_editable:
-        raise EigenlensError("Units belong to one electrode. Choose one in the sidebar.")
-    return firing_rates(analysis.dataset, labels_of(analysis.dataset)), "Spikes per second."
-
-
-def _correlograms(analysis: Analysis, view: View) -> Drawn:
-    return spike_charts.correlograms(analysis, view, MAX_CORRELATED)
+    labels = analysis.sort.neural_labels[analysis.rows]
+    return firing_rates(analysis.dataset, labels), "Spikes per second."
 
 
 def interval_controls(analysis: Analysis, view: View) -> list[Any]:
@@ -76,7 +66,7 @@ TIMELINE = Panel(
     _outlined,
 )
 RATES = Panel("rates", "Firing rate", _rates, ("revision",))
-CORRELOGRAMS = Panel("correlograms", "Correlograms", _correlograms, ("selection",))
+CORRELOGRAMS = Panel("correlograms", "Correlograms", spike_charts.correlograms, ("selection",))
 INTERVALS = Panel(
     "intervals",
     "Intervals",
