@@ -34,7 +34,7 @@ def standard_figure(result: Analysis | Matches, view: View) -> PanelFigure:
         return _population(result, view, partial(_scores, result))
     names = result.reference.name or "Reference", result.name or "New data"
     if names[0] == names[1]:
-        names = f"{names[0]} (1)", f"{names[1]} (2)"
+        names = f"{names[0]} (reference)", f"{names[1]} (new)"
     both = Comparison(names, result.reference, result, None)
     if result.outcome.projection.errors is None:
         return _side_by_side(both, view)

@@ -197,6 +197,9 @@ def test_two_days_with_one_file_name_stay_two_days(bench, section):
     assert "Different files are called spikes.npz" in script.notes[0]
     if section == "pairs":
         assert tables_of(shown)["neurons.csv"]["neuron"].nunique() == 4
+    else:
+        # The page numbers namesakes in the library's order, so the figure must not number them too.
+        assert "onto the axes of spikes.npz (reference)" in shown.figure.caption
 
 
 def test_days_that_were_dropped_with_their_folders_need_nothing_from_the_page(bench):

@@ -31,7 +31,7 @@ def register(app: Dash, lab: Lab) -> None:
     def open_dialog(asked: widgets.Asked) -> list[Any]:
         script = script_of(Screen.asked(lab, asked))
         notes: list[Any] = [html.P(note) for note in (_WHERE, *script.notes)]
-        for name, address in script.downloads.items():
-            link = html.A(name, href=address, download=name)
-            notes.append(html.P(["It needs this file from the page. Save it there too: ", link]))
+        links = [html.Li(html.A(n, href=to, download=n)) for n, to in script.downloads.items()]
+        if links:
+            notes += [html.P("First save what it needs from the page there too:"), html.Ul(links)]
         return [True, script.text, notes]
