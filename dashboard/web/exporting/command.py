@@ -33,5 +33,5 @@ def register(app: Dash, lab: Lab) -> None:
         notes: list[Any] = [html.P(note) for note in (_WHERE, *script.notes)]
         links = [html.Li(html.A(n, href=to, download=n)) for n, to in script.downloads.items()]
         if links:
-            notes += [html.P("First save what it needs from the page there too:"), html.Ul(links)]
+            notes += [html.P("First save these files into that folder:"), html.Ul(links)]
         return [True, script.text, notes]
