@@ -9,11 +9,13 @@ import pytest
 
 from dashboard.analysis.edits import NAMED, Edit, How, Method
 from dashboard.analysis.selecting import Units, describe
+from dashboard.charts.export.numbers import numbers_of
+from dashboard.charts.named import placements
 from dashboard.charts.style import GREY
 from dashboard.core.selection import Circle, Group
 from dashboard.errors import EigenlensError
 from dashboard.genetics.simulate import Populations
-from dashboard.server import auto_sorting, editing
+from dashboard.server import auto_sorting, comparing, editing
 from dashboard.server.exporting import Screen
 from dashboard.spikes.editing import Sort
 from dashboard.spikes.simulate import simulate_day
@@ -159,3 +161,18 @@ def test_files_are_named_for_the_electrode_and_the_day_that_they_hold(bench):
     screen = Screen(bench.lab, "compare", days)
     names = [ready(screen.file_name, "a.png", chart) for chart in ("reference", "own")]
     assert names == ["days-1-a.png", "days-2-a.png"]
+
+
+def test_placed_samples_are_exported_on_their_own_axes_whatever_explore_shows(bench, tmp_path):
+    # So many that the reference is drawn as a picture.
+    for name, count in (("panel", 5200), ("new", 20)):
+        Populations(count, 300, seed=count).write_plink(tmp_path / name)
+    panel, new = (bench.drop(*sorted(tmp_path.glob(f"{name}.*"))) for name in ("panel", "new"))
+    view = panel.but(other=f"{new.dataset}:1", chart="pairs", x=3, y=4, filters="none")
+    comparison = ready(lambda: comparing.compare(bench.lab, view))
+    figure = placements.chart(comparison, view)[0]
+    exported = Screen(bench.lab, "compare", view).chart("placed", figure)
+    numbers = numbers_of(exported.lettered["a"].figure)
+    across = numbers[next(name for name in numbers if name.startswith("PC3"))]
+    expected = np.sort(comparison.reference.coordinates[:, 2])
+    assert np.sort(across[:5200]) == pytest.approx(expected, abs=1e-4)
