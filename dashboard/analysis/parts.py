@@ -10,7 +10,7 @@ from pandas.api.types import is_numeric_dtype
 
 from dashboard.core.dataset import ELECTRODE, Dataset
 from dashboard.core.sampling import evenly
-from dashboard.core.wording import listed, plural
+from dashboard.core.wording import numbered
 from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.contract import Choice, Contents
 from dashboard.readers.tables.sheets import annotate
@@ -30,8 +30,9 @@ def choose(contents: Contents, recording: int = 1, electrode: int | None = None)
     if electrode is None or (present or [1]) == [electrode]:
         return dataset
     if electrode not in present:
-        known = f"has {plural(len(present), 'electrode')} {listed(present, most=8)}"
-        held = known if present else "does not number its electrodes"
+        held = (
+            f"has {_electrodes_in_words(present)}" if present else "does not number its electrodes"
+        )
         raise EigenlensError(f"There is no spike on electrode {electrode}: the file {held}.")
     part = dataset.take(np.flatnonzero(dataset.annotations[ELECTRODE] == electrode))
     groups = part.annotations.select_dtypes("category")
@@ -75,3 +76,9 @@ def rows_name(contents: Contents) -> str:
         if dataset.snippets or is_numeric_dtype(dataset.ids):
             digest.update(np.nan_to_num(dataset.matrix.block(rows, columns)).tobytes())
     return digest.hexdigest()[:12]
+
+
+def _electrodes_in_words(numbers: list[int]) -> str:
+    if len(numbers) > 8:
+        return f"{len(numbers)} electrodes from {numbers[0]} to {numbers[-1]}"
+    return numbered("electrode", numbers)

@@ -47,8 +47,7 @@ def rows_by_id(ids: pd.Series, keep: Ids | None, remove: Ids | None) -> str | No
 def _named(ids: pd.Series, given: Ids, option: str) -> np.ndarray:
     known = set(ids)
     if isinstance(given, str | os.PathLike):
-        lines = filter(None, _lines(Path(given)))
-        names = [_id_in(line, known) for line in lines if line in known or line[0] != "#"]
+        names = [_id_in(line, known) for line in _lines(Path(given)) if _is_entry(line, known)]
     else:
         names = list(map(str, given))
     # A list may cover a larger study, but one that names nobody here is the wrong list.
@@ -64,6 +63,10 @@ def _lines(path: Path) -> list[str]:
         return [line.strip() for line in path.read_text("utf-8-sig").splitlines()]
     except (OSError, UnicodeError) as error:
         raise InputError(path, "cannot be read. Give UTF-8 text with one id a line.") from error
+
+
+def _is_entry(line: str, known: set[str]) -> bool:
+    return line in known or not (line == "" or line.startswith("#"))
 
 
 def _id_in(line: str, known: set[str]) -> str:

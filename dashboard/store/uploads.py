@@ -36,7 +36,7 @@ class Uploads:
 
     def write(self, batch: str, name: str, offset: int, chunk: IO[bytes]) -> int:
         """Write a chunk safely and return the file's length. A repeated chunk does no harm."""
-        path = self.folder(batch).joinpath(*map(_plain_name, name.split("/")[-MAX_DEPTH:]))
+        path = self._path(batch, name)
         self.folder(batch).touch()
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -70,6 +70,9 @@ class Uploads:
             with suppress(FileNotFoundError):
                 if time.time() - folder.stat().st_mtime > ABANDONED_AFTER_S:
                     self.discard(folder.name)
+
+    def _path(self, batch: str, name: str) -> Path:
+        return self.folder(batch).joinpath(*map(_plain_name, name.split("/")[-MAX_DEPTH:]))
 
 
 def _plain_name(name: str) -> str:
