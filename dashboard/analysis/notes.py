@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from dashboard.core.basis import Basis
 from dashboard.core.dataset import Dataset
 from dashboard.core.ledger import FEATURES, KEPT, ROWS, Ledger
 from dashboard.core.wording import counted
-from dashboard.readers.contract import Contents, NeedsAnswer
+from dashboard.readers.contract import Contents
 
 
 class Topic(StrEnum):
@@ -37,7 +36,7 @@ def of_choices(contents: Contents, dataset: Dataset, pooled: bool = True) -> lis
         texts.append(f"This is {dataset.name or 'one'} of {count} recordings; see --recording.")
     if pooled and (count := len(electrodes(dataset))) > 1:
         texts.append(f"{count} electrodes share these axes; --electrode takes one alone.")
-    texts += [NeedsAnswer(Path(), choice).problem for choice in open_choices(contents)]
+    texts += [choice.prompt for choice in open_choices(contents)]
     return [Note(text, Topic.OPTION) for text in texts]
 
 

@@ -46,6 +46,11 @@ def electrodes(dataset: Dataset) -> list[int]:
     return dataset.annotations[ELECTRODE].cat.categories.tolist()
 
 
+def part_title(name: str, electrode: int | None) -> str:
+    """Return "Day 1, electrode 3", or as much of that as applies."""
+    return ", ".join(filter(None, [name, "" if electrode is None else f"electrode {electrode}"]))
+
+
 def open_choices(contents: Contents) -> list[Choice]:
     return [choice for choice in contents.choices if choice.chosen is None]
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from dashboard.analysis.edits import Edits, Labelling
 from dashboard.analysis.notes import Note, Topic
+from dashboard.analysis.parts import part_title
 from dashboard.analysis.request import Request
 from dashboard.analysis.units import unit_codes
 from dashboard.analysis.verdicts import Verdict
@@ -88,8 +89,7 @@ class Analysis:
 
     @property
     def title(self) -> str:
-        electrode = "" if self.electrode is None else f"electrode {self.electrode}"
-        return ", ".join(filter(None, [self.name, electrode]))
+        return part_title(self.name, self.electrode)
 
     @property
     def whole(self) -> "Analysis":

@@ -18,7 +18,6 @@ from dashboard.api.sorting import Sorted
 from dashboard.api.sources import PathLike, Source, about, open_spikes, paths_of
 from dashboard.core.wording import counted, joined
 from dashboard.errors import EigenlensError, InputError
-from dashboard.readers.contract import NeedsAnswer
 from dashboard.readers.formats import recognise
 from dashboard.reports import provenance
 from dashboard.spikes.dataset import labels_of
@@ -132,7 +131,7 @@ def _open(
     with about(source):
         opened = open_spikes(source, reading)
         contents = opened.contents
-        notes = tuple(NeedsAnswer(Path(), choice).problem for choice in open_choices(contents))
+        notes = tuple(choice.prompt for choice in open_choices(contents))
         for number in range(1, len(contents.recordings) + 1) if recording is None else [recording]:
             dataset = choose(contents, number, electrode)
             if unsorted := not labels_of(dataset).any():

@@ -61,6 +61,12 @@ class Choice:
     candidates: tuple[Candidate, ...] = ()  # none: the answer is a typed number
     chosen: str | None = None  # None while the question is open
 
+    @property
+    def prompt(self) -> str:
+        """The question, with the flag that answers it."""
+        values = " or ".join(f"{c.value} ({c.preview or c.label})" for c in self.candidates)
+        return f"{self.question} Give {flag_of(self.option)} {values or 'NUMBER'}."
+
 
 class NoData(InputError):
     """The file is sound, but neither data nor labels: a licence, say, or a list of settings."""
@@ -70,9 +76,7 @@ class NeedsAnswer(InputError):
     """Nothing can be read until the user settles this choice."""
 
     def __init__(self, path: Path, choice: Choice) -> None:
-        values = " or ".join(f"{c.value} ({c.preview or c.label})" for c in choice.candidates)
-        flag = flag_of(choice.option)
-        super().__init__(path, f"{choice.question} Give {flag} {values or 'NUMBER'}.")
+        super().__init__(path, choice.prompt)
         self.choice = choice
         # An exception crosses to another process as its class and these.
         self.args = path, choice

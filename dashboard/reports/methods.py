@@ -11,6 +11,7 @@ from dashboard.analysis.fitting import NOT_CHOSEN
 from dashboard.analysis.following import Matches
 from dashboard.analysis.kinds import KINDS
 from dashboard.analysis.notes import Topic
+from dashboard.analysis.parts import part_title
 from dashboard.analysis.request import Request
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.row_sets import decode_rows
@@ -56,8 +57,7 @@ def of_data(request: Request, dataset: Dataset) -> str:
         words += f" at {rate / 1000:.4g} kHz"
     if names := [path.name for path in (*request.source.files, *request.source.sheets)]:
         words += f" from {listed(names, MAX_NAMED)}"
-    electrode = "" if request.electrode is None else f"electrode {request.electrode}"
-    if part := ", ".join(filter(None, [dataset.name, electrode])):
+    if part := part_title(dataset.name, request.electrode):
         words += f" ({part})"
     detection = dataset.facts.get("Detection")
     return joined(
