@@ -10,8 +10,7 @@ from dashboard.errors import EigenlensError
 
 __version__ = "0.1.0"
 _VERBS = {
-    **dict.fromkeys(("info", "pca", "project"), "dashboard.api.analysing"),
-    "fst": "dashboard.analysis.groups",
+    **dict.fromkeys(("info", "pca", "project", "fst"), "dashboard.api.analysing"),
     "match": "dashboard.api.matching",
     **dict.fromkeys(("figure", "report"), "dashboard.api.drawing"),
     "sort": "dashboard.api.sorting",

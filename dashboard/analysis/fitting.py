@@ -10,7 +10,7 @@ from dashboard.analysis.result import Outcome
 from dashboard.analysis.row_sets import decode_rows
 from dashboard.core import projection
 from dashboard.core.dataset import Dataset
-from dashboard.core.ledger import ROWS, Bookkeeper, Step
+from dashboard.core.ledger import IGNORED, ROWS, Bookkeeper, Step
 from dashboard.core.model import Model
 from dashboard.core.options import OPTIONS, FitOptions
 from dashboard.core.wording import flag_of, listed
@@ -22,27 +22,40 @@ NOT_CHOSEN = Step("rows", "Rows to fit on", ROWS, "not chosen")
 def fit(dataset: Dataset, options: FitOptions) -> Outcome:
     _require_suitable(options, dataset)
     books = Bookkeeper(dataset.matrix.shape)
+    if (ignored := ignored_rows(dataset, options)).any():
+        books.leave_out(IGNORED, np.flatnonzero(ignored))
     if options.rows is not None:
-        books.leave_out(NOT_CHOSEN, np.flatnonzero(~decode_rows(options.rows, len(dataset))))
+        books.leave_out(
+            NOT_CHOSEN, np.flatnonzero(~decode_rows(options.rows, len(dataset)) & ~ignored)
+        )
     if (count := len(books.kept(ROWS))) < 2:
         alone = "there is only one. To place it on other data's axes, use Compare or `project`"
         have = alone if count else "none is chosen"
         raise EigenlensError(f"PCA needs at least two {dataset.kind.observations}, and {have}.")
     kind = KINDS[dataset.kind]
     options = replace(options, scale=options.scale or kind.scales[0])
-    return kind.fit(within_budget(dataset, options), options, books)
+    return replace(kind.fit(within_budget(dataset, options), options, books), ignored=ignored)
 
 
 def project(dataset: Dataset, model: Model, correct_shrinkage: bool = True) -> Outcome:
     if dataset.kind is not model.kind:
         raise EigenlensError(f"The axes were fitted to {model.kind}, and this is {dataset.kind}.")
-    return KINDS[dataset.kind].project(dataset, model, correct_shrinkage)
+    outcome = KINDS[dataset.kind].project(dataset, model, correct_shrinkage)
+    return replace(outcome, ignored=dataset.ignored)
+
+
+def ignored_rows(dataset: Dataset, options: FitOptions) -> np.ndarray:
+    """Return a mask of those that the file or the user leaves out of the picture."""
+    ignored = np.zeros(len(dataset), bool) if dataset.ignored is None else dataset.ignored
+    if options.ignored and dataset.snippets:
+        raise EigenlensError("--ignore takes samples. To set spikes aside, mark them as noise.")
+    return ignored | decode_rows(options.ignored, len(dataset)) if options.ignored else ignored
 
 
 def signed_like(outcome: Outcome, other: Outcome) -> Outcome:
     """Flip the axes of a refit so that each runs the way of the earlier axis most like it."""
     rows = outcome.projection.fitted
-    new, old = (each.projection.scores[rows] for each in (outcome, other))
+    new, old = (np.nan_to_num(each.projection.scores[rows]) for each in (outcome, other))
     old = old - old.mean(axis=0)
     likeness = new.T @ (old / np.maximum(np.linalg.norm(old, axis=0), 1e-300))
     likeness /= np.maximum(np.linalg.norm(new, axis=0), 1e-300)[:, None]

@@ -1,36 +1,51 @@
 """How groups of samples differ, and which groups there are where nobody has named any."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 
 from dashboard.analysis.result import Analysis
 from dashboard.core import clusters
-from dashboard.core.ledger import KEPT
+from dashboard.core.options import FitOptions
 from dashboard.errors import EigenlensError
+from dashboard.genetics.filters import OF_SITES
 from dashboard.genetics.fst import Frequencies
 
 MAX_GROUPS = 300
+Labels: TypeAlias = str | pd.Series | np.ndarray | None
 
 
-def fst(analysis: Analysis, groups: str | pd.Series | np.ndarray | None = None) -> pd.DataFrame:
-    """Return Hudson's Fst between all groups of an annotation, or of one label for each sample."""
+def fst(analysis: Analysis, groups: Labels = None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return Hudson's Fst between all groups as a square, and as pairs with standard errors.
+
+    `groups` is an annotation, or one label for each sample.
+    """
     annotations = analysis.dataset.annotations
     groups = analysis.dataset.group if groups is None else groups
     if groups is None or (isinstance(groups, str) and groups not in annotations):
         names = ", ".join(annotations) or "none; give a sample sheet"
         raise EigenlensError(f"Fst needs an annotation to group by. There are: {names}.")
     labels = pd.Series(annotations[groups] if isinstance(groups, str) else groups)
+    ignored = analysis.outcome.ignored
+    rows = np.arange(len(analysis.dataset)) if ignored is None else np.flatnonzero(~ignored)
+    # A label for each row of the scores will do too.
+    labels = labels.iloc[rows] if len(labels) == len(analysis.dataset) else labels
     codes, found = pd.factorize(labels, sort=True)
-    if len(codes) != len(analysis.dataset) or not 2 <= len(found) <= MAX_GROUPS:
+    if len(codes) != len(rows) or not 2 <= len(found) <= MAX_GROUPS:
         raise EigenlensError(f"Fst needs a label for each sample, in 2 to {MAX_GROUPS} groups.")
-    rows = [np.flatnonzero(codes == code) for code in range(len(found))]
-    return pd.DataFrame(_frequencies(analysis, rows)[0].between_groups(), list(found), list(found))
+    members = [rows[codes == code] for code in range(len(found))]
+    values, errors = _frequencies(analysis, members)[0].between_groups()
+    (a, b), sizes = np.triu_indices(len(found), 1), np.array(list(map(len, members)))
+    pairs = {"group_a": found[a], "group_b": found[b], "fst": values[a, b]}
+    pairs |= {"standard_error": errors[a, b], "samples_a": sizes[a], "samples_b": sizes[b]}
+    return pd.DataFrame(values, list(found), list(found)), pd.DataFrame(pairs)
 
 
 def contrast(
     analysis: Analysis, chosen: np.ndarray, others: np.ndarray | None = None, count: int = 20
-) -> tuple[float, pd.DataFrame]:
-    """Return Fst between two masks of samples, and the variants that differ most.
+) -> tuple[float, float, pd.DataFrame]:
+    """Return Fst between two masks of samples, its error, and the variants that differ most.
 
     `others` are all the rest unless given. The variants are indexed by their place in the file.
     """
@@ -44,7 +59,8 @@ def contrast(
     table = analysis.dataset.features.iloc[columns[top]].drop(columns="passed")
     inside, outside = frequencies.counted[:, top]
     table = table.assign(fst=by_variant[top], frequency=inside, frequency_in_others=outside)
-    return float(frequencies.between_groups()[0, 1]), table
+    value, error = (float(square[0, 1]) for square in frequencies.between_groups())
+    return value, error, table
 
 
 def suggested_clusters(analysis: Analysis) -> pd.Series:
@@ -57,12 +73,18 @@ def suggested_clusters(analysis: Analysis) -> pd.Series:
 
 
 def _frequencies(analysis: Analysis, rows: list[np.ndarray]) -> tuple[Frequencies, np.ndarray]:
-    """Count at all sound variants: the rare and the linked were left out for PCA's sake only."""
+    """Count at all sound variants. The other filters follow the fitted rows, and serve PCA."""
     dataset, ledger, samples = analysis.dataset, analysis.outcome.ledger, analysis.outcome.samples
-    if dataset.ploidy is None:
+    if dataset.ploidy is None or dataset.features is None or samples is None:
         raise EigenlensError("Fst needs the genotypes themselves. Run it on an analysis of them.")
-    columns = np.arange(dataset.matrix.shape[1])
-    if ledger:
-        columns = columns[(ledger.features == KEPT) | ledger.left_out_by("maf", "prune_r2")]
-    ploidy = samples.ploidy if samples else dataset.ploidy
-    return Frequencies(dataset.matrix, rows, ploidy, columns), columns
+    sound = (
+        np.flatnonzero(~ledger.left_out_by(*OF_SITES))
+        if ledger
+        else np.arange(len(dataset.features))
+    )
+    variants = dataset.features.iloc[sound]
+    # The jackknife's blocks follow the genome.
+    columns = sound[np.lexsort((variants["position"], pd.factorize(variants["chromosome"])[0]))]
+    options = analysis.request.options if analysis.request else FitOptions()
+    selfing = options.filters == "default" and not options.ploidy
+    return Frequencies(dataset.matrix, rows, samples.ploidy, columns, selfing), columns

@@ -11,7 +11,7 @@ from dashboard.core.matrix import DenseMatrix
 from dashboard.core.memory import MB
 from dashboard.core.options import FitOptions
 from dashboard.core.parallel import core_count
-from dashboard.genetics import linkage
+from dashboard.genetics import residuals
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.genetics.streaming import StreamedGenotypes
 
@@ -49,9 +49,11 @@ def _copies(dataset: Dataset, options: FitOptions) -> float:
     """How many times over the matrix can be in memory: as read, the kept rows, those that prune."""
     genotypes = dataset.kind is Kind.GENOTYPES
     filtered = genotypes and options.filters == "default"
-    drops = filtered or options.rows or options.sample_call_rate or options.kinship
+    drops = (
+        filtered or options.rows or options.ignored or options.sample_call_rate or options.kinship
+    )
     samples = filtered or options.prune_r2
-    share = min(linkage.MAX_SAMPLES / len(dataset), 1 / linkage.WORTH_SAMPLING)
+    share = min(residuals.MAX_SAMPLES / len(dataset), 1 / residuals.WORTH_SAMPLING)
     return 1 + bool(drops or options.outlier_sd) + bool(samples) * share
 
 

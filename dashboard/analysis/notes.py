@@ -1,5 +1,6 @@
 """What was done to the data. A note's topic says where it belongs; its text is only for people."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,7 +11,7 @@ from dashboard.analysis.parts import electrodes, open_choices
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Dataset
 from dashboard.core.ledger import FEATURES, KEPT, ROWS, Ledger
-from dashboard.core.wording import counted
+from dashboard.core.wording import counted, joined
 from dashboard.readers.contract import Contents
 
 
@@ -41,21 +42,22 @@ def of_choices(contents: Contents, dataset: Dataset, pooled: bool = True) -> lis
 
 
 def of_fit(
-    dataset: Dataset, ledger: Ledger, basis: Basis, missing: float, n_asked: int
+    dataset: Dataset, ledger: Ledger, basis: Basis, missing: float, n_asked: int, n_filling: int = 0
 ) -> Iterator[Note]:
-    for axis, noun, fate in (
-        (FEATURES, dataset.kind.features, "Left out"),
-        (ROWS, dataset.kind.observations, "Projected"),
-    ):
-        codes, steps = getattr(ledger, axis), [s for s in ledger.steps if s.axis == axis]
-        if reasons := "; ".join(step.tally for step in steps if step.left_out):
+    for axis, noun in ((FEATURES, dataset.kind.features), (ROWS, dataset.kind.observations)):
+        codes, fates = getattr(ledger, axis), defaultdict(list)
+        for step in (step for step in ledger.steps if step.axis == axis and step.left_out):
+            fates["Projected" if step.is_projected else "Left out"].append(step.tally)
+        if reasons := joined(*(f"{fate}: {'; '.join(each)}." for fate, each in fates.items())):
             kept = f"{(codes == KEPT).sum():,} of {len(codes):,} {noun}"
-            yield Note(f"Fitted on {kept}. {fate}: {reasons}.", Topic.SUMMARY)
+            yield Note(f"Fitted on {kept}. {reasons}", Topic.SUMMARY)
     for step in ledger.steps:
         if step.skipped:
             yield Note(f"{step.title}: skipped, as {step.skipped}.")
     if missing:
-        yield Note(f"{100 * missing:.2g}% of values are missing, and count as the mean.")
+        filled = f"were filled from each sample's place on {counted(n_filling, 'component')}"
+        fate = filled if n_filling else "count as the mean"
+        yield Note(f"{100 * missing:.2g}% of values are missing, and {fate}.")
     if len(basis) < n_asked:
         yield Note(f"The data has only {counted(len(basis), 'component')}.")
     if not basis.resolved.all():

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.analysis import fitting, notes
+from dashboard.analysis.assigning import assigned
 from dashboard.analysis.edits import Edits
 from dashboard.analysis.kinds import KINDS
 from dashboard.analysis.parts import choose, with_sheets
@@ -20,42 +21,49 @@ from dashboard.readers.contract import Contents
 from dashboard.spikes.alignment import realign
 
 
-def run(request: Request, cache: Cache | None = None) -> Analysis:
-    """Return the analysis of every row, with the sort or the named groups as they stand now."""
+def run(
+    request: Request, cache: Cache | None = None, reference: Analysis | None = None
+) -> Analysis:
+    """Return the analysis of every row, with the sort or the named groups as they stand now.
+
+    `reference` is the analysis behind a request that gives only a model to project onto.
+    """
     cache, source = cache or Cache(), request.source
     key = request.key, _identity(source)
     plain = cache.remembered(key, lambda: _unedited(request, cache))
-    reference = shown(request.onto, cache) if isinstance(request.onto, Request) else None
+    reference = shown(request.onto, cache) if isinstance(request.onto, Request) else reference
 
     def load() -> Analysis:
-        return edited(
-            replace(plain, reference=reference), source.edits(request.recording, plain.dataset)
+        edits = source.edits(request.recording, plain.dataset)
+        return _assigned(
+            edited(replace(plain, request=request, reference=reference), edits), request.assign
         )
 
     version = plain, reference, source.revision(request.recording, request.electrode)
-    return cache.remembered((key, "edited"), load, version)
+    return cache.remembered((key, "edited", request.assign), load, version)
 
 
 def shown(request: Request, cache: Cache) -> Analysis:
     """Return the rows of an analysis that its charts show."""
     whole = run(request, cache)
-    if not _hides_rows(whole):
+    if _visible(whole).all():
         return whole
-    key = request.key, _identity(request.source), "shown"
+    key = request.key, _identity(request.source), "shown", request.assign
     return cache.remembered(key, lambda: as_shown(whole), whole)
 
 
-def as_shown(analysis: Analysis) -> Analysis:
-    if not _hides_rows(analysis):
-        return analysis
-    projection = analysis.outcome.projection
-    fitted = projection.fitted
-    rows = np.flatnonzero(fitted)
-    scores = np.asfortranarray(projection.scores[rows])
-    outcome = replace(
-        analysis.outcome, projection=replace(projection, scores=scores, fitted=fitted[rows])
+def as_shown(whole: Analysis) -> Analysis:
+    if (visible := _visible(whole)).all():
+        return whole
+    rows = np.flatnonzero(visible)
+    return replace(
+        whole,
+        dataset=whole.dataset.take(rows),
+        outcome=whole.outcome.take(rows),
+        assignment=whole.assignment and whole.assignment.take(rows),
+        part_of=whole,
+        rows=rows,
     )
-    return replace(analysis, dataset=analysis.dataset.take(rows), outcome=outcome, part_of=analysis)
 
 
 def edited(analysis: Analysis, edits: Edits) -> Analysis:
@@ -96,9 +104,19 @@ def outcome_of(request: Request, cache: Cache) -> Outcome:
     return cache.computed(request.key, title, _projected if request.onto else _fitted, request)
 
 
-def _hides_rows(analysis: Analysis) -> bool:
+def _visible(analysis: Analysis) -> np.ndarray:
     fitted = analysis.outcome.projection.fitted
-    return not KINDS[analysis.dataset.kind].shows_left_out and 0 < int(fitted.sum()) < len(fitted)
+    if KINDS[analysis.dataset.kind].shows_left_out:
+        return analysis.has_scores
+    return fitted if fitted.any() else ~fitted
+
+
+def _assigned(analysis: Analysis, column: str | None) -> Analysis:
+    """Groups come and go with sheets and edits, which must not take the picture along."""
+    try:
+        return assigned(analysis, column) if column else analysis
+    except EigenlensError as error:
+        return replace(analysis, unassignable=str(error))
 
 
 def _identity(source: Source) -> Hashable:
@@ -121,9 +139,9 @@ def _realigned(cache: Cache, request: Request) -> Matrix:
 
 def _fitted(cache: Cache, request: Request) -> Outcome:
     outcome = fitting.fit(part(request, cache), request.options)
-    if not (request.options.rows and request.keeps_signs):
+    if not ((request.options.rows or request.options.ignored) and request.keeps_signs):
         return outcome
-    on_all_rows = replace(request, options=replace(request.options, rows=None))
+    on_all_rows = replace(request, options=replace(request.options, rows=None, ignored=None))
     return fitting.signed_like(outcome, outcome_of(on_all_rows, cache))
 
 

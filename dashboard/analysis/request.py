@@ -16,7 +16,7 @@ from dashboard.core.options import FitOptions
 from dashboard.readers.contract import Contents
 
 # Raise this when a change to a reader or an algorithm alters what it computes.
-ALGORITHM_VERSION = 2
+ALGORITHM_VERSION = 3
 
 
 def cache_key(*parts: object) -> str:
@@ -69,6 +69,7 @@ class Request:
     keeps_signs: bool = True
     onto: "Request | Model | None" = None
     correct_shrinkage: bool = True
+    assign: str | None = None  # the annotation whose groups the samples are assigned to
 
     @property
     def part_key(self) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dashboard.analysis.edits import Edits, Labelling
+from dashboard.analysis.edits import NAMED, Edits, Labelling
 from dashboard.analysis.notes import Note, Topic
 from dashboard.analysis.parts import part_title
 from dashboard.analysis.request import Request
@@ -21,19 +21,26 @@ from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.density import Range, extent
 from dashboard.core.flags import Flag, annotation_flags
 from dashboard.core.ledger import ROWS, Ledger
+from dashboard.core.matrix import ALL
 from dashboard.core.model import Model
 from dashboard.core.sampling import evenly
 from dashboard.core.selection import columns
 from dashboard.errors import EigenlensError
-from dashboard.genetics.cohort import SampleMeasures
 from dashboard.genetics.matching import VariantMatches
+from dashboard.genetics.measures import SampleMeasures
+from dashboard.genetics.region_report import RegionReport
+from dashboard.genetics.regions import region_names
 from dashboard.genetics.relatives import Relatives
+from dashboard.genetics.sexes import Sexes
 from dashboard.spikes.dataset import rows_by_label
 from dashboard.spikes.editing import Sort
 from dashboard.spikes.summaries import MeanWaveform, mean_waveform
 
 # The annotation that says why a row was projected, in a fit that left some out.
 IN_FIT = "in_fit"
+ASSIGNED = "assigned_group"
+# Annotations that were made from the components, and so cannot explain them.
+_DERIVED = [IN_FIT, ASSIGNED, NAMED]
 FLAG_ROWS = 50_000
 Ranges = tuple[Range, ...]
 
@@ -49,12 +56,49 @@ class Outcome:
     ledger: Ledger | None = None
     verdict: Verdict | None = None
     flags: tuple[Flag, ...] = ()  # but for those of annotations, which can be joined later
-    # Of a fit to genotypes:
+    ignored: np.ndarray | None = None  # a mask of the rows that no table or chart has
+    # Of genotypes:
     samples: SampleMeasures | None = None
+    sexes: Sexes | None = None
+    # Of a fit to genotypes:
     relatives: Relatives | None = None
+    regions: RegionReport | None = None
     # Of a projection of genotypes:
     matches: VariantMatches | None = None
     n_calls: np.ndarray | None = None  # that each sample was placed by
+
+    def take(self, rows: np.ndarray) -> "Outcome":
+        """Return what charts need of these rows. The ledger and the relatives stay those of all."""
+        flags = (
+            replace(one, rows=tuple(np.searchsorted(rows, one.rows).tolist())) for one in self.flags
+        )
+        by_row = {name: getattr(self, name) for name in _BY_ROW}
+        taken = {name: one.take(rows) for name, one in by_row.items() if one is not None}
+        return replace(self, flags=tuple(flags), **taken)
+
+
+_BY_ROW = ("projection", "ignored", "samples", "sexes", "regions", "n_calls")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """Who each sample is, by the groups of an annotation of the reference."""
+
+    column: str
+    table: pd.DataFrame  # as `Analysis.ancestry`, but with every row
+    confusion: pd.DataFrame  # (labels, the groups that their members get), with "no group" last
+    n_components: int
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.confusion.index)
+
+    @property
+    def share_columns(self) -> list[str]:
+        return [f"share_{name}" for name in self.names]
+
+    def take(self, rows: np.ndarray) -> "Assignment":
+        return replace(self, table=self.table.iloc[rows].reset_index(drop=True))
 
 
 @dataclass(frozen=True)
@@ -79,9 +123,12 @@ class Analysis:
     reference: "Analysis | None" = None  # whose axes these are
     stored: Stored | None = None
     part_of: "Analysis | None" = None  # where this has only the rows that charts show
+    rows: np.ndarray | slice = field(default_factory=lambda: ALL)  # their places in that
+    assignment: Assignment | None = None
+    unassignable: str = ""  # why there is no assignment, where one was asked for
 
     def __post_init__(self) -> None:
-        if self.outcome.ledger and not self.outcome.projection.fitted.all():
+        if self.outcome.ledger and not (self.part_of or self.outcome.projection.fitted.all()):
             reasons = self.outcome.ledger.reasons(ROWS).add_categories("fitted").fillna("fitted")
             reasons = reasons.reorder_categories(["fitted", *reasons.categories[:-1]])
             annotations = self.dataset.annotations.assign(**{IN_FIT: reasons})
@@ -95,10 +142,9 @@ class Analysis:
     def whole(self) -> "Analysis":
         return self.part_of or self
 
-    @cached_property
-    def rows(self) -> np.ndarray | slice:
-        """Where these rows are in the whole analysis."""
-        return np.flatnonzero(self.whole.outcome.projection.fitted) if self.part_of else slice(None)
+    @property
+    def has_scores(self) -> np.ndarray:
+        return np.isfinite(self.coordinates[:, 0])
 
     def in_whole(self, mask: np.ndarray) -> np.ndarray:
         whole = np.zeros(len(self.whole.dataset), bool)
@@ -128,6 +174,8 @@ class Analysis:
         if samples is None:
             return annotations
         measures = {"missingness": 1 - samples.call_rate, "heterozygosity": samples.heterozygosity}
+        if (sexes := self.outcome.sexes) and sexes.codes is not None:
+            measures["inferred_sex"] = sexes.column
         return annotations.assign(**{k: v for k, v in measures.items() if k not in annotations})
 
     @while_alive(32)
@@ -161,12 +209,49 @@ class Analysis:
 
     @property
     def scores(self) -> pd.DataFrame:
-        """`id`, `PC1`, …, `fitted`, then the annotations; every row, in file order."""
+        """`id`, `PC1`, …, `fitted`, then the annotations and measures, in file order."""
         table = pd.DataFrame(self.coordinates, columns=self.names, copy=False)
         table.insert(0, "id", self.dataset.ids)
         table["fitted"] = self.outcome.projection.fitted
         clashing = {name: f"{name}_annotation" for name in table}
-        return table.join(self.dataset.annotations.rename(columns=clashing))
+        return self._listed(table.join(self.colourable.rename(columns=clashing)))
+
+    @property
+    def ancestry(self) -> pd.DataFrame:
+        """`id`, `group`, `probability`, a share of each group, and how well the reference fits."""
+        return self._listed(self._assignment.table)
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """The members of each group, by the group that they get when they are left out."""
+        return self._assignment.confusion
+
+    @property
+    def _assignment(self) -> Assignment:
+        if self.assignment is None:
+            raise EigenlensError(self.unassignable or "No samples were assigned. Give --assign.")
+        return self.assignment
+
+    @property
+    def regions(self) -> pd.DataFrame:
+        """The regions of the genome that have a structure of their own."""
+        if self.outcome.regions is None:
+            raise EigenlensError("Regions are found in a fit of genotypes that have positions.")
+        return self.outcome.regions.table
+
+    @property
+    def karyotypes(self) -> pd.DataFrame:
+        """`region`, `id`, the scores of that region's own PCA, and any `karyotype`."""
+        names, found = region_names(self.regions), self.outcome.regions
+        assert found
+        ids = self.dataset.ids.to_frame("id")
+        tables = [self._listed(ids.join(found.pca(number).table)) for number in range(len(names))]
+        whole = pd.concat(tables, keys=names, names=["region"]) if names else pd.DataFrame()
+        return whole.reset_index(0).reset_index(drop=True) if names else whole
+
+    def _listed(self, table: pd.DataFrame) -> pd.DataFrame:
+        ignored = self.outcome.ignored
+        return table[~ignored] if ignored is not None and ignored.any() else table
 
     @property
     def variance(self) -> pd.DataFrame:
@@ -209,7 +294,9 @@ class Analysis:
         scores = self.coordinates[rows, : verdict.above_noise.sum()]
         flags = [
             *self.outcome.flags,
-            *annotation_flags(scores, self.dataset.annotations.iloc[rows]),
+            *annotation_flags(
+                scores, self.dataset.annotations.drop(columns=_DERIVED, errors="ignore").iloc[rows]
+            ),
         ]
         return tuple(sorted(flags, key=lambda flag: flag.component))
 
@@ -219,7 +306,11 @@ class Analysis:
         table = self.variance[["component"]]
         if self.outcome.verdict:
             table = table.assign(above_noise=self.outcome.verdict.above_noise)
-        if self.outcome.samples and (spectrum := self.outcome.model.basis.spectrum):
+        if (
+            self.outcome.samples
+            and self.outcome.verdict
+            and (spectrum := self.outcome.model.basis.spectrum)
+        ):
             table = table.assign(tracy_widom=spectrum.statistics(len(table)))
         return table
 
@@ -231,7 +322,7 @@ class Analysis:
         table.insert(0, "id", self.dataset.ids.iloc[: len(table)])
         if self.outcome.n_calls is not None:
             table["calls"] = self.outcome.n_calls
-        return table[~projection.fitted[: len(table)]]
+        return table[(self.has_scores & ~projection.fitted)[: len(table)]]
 
     def __repr__(self) -> str:
         rows = f"{len(self.dataset):,} {self.dataset.kind.observations}"

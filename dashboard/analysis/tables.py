@@ -25,12 +25,17 @@ def tables(analysis: Analysis, refractory_ms: float = REFRACTORY_MS) -> dict[str
         "errors": None if outcome.projection.errors is None else whole.errors,
         "matching": matching(whole),
         "units": units(whole, refractory_ms),
+        "regions": whole.regions if outcome.regions else None,
+        "karyotypes": whole.karyotypes if outcome.regions and len(whole.regions) else None,
+        "ancestry": whole.ancestry if whole.assignment else None,
+        "confusion": confusion(whole) if whole.assignment else None,
     }
     return {name: table for name, table in found.items() if table is not None}
 
 
 def accounts(analysis: Analysis) -> dict[str, pd.DataFrame | None]:
     """Return the tables of what a fit left out; None where one does not apply."""
+    analysis = analysis.whole
     return {
         "ledger": ledger(analysis),
         "left_out_samples": left_out(analysis, ROWS),
@@ -80,7 +85,12 @@ def relatives(analysis: Analysis) -> pd.DataFrame | None:
     if not found or not len(found.pairs):
         return None
     first, second = (analysis.dataset.ids.iloc[rows].to_numpy() for rows in found.pairs.T)
-    return pd.DataFrame({"id_a": first, "id_b": second, "kinship": found.kinship})
+    measures = {"kinship": found.kinship, "ibs0": found.ibs0, "concordance": found.concordance}
+    return pd.DataFrame({"id_a": first, "id_b": second, **measures, "degree": found.degrees})
+
+
+def confusion(analysis: Analysis) -> pd.DataFrame:
+    return analysis.confusion.reset_index(names="label", allow_duplicates=True)
 
 
 def matching(analysis: Analysis) -> pd.DataFrame | None:

@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from dashboard.core.basis import Basis
 from dashboard.core.ledger import Ledger
 from dashboard.core.spectrum import CRITICAL, null_law
 from dashboard.core.wording import listed
+from dashboard.genetics.region_report import RegionReport
+from dashboard.genetics.regions import region_names
 from dashboard.genetics.significance import Significance
 
 FLAT_PICTURE_SHARE = 0.5
+MAX_REGIONS_NAMED = 3
 # Each filter, and what fools Tracy-Widom without it.
 _SAFEGUARDS = {"prune_r2": "linkage", "maf": "rare variants", "kinship": "relatives"}
 
@@ -23,7 +27,9 @@ class Verdict:
     noise_fraction: float | None  # the share of variance that noise reaches, for a line to draw
 
 
-def genotype_verdict(basis: Basis, ledger: Ledger, significance: Significance) -> Verdict:
+def genotype_verdict(
+    basis: Basis, ledger: Ledger, significance: Significance, regions: RegionReport | None
+) -> Verdict:
     assert basis.spectrum
     noise = significance.noise
     above = np.arange(len(basis)) < noise.count
@@ -45,6 +51,8 @@ def genotype_verdict(basis: Basis, ledger: Ledger, significance: Significance) -
             f"No component stands above noise {test}. The spectrum is flat, as under random "
             "mating, so patterns in the picture are chance."
         ]
+    if regions and len(regions.table):
+        sentences.append(_on_regions(regions.table))
     if noise.count and significance.locus_bp:
         sentences.append(
             f"All variants lie within {significance.locus_bp / 1000:,.0f} kb, so the components "
@@ -74,6 +82,13 @@ def measurement_verdict(basis: Basis, n_rows: int) -> Verdict:
     else:
         finding = "The spectrum is flat, as with unrelated features: PCA finds no main direction."
     return Verdict(f"{_picture(basis)} {finding}", above, bool(above.any()), limit)
+
+
+def _on_regions(table: pd.DataFrame) -> str:
+    names = listed(region_names(table), MAX_REGIONS_NAMED)
+    subject = "One region tells" if len(table) == 1 else f"{len(table):,} regions tell"
+    fate = ", which the axes leave out" if table["left_out"].any() else ""
+    return f"{subject} another story{fate}: {names}."
 
 
 def _picture(basis: Basis) -> str:

@@ -7,27 +7,34 @@ mapping with the names of the plain waveform file. `reading` takes the fields of
 import inspect
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from dashboard.analysis import description, pipeline
+from dashboard.analysis import groups as differences
+from dashboard.analysis.groups import Labels
 from dashboard.analysis.parts import choose
 from dashboard.analysis.request import Cache, Request
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.row_sets import Ids, rows_by_id
+from dashboard.analysis.row_sets import Ids, encode_rows, named_rows, rows_by_name
 from dashboard.analysis.tables import tables
 from dashboard.api.reproducing import rows_in, with_edits_of, with_units_of
 from dashboard.api.sources import Opened, PathLike, Sheets, Source, about, open_source, paths_of
 from dashboard.core.options import OPTIONS, FitOptions
+from dashboard.core.wording import listed
 from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.contract import ReadOptions
 from dashboard.reports import provenance
 from dashboard.spikes.summaries import REFRACTORY_MS
 from dashboard.store import result_folders
+from dashboard.store.csv_export import write_csv
 from dashboard.store.edit_files import read_edit_file
-from dashboard.store.folders import ANALYSIS, new_result
+from dashboard.store.files import replacing
+from dashboard.store.folders import ANALYSIS, new_result, writing
 
 
 def info(
@@ -62,7 +69,10 @@ def pca(
     labels: Sheets = None,
     keep: Ids | None = None,
     remove: Ids | None = None,
+    ignore: Ids | None = None,
+    assign: str | None = None,
     refit: PathLike | None = None,
+    hidden: PathLike | None = None,
     units: PathLike | None = None,
     edits: PathLike | None = None,
     realign: bool = False,
@@ -74,8 +84,10 @@ def pca(
     """Fit principal components, and write a result folder if `out` is given.
 
     The options and filters are those of FitOptions. `keep` and `remove` choose the rows to fit
-    on, as ids or a file of them; the other rows are projected. `units` is a sort's labels.csv.
-    `refit` and `edits` are files that the page's copied command comes with.
+    on, as ids and names of groups or a file of them; the other rows are projected. Those in
+    `ignore` are neither fitted nor listed. `assign` names the annotation whose groups the samples
+    are assigned to. `units` is a sort's labels.csv.
+    `refit`, `hidden` and `edits` are files that the page's copied command comes with.
 
     >>> rows = [[1, 1, 1, 1, 1], [0, 1, 0, 0, 1], [1, 1, 0, 1, 1]]
     >>> pca(rows, scale="none").variance["fraction"].round(6).tolist()
@@ -84,13 +96,23 @@ def pca(
     options = FitOptions(**{name: reading.pop(name) for name in OPTIONS if name in reading})
     if refit and not (keep is None and remove is None):
         raise EigenlensError("--refit says which rows to fit on, so leave out --keep and --remove.")
+    if hidden and ignore is not None:
+        raise EigenlensError(
+            "--hidden and --ignore both say which rows to ignore. Give one of them."
+        )
     with about(source):
         opened = _open(source, reading, labels, units, edits, recording)
         request, cache = Request(opened, recording, electrode, realign), Cache()
-        ids = pipeline.part(request, cache).ids
-        rows = rows_in(refit) if refit else rows_by_id(ids, keep, remove)
-        request = replace(request, options=replace(options, rows=rows), keeps_signs=bool(refit))
-        analysis = pipeline.run(request, cache)
+        dataset = pipeline.part(request, cache)
+        rows = rows_in(refit) if refit else rows_by_name(dataset, keep, remove)
+        ignored = rows_in(hidden) if hidden else None
+        if ignore is not None:
+            ignored = encode_rows(named_rows(dataset, ignore, "ignore"))
+        options = replace(options, rows=rows, ignored=ignored)
+        request = replace(
+            request, options=options, keeps_signs=bool(refit or hidden), assign=assign
+        )
+        analysis = _whole(pipeline.run(request, cache))
     if out:
         _save(analysis, Path(out), refractory_ms, provenance.inputs_of([request]))
     return analysis
@@ -102,6 +124,7 @@ def project(
     out: PathLike | None = None,
     *,
     correct_shrinkage: bool = True,
+    assign: str | None = None,
     labels: Sheets = None,
     units: PathLike | None = None,
     edits: PathLike | None = None,
@@ -111,25 +134,73 @@ def project(
     electrode: int | None = None,
     **reading: Any,
 ) -> Analysis:
-    """Put a source on the axes of an analysis or a result folder, about that one's mean."""
+    """Put a source on the axes of an analysis or a result folder, about that one's mean.
+
+    `assign` names the reference's annotation whose groups the samples are assigned to.
+    """
     reference = None
     if isinstance(onto, Analysis):
         model, reference = onto.outcome.model, pipeline.as_shown(onto)
     else:
         model = result_folders.load_model(Path(onto))
         # A folder that has only its axes left can still be projected onto.
-        with suppress(InputError):
-            reference = result_folders.load(Path(onto)) if out else None
+        with nullcontext() if assign else suppress(InputError):
+            reference = result_folders.load(Path(onto)) if out or assign else None
     reading["kind"] = reading.get("kind") or (None if paths_of(source) else str(model.kind))
     with about(source):
         opened = _open(source, reading, labels, units, edits, recording)
         request = Request(
-            opened, recording, electrode, realign, onto=model, correct_shrinkage=correct_shrinkage
+            opened,
+            recording,
+            electrode,
+            realign,
+            onto=model,
+            correct_shrinkage=correct_shrinkage,
+            assign=assign,
         )
-        analysis = pipeline.run(request)
+        analysis = _whole(pipeline.run(request, reference=reference))
     if out:
         inputs = [*provenance.inputs_of([request]), *(path / ANALYSIS for path in paths_of(onto))]
-        _save(replace(analysis, reference=reference), Path(out), refractory_ms, inputs)
+        _save(analysis, Path(out), refractory_ms, inputs)
+    return analysis
+
+
+def fst(
+    analysis: Analysis | Source,
+    groups: Labels = None,
+    *,
+    errors: bool = False,
+    out: PathLike | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Return Hudson's Fst between all groups of an annotation, or of one label for each sample.
+
+    The table is square. With `errors` it has a row for each pair instead, with the standard error
+    by block jackknife, and so has the CSV file `out`. In the place of an analysis you can give a
+    source, with the `options` of `pca`.
+    """
+    if not isinstance(analysis, Analysis):
+        # These steps change the axes alone, which nobody will see.
+        idle = {"components": 1, "prune_r2": 1, "kinship": 0.5, "drop_regions": False}
+        analysis = pca(analysis, **idle | options)
+    elif options:
+        raise EigenlensError(f"An analysis has its options already. Leave out {listed(options)}.")
+    square, pairs = differences.fst(analysis, groups)
+    if out:
+        inputs = provenance.inputs_of([analysis.request] if analysis.request else [])
+        if Path(out).resolve() in (path.resolve() for path in inputs):
+            raise InputError(
+                Path(out), "the result would overwrite this input. Give another --out."
+            )
+        with writing(Path(out)), replacing(Path(out)) as file:
+            write_csv(pairs, file)
+    return pairs if errors else square
+
+
+def _whole(analysis: Analysis) -> Analysis:
+    """A program gets all that it asked for, or an error."""
+    if analysis.unassignable:
+        raise EigenlensError(analysis.unassignable)
     return analysis
 
 

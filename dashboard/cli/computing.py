@@ -1,4 +1,4 @@
-"""The commands that read, fit, project, sort and match."""
+"""The commands that read, fit, project, compare groups, sort and match."""
 
 import json
 from typing import Any
@@ -33,6 +33,7 @@ def info(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
 @click.command()
 @options.out
 @options.fitting
+@options.assign
 @options.spikes
 @options.labels
 @options.reading
@@ -49,6 +50,7 @@ def pca(files: tuple[str, ...], out: str, **given: Any) -> None:
     default=True,
     help="Undo the pull of new genotypes toward the origin.  [default: correct]",
 )
+@options.assign
 @options.spikes
 @options.labels
 @options.reading
@@ -89,4 +91,16 @@ def match(files: tuple[str, ...], out: str, **given: Any) -> None:
     output.print_match(_call("match", files, out, **given), out)
 
 
-COMMANDS = (info, pca, project, sort, match)
+@click.command()
+@click.option("--groups", metavar="COLUMN", help="The annotation.  [default: the population]")
+@click.option("--out", metavar="FILE", help="A CSV file to write the pairs to.")
+@options.choosing_sites
+@options.ignore
+@options.labels
+@options.reading
+def fst(files: tuple[str, ...], **given: Any) -> None:
+    """Measure Hudson's Fst between all groups of the genotypes in FILES, with standard errors."""
+    output.print_fst(_call("fst", files, errors=True, **given), given["out"])
+
+
+COMMANDS = (info, pca, project, fst, sort, match)

@@ -46,6 +46,14 @@ labels = option(
 )
 
 edits = option("--edits", metavar="FILE", help="What was made in the page, from its command.")
+_IDS = "Give a file with one id or group a line, or names with commas between them."
+_OF_SITES = ("filters", "ploidy", "chromosomes", "exclude", "drop_failed", "drop_sex_contigs")
+ignore = option("--ignore", metavar="IDS", help="Samples or groups to leave out altogether.")
+assign = option(
+    "--assign",
+    metavar="COLUMN",
+    help="Assign samples to the reference's groups in this annotation.",
+)
 realign = option("--realign", is_flag=True, help="Realign the spikes between samples first.")
 seed = option("--seed", type=click.IntRange(0), default=0, help="For the sorter's random draws.")
 spikes = together(
@@ -88,7 +96,10 @@ reading = together(
 
 fitting = together(
     *map(_of_fit, OPTIONS.values()),
-    option("--keep", metavar="IDS", help="A file of ids to fit on. The rest are projected."),
-    option("--remove", metavar="IDS", help="A file of ids to project and not fit on."),
+    option("--keep", metavar="IDS", help=f"Fit on these, and project the rest. {_IDS}"),
+    option("--remove", metavar="IDS", help="Project these, and do not fit on them."),
+    ignore,
     option("--refit", metavar="FILE", help="The rows of a refit, from the page's command."),
+    option("--hidden", metavar="FILE", help="The ignored rows, from the page's command."),
 )
+choosing_sites = together(*(_of_fit(OPTIONS[name]) for name in _OF_SITES))

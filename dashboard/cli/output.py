@@ -73,6 +73,7 @@ def print_facts(record: dict[str, Any]) -> None:
 
 
 def print_analysis(analysis: Any, out: str) -> None:
+    from dashboard.analysis.assigning import summary
     from dashboard.analysis.description import size
 
     shares = zip(analysis.names[:SHARES_SHOWN], analysis.variance["fraction"], strict=False)
@@ -80,8 +81,17 @@ def print_analysis(analysis: Any, out: str) -> None:
     for label, text in analysis.dataset.facts.items():
         echo(f"{label}: {text}")
     echo(*analysis.notes, *analysis.findings)
+    if analysis.assignment:
+        echo(summary(analysis.assignment))
     echo("Variance: " + ", ".join(f"{name} {share:.2%}" for name, share in shares))
     echo(f"Wrote {out}")
+
+
+def print_fst(pairs: Any, out: str | None) -> None:
+    echo(*pairs.to_string(index=False, float_format="{:.5f}".format).splitlines())
+    echo("Hudson's Fst as a ratio of sums, with standard errors by block jackknife.")
+    if out:
+        echo(f"Wrote {out}")
 
 
 def print_sort(result: Any, out: str) -> None:

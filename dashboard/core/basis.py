@@ -1,6 +1,6 @@
 """Fitted axes, and a dataset's place on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,13 +36,18 @@ class Projection:
     """A dataset's scores on a basis, whether or not the basis was fitted to it."""
 
     basis: Basis
-    scores: np.ndarray  # (observations, components)
+    scores: np.ndarray  # (observations, components); NaN for a row that has no place
     fitted: np.ndarray  # false for a row that did not shape the basis
     # The dataset's own variance along each axis, and that as a share of its whole variance.
     variances: np.ndarray
     fractions: np.ndarray
     # Standard errors of the scores of projected genotypes; 0 for a fitted row.
     errors: np.ndarray | None = None
+
+    def take(self, rows: np.ndarray) -> "Projection":
+        errors = None if self.errors is None else self.errors[rows]
+        scores = np.asfortranarray(self.scores[rows])
+        return replace(self, scores=scores, fitted=self.fitted[rows], errors=errors)
 
 
 def multiply(matrix: Matrix, scaling: Scaling, components: np.ndarray) -> np.ndarray:

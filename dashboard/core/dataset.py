@@ -76,6 +76,7 @@ class Dataset:
     facts: dict[str, str] = field(default_factory=dict)
     ploidy: np.ndarray | None = None
     snippets: Snippets | None = None
+    ignored: np.ndarray | None = None  # a mask of the rows that the file says to leave out
 
     def __post_init__(self) -> None:
         if self.ids.empty:
@@ -96,4 +97,5 @@ class Dataset:
             annotations=self.annotations.iloc[rows].reset_index(drop=True),
             ids=self.ids.iloc[rows].reset_index(drop=True),
             ploidy=None if self.ploidy is None else self.ploidy[rows],
+            ignored=None if self.ignored is None else self.ignored[rows],
         )

@@ -39,12 +39,20 @@ class Step:
     off: bool = False  # the options did not ask for it
     left_out: int = 0
     countable: bool = False  # the reason is a noun, such as "outlier"
+    placeless: bool = False  # its rows are not projected either
+
+    @property
+    def is_projected(self) -> bool:
+        return self.axis == ROWS and not self.placeless
 
     @property
     def tally(self) -> str:
         if self.countable:
             return counted(self.left_out, self.reason)
         return f"{self.left_out:,} {self.reason}"
+
+
+IGNORED = Step("ignored", "Ignored", ROWS, "ignored", placeless=True)
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,10 @@ class Bookkeeper:
 
     def kept(self, axis: str) -> np.ndarray:
         return np.flatnonzero(self._codes[axis] == KEPT)
+
+    def left_out_as(self, step: Step) -> np.ndarray:
+        """Return a mask of what a step has left out; of nothing, if it was never entered."""
+        return self._codes[step.axis] == [*self._steps, step.name].index(step.name)
 
     def note(self, step: Step) -> None:
         """Enter a step. One that is repeated keeps its first entry."""

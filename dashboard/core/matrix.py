@@ -42,6 +42,10 @@ class Scaling:
     centre: np.ndarray
     scale: np.ndarray
 
+    @classmethod
+    def as_stored(cls, columns: np.ndarray) -> "Scaling":
+        return cls(columns, np.zeros(len(columns)), np.ones(len(columns)))
+
     def part(self, index: Index) -> "Scaling":
         return Scaling(self.columns[index], self.centre[index], self.scale[index])
 
@@ -89,14 +93,30 @@ class Matrix(ABC):
         """Return f(Z) · weights for each term, over one feature or more. NaN from f counts as 0."""
 
         def share(part: slice) -> list[np.ndarray]:
-            values = self.block(columns=as_slice(scaling.columns[part]))
-            values -= scaling.centre[part]
-            values /= scaling.scale[part]
-            return [_gaps_zeroed(np.asarray(apply(values), float)) @ w[part] for apply, w in terms]
+            values = self._with_gaps(scaling.part(part))
+            return [_applied(apply, values) @ weights[part] for apply, weights in terms]
 
-        parts = spans(len(scaling.columns), max(16, NEAR_CELLS // self.shape[0]))
         with single_threaded_blas():
-            return added(thread_map(share, parts))
+            return added(thread_map(share, self._near_parts(scaling)))
+
+    def column_sums(self, scaling: Scaling, terms: Sequence[Term]) -> list[np.ndarray]:
+        """Return f(Z)ᵀ · weights for each term, whose weights are (observations, width)."""
+
+        def share(part: slice) -> list[np.ndarray]:
+            values = self._with_gaps(scaling.part(part))
+            return [_applied(apply, values).T @ weights for apply, weights in terms]
+
+        with single_threaded_blas():
+            return stacked(thread_map(share, self._near_parts(scaling)))
+
+    def _with_gaps(self, scaling: Scaling) -> np.ndarray:
+        values = self.block(columns=as_slice(scaling.columns))
+        values -= scaling.centre
+        values /= scaling.scale
+        return values
+
+    def _near_parts(self, scaling: Scaling) -> list[slice]:
+        return spans(len(scaling.columns), max(16, NEAR_CELLS // self.shape[0]))
 
     def gram_product(self, scaling: Scaling) -> GramProduct:
         """Return the product that iterative PCA repeats."""
@@ -164,10 +184,10 @@ class DenseMatrix(Matrix):
     def moments(self) -> Moments:
         if self._by_feature and self.shape[0] <= BLOCK_CELLS:
             parts = spans(self.shape[1], NEAR_CELLS // max(self.shape[0], 1))
-            found = thread_map(lambda part: _column_sums(self.values[:, part]), parts)
+            found = thread_map(lambda part: _moments_of(self.values[:, part]), parts)
             return Moments(*np.hstack([np.empty((3, 0)), *found]))
         parts = spans(self.shape[0], max(16, BLOCK_CELLS // max(self.shape[1], 1)))
-        found = thread_map(lambda rows: _column_sums(self.values[rows]), parts)
+        found = thread_map(lambda rows: _moments_of(self.values[rows]), parts)
         return Moments(*reduce(_pooled, found, np.zeros((3, self.shape[1]))))
 
     def centred_features(self, columns: np.ndarray, centre: np.ndarray) -> np.ndarray:
@@ -203,7 +223,16 @@ def added(shares: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
     return reduce(lambda totals, share: list(map(np.add, totals, share)), shares)
 
 
-def _column_sums(held: np.ndarray) -> np.ndarray:
+def stacked(shares: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
+    """Put one or more lists of arrays end to end, place by place."""
+    return [np.concatenate(parts) for parts in zip(*shares, strict=True)]
+
+
+def _applied(apply: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
+    return _gaps_zeroed(np.asarray(apply(values), float))
+
+
+def _moments_of(held: np.ndarray) -> np.ndarray:
     """Return the count, mean and squared deviations of each column.
 
     Summing about a value that occurs avoids cancellation, and keeps constants exact.
@@ -224,7 +253,7 @@ def _column_sums(held: np.ndarray) -> np.ndarray:
 
 
 def _pooled(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Join the `_column_sums` of two sets of rows (Chan, Golub and LeVeque)."""
+    """Join the `_moments_of` of two sets of rows (Chan, Golub and LeVeque)."""
     count, gap = one[0] + other[0], other[1] - one[1]
     share = other[0] / np.maximum(count, 1)
     return np.array([count, one[1] + gap * share, one[2] + other[2] + gap**2 * one[0] * share])

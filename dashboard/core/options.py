@@ -80,8 +80,18 @@ class FitOptions:
         "default",
         choices={"default": "Default filters", "none": "Keep all that varies"},
     )
+    ploidy: int | None = _option(
+        "Ploidy",
+        "Of every sample, whatever the file or the calls suggest.  [default: as in the file]",
+        methods="Every sample was given a ploidy of {}.",
+        limits=(1, 16),
+    )
     chromosomes: str | None = _option(
-        "Only these chromosomes", "Only these chromosomes.", methods="{}", off="", example="1-22,X"
+        "Only these chromosomes",
+        "Only these chromosomes or regions.",
+        methods="{}",
+        off="",
+        example="1-22,X",
     )
     exclude: str | None = _option(
         "Leave out regions",
@@ -99,8 +109,8 @@ class FitOptions:
         usual=True,
     )
     drop_sex_contigs: bool | None = _option(
-        "Leave out sex and organelle contigs known by name",
-        "Sex and organelle contigs known by name.  [default: drop]",
+        "Leave out sex and organelle contigs",
+        "Sex and organelle contigs, known by their names or their calls.  [default: drop]",
         opposite="--keep-sex-contigs",
         off=False,
     )
@@ -121,6 +131,13 @@ class FitOptions:
         off=0,
         usual=0.01,
         keeps_high=True,
+    )
+    drop_regions: bool | None = _option(
+        "Leave out regions that tell another story",
+        "Regions with a structure of their own, such as inversions.  [default: drop]",
+        opposite="--keep-regions",
+        off=False,
+        usual=True,
     )
     prune_r2: float | None = _option(
         "r² at most",
@@ -156,6 +173,7 @@ class FitOptions:
         usual=0,
     )
     rows: str | None = None  # to fit on, from `row_sets.encode_rows`; the others are projected
+    ignored: str | None = None  # likewise; these are neither fitted nor shown
 
     def __post_init__(self) -> None:
         for name, value in self.given.items():

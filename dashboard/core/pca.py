@@ -39,9 +39,16 @@ def fit(
     `scaling` centres on the matrix's own means.
     `weights` scale the rows for the fit alone, so that noisier rows pull less on the axes.
     """
+    squares = _total_squares(matrix, scaling, moments, weights)
+    return fit_given_squares(matrix, scaling, squares, count, weights)
+
+
+def fit_given_squares(
+    matrix: Matrix, scaling: Scaling, squares: float, count: int, weights: np.ndarray | None
+) -> Projection:
+    """As `fit`, where the weighted sum of all squared standardised values is known."""
     n_rows, n_features = matrix.shape[0], len(scaling.columns)
     count = min(count, n_rows - 1, n_features)
-    squares = _total_squares(matrix, scaling, moments, weights)
     weights = np.broadcast_to(1.0, (n_rows, 1)) if weights is None else weights[:, None]
     exact = _by_covariance if n_features <= n_rows else _by_gram
     solve = _by_iteration if is_iterative(matrix, n_features) else exact

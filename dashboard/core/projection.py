@@ -21,6 +21,7 @@ class Placed:
     errors: np.ndarray
     products: np.ndarray  # the scores that filling the gaps with the mean would give
     n_present: np.ndarray  # the values that each row was placed by
+    unexplained: np.ndarray  # each row's sum of squared residuals
 
 
 @dataclass(frozen=True)
@@ -70,17 +71,32 @@ def least_squares(matrix: Matrix, basis: Basis, scaling: Scaling, shared: Index 
     ones = np.ones((len(components), 1))
     terms: list[Term] = [(np.positive, components), (np.square, ones), (np.isfinite, ones)]
     products, squares, n_present = matrix.row_sums(scaling, terms)
-    strengths, directions = np.linalg.eigh(_information(matrix, scaling, components))
-    # A direction that the values hardly see gets one feature's worth, so its score stays finite.
-    strengths = np.maximum(strengths, 1 / n_features)[:, None, :]
-    inverses = directions / strengths @ directions.transpose(0, 2, 1)
+    inverses = _inverted(information(matrix, scaling, components), n_features)
     scores = np.einsum("ijk,ik->ij", inverses, products)
     # The residual variance counts a typical feature too, so that a row without values has one.
     residual = np.maximum(squares[:, 0] - np.einsum("ij,ij->i", scores, products), 0)
     degrees = np.maximum(n_present[:, 0] - len(basis), 0)
     variance = (residual + basis.total_variance / n_features) / (degrees + 1)
     errors = np.sqrt(variance[:, None] * np.einsum("ijj->ij", inverses))
-    return Placed(np.asfortranarray(scores), errors, products, n_present[:, 0].round().astype(int))
+    counts = n_present[:, 0].round().astype(int)
+    return Placed(np.asfortranarray(scores), errors, products, counts, residual)
+
+
+def scores_on(matrix: Matrix, components: np.ndarray, scaling: Scaling) -> np.ndarray:
+    """Return only the least-squares scores, on any orthonormal axes."""
+    (products,) = matrix.row_sums(scaling, [(np.positive, components)])
+    return np.matvec(_inverted(information(matrix, scaling, components), len(components)), products)
+
+
+def leading(fit: Projection, count: int) -> Projection:
+    """Return a fit's first components alone."""
+    basis = fit.basis
+    if count >= len(basis):
+        return fit
+    variances, resolved = basis.variances[:count], basis.resolved[:count]
+    components = basis.components[:, :count].copy()
+    basis = replace(basis, components=components, variances=variances, resolved=resolved)
+    return Projection(basis, fit.scores[:, :count], fit.fitted, variances, basis.fractions)
 
 
 def signed_like(own: Projection, other: Projection) -> Projection:
@@ -124,23 +140,26 @@ def principal_angles_deg(first: Basis, second: Basis, count: int) -> np.ndarray:
     return np.degrees(np.arccos(np.pad(cosines, (0, count - len(cosines))).clip(0, 1)))
 
 
-def _information(matrix: Matrix, scaling: Scaling, components: np.ndarray) -> np.ndarray:
+def information(matrix: Matrix, scaling: Scaling, components: np.ndarray) -> np.ndarray:
     """Return VᵀV over the features that each row has: (rows, components, components)."""
-    count, complete = components.shape[1], matrix.moments().count == matrix.shape[0]
-    shared = np.zeros((count, count))
+    count = components.shape[1]
     pairs = np.triu_indices(count)
     sums = np.zeros((matrix.shape[0], len(pairs[0])))
     for part in spans(len(components), PRODUCTS_AT_ONCE // len(pairs[0])):
         progress.report("Projecting", part.start / len(components))
-        some, gappy = components[part], ~complete[scaling.columns[part]]
-        shared += some[~gappy].T @ some[~gappy]
-        if gappy.any():
-            factors = np.ascontiguousarray(some[gappy].T)
-            products = (factors[pairs[0]] * factors[pairs[1]]).T
-            sums += matrix.row_sums(scaling.part(part).part(gappy), [(np.isfinite, products)])[0]
-    information = np.empty((matrix.shape[0], count, count))
-    information[:, *pairs] = information[:, *pairs[::-1]] = sums + shared[pairs]
-    return information
+        factors = np.ascontiguousarray(components[part].T)
+        products = (factors[pairs[0]] * factors[pairs[1]]).T
+        sums += matrix.row_sums(scaling.part(part), [(np.isfinite, products)])[0]
+    whole = np.empty((matrix.shape[0], count, count))
+    whole[:, *pairs] = whole[:, *pairs[::-1]] = sums
+    return whole
+
+
+def _inverted(information: np.ndarray, n_features: int) -> np.ndarray:
+    """A direction that the values hardly see gets one feature's worth, to stay finite."""
+    strengths, directions = np.linalg.eigh(information)
+    strengths = np.maximum(strengths, 1 / n_features)[:, None, :]
+    return directions / strengths @ directions.transpose(0, 2, 1)
 
 
 def _orthonormal(axes: np.ndarray) -> np.ndarray:

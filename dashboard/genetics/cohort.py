@@ -3,7 +3,7 @@
 At any ploidy, a call is held as twice the counted allele's share of it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,31 +17,22 @@ from dashboard.core.options import FitOptions
 from dashboard.core.scaling import standardised
 from dashboard.core.wording import flag_of
 from dashboard.errors import EigenlensError
+from dashboard.genetics.measures import CallCounts
 
 MIN_SAMPLES = 2
-# Pseudo-haploids, and lines inbred to fixation, have next to none of the heterozygous calls
-# that the allele frequencies promise. So many must be promised for their lack to mean that.
-HOMOZYGOUS_SHARE, MIN_EXPECTED_HETEROZYGOUS = 0.01, 30
-
-
-@dataclass(frozen=True)
-class SampleMeasures:
-    call_rate: np.ndarray
-    heterozygosity: np.ndarray  # mean of x(2 − x) over the calls: for diploids, the share of 1s
-    ploidy: np.ndarray  # as used: 1 for a sample that is never heterozygous
 
 
 class Cohort:
     """`matrix` and `moments` cover the kept samples, and all variants as read."""
 
     def __init__(self, dataset: Dataset, options: FitOptions, books: Bookkeeper) -> None:
-        assert dataset.ploidy is not None
         self.dataset = dataset
         self.options = options
         self.books = books
         self.variants: pd.DataFrame = dataset.features
-        # Of every sample as read: what the file states, and what is used.
-        self.stated_ploidy = self.ploidy = dataset.ploidy
+        # These two cover every sample as read.
+        self.ploidy = stated_ploidy(dataset, options)
+        self.inbreeding = np.zeros(len(dataset))
         self._measure()
 
     @property
@@ -53,8 +44,13 @@ class Cohort:
         return self.books.kept(FEATURES)
 
     @property
+    def copies(self) -> np.ndarray:
+        """How many independent alleles each kept sample's call is worth."""
+        return (self.ploidy / (1 + self.inbreeding))[self.rows]
+
+    @property
     def weights(self) -> np.ndarray | None:
-        return sample_weights(self.ploidy[self.rows])
+        return sample_weights(self.copies)
 
     def skip(self, step: Step, why: str) -> None:
         self.books.note(replace(step, skipped=why))
@@ -84,25 +80,13 @@ class Cohort:
         if by_sample and fails.any():
             self._measure()
 
-    def measure_samples(self, columns: np.ndarray) -> SampleMeasures:
-        """Measure all samples at these variants, and use the ploidy that they show from now on."""
-        mean, ones = self.moments.mean[columns], np.ones(len(columns))
-        present, mixed = self.dataset.matrix.row_sums(
-            Scaling(columns, 0 * ones, ones),
-            [
-                (np.isfinite, np.column_stack([ones, mean * (2 - mean) / 2])),
-                (lambda values: values * (2 - values), ones[:, None]),
-            ],
-        )
-        (n_calls, expected), observed = present.T, mixed[:, 0]
-        homozygous = observed <= HOMOZYGOUS_SHARE * expected
-        self.ploidy = np.where(homozygous & (expected >= MIN_EXPECTED_HETEROZYGOUS), 1, self.ploidy)
-        heterozygosity = observed / np.maximum(n_calls, 1)
-        return SampleMeasures(n_calls / len(columns), heterozygosity, self.ploidy)
+    def count_calls(self, columns: np.ndarray) -> CallCounts:
+        """Count for all samples as read, at these variants."""
+        return CallCounts(self.dataset.matrix, columns, self.moments.mean[columns])
 
     def scaling(self) -> Scaling:
-        """The file's ploidy sets the units, as in other tools; the one in use gives weights."""
-        columns, ploidy = self.columns, self.stated_ploidy[self.rows]
+        """The ploidy sets the units, as in other tools. Inbreeding only changes the weights."""
+        columns, ploidy = self.columns, self.ploidy[self.rows]
         if self.options.scale == "standard":
             return standardised(self.moments, columns)
         if self.options.scale == "binomial":
@@ -127,9 +111,14 @@ def binomial_scaling(moments: Moments, columns: np.ndarray, ploidy: np.ndarray) 
     return Scaling(columns, moments.mean[columns], scale)
 
 
-def sample_weights(ploidy: np.ndarray) -> np.ndarray | None:
+def sample_weights(copies: np.ndarray) -> np.ndarray | None:
     """Even out sampling noise, or each haploid among diploids would become a component."""
-    return None if (ploidy == ploidy[0]).all() else np.sqrt(ploidy / _usual_ploidy(ploidy))
+    return None if (copies == copies[0]).all() else np.sqrt(copies / np.median(copies))
+
+
+def stated_ploidy(dataset: Dataset, options: FitOptions) -> np.ndarray:
+    assert dataset.ploidy is not None
+    return np.full(len(dataset), options.ploidy) if options.ploidy else dataset.ploidy
 
 
 def _usual_ploidy(ploidy: np.ndarray) -> int:

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from dashboard.core.ledger import FEATURES, ROWS, Histogram, Step
 from dashboard.core.scaling import CONSTANT, require_variation, varying
 from dashboard.genetics.cohort import Cohort
-from dashboard.genetics.contigs import in_regions, is_sex_or_organelle, on_chromosomes
+from dashboard.genetics.contigs import in_regions, is_sex_or_organelle
+from dashboard.genetics.sexes import Sexes
 
 # A poor call rate is under half of what the best tenth reach, so that sparse data keeps its bulk.
 WELL_CALLED_QUANTILE, POOR_SHARE = 0.9, 0.5
@@ -19,22 +21,34 @@ CHROMOSOMES = Step("chromosomes", "Chromosomes", FEATURES, "not on the chosen ch
 REGIONS = Step("exclude", "Regions", FEATURES, "in a region left out")
 SPECIAL = Step("drop_sex_contigs", "Sex and organelles", FEATURES, "on a sex or organelle contig")
 FAILED = Step("drop_failed", "FILTER", FEATURES, "failing the file's own FILTER")
+OF_SITES = tuple(step.name for step in (CHROMOSOMES, REGIONS, SPECIAL, FAILED))
 CALL_RATE = Step("variant_call_rate", "Variant call rate", FEATURES, "called in too few samples")
+UNCALLED = Step("uncalled", "No calls", ROWS, "without calls", placeless=True)
 SAMPLE_CALL_RATE = Step("sample_call_rate", "Sample call rate", ROWS, "poorly called")
 RARE = Step("maf", "Minor allele frequency", FEATURES, "rare")
 
 
-def screen_variants(cohort: Cohort) -> None:
+def screen_sites(cohort: Cohort, sexes: Sexes) -> None:
+    """Leave out what is unwanted or unsound, whichever samples are fitted."""
     variants = cohort.variants
     if chosen := cohort.setting(CHROMOSOMES):
-        cohort.leave_out(CHROMOSOMES, ~on_chromosomes(variants["chromosome"], chosen))
+        cohort.leave_out(CHROMOSOMES, ~in_regions(variants, chosen))
     if regions := cohort.setting(REGIONS):
         cohort.leave_out(REGIONS, in_regions(variants, regions)[cohort.columns])
-    _drop_constant(cohort)
     if cohort.setting(SPECIAL, usual=not chosen):
-        cohort.leave_out(SPECIAL, is_sex_or_organelle(variants["chromosome"])[cohort.columns])
+        cohort.leave_out(SPECIAL, is_special(variants, sexes)[cohort.columns])
     if cohort.setting(FAILED):
         cohort.leave_out(FAILED, ~variants["passed"].to_numpy(bool)[cohort.columns])
+
+
+def is_special(variants: pd.DataFrame, sexes: Sexes) -> np.ndarray:
+    """Which variants lie on a sex or organelle contig, by its name or by its calls?"""
+    contigs = variants["chromosome"]
+    return is_sex_or_organelle(contigs) | contigs.isin(sexes.contigs).to_numpy()
+
+
+def keep_called(cohort: Cohort) -> None:
+    _drop_constant(cohort)
     drop_poorly_called(cohort, CALL_RATE, cohort.moments.count[cohort.columns] / len(cohort.rows))
 
 

@@ -8,7 +8,7 @@ nothing. Four tables at a time, a tile of sixteen variants, keep the sums in reg
 import numpy as np
 from numba import njit
 
-from dashboard.genetics.simd import fill, load, store
+from dashboard.genetics.simd import fill, load, store, total
 
 TILE = 16
 # Rows from one table to the next. At 256, the common bytes of all four would share cache sets.
@@ -103,8 +103,8 @@ def _add_by_byte(strips: np.ndarray, tables: np.ndarray, image: np.ndarray) -> N
         for slot in range(STRIP):
             sample = STRIP * strip + slot
             i, j, k, m = _table_rows(a, b, c, d, slot)
-            total = (load(tables, i) + load(tables, j)) + (load(tables, k) + load(tables, m))
-            store(image, sample, load(image, sample) + total)
+            share = (load(tables, i) + load(tables, j)) + (load(tables, k) + load(tables, m))
+            store(image, sample, load(image, sample) + share)
 
 
 @njit(cache=True, nogil=True)
@@ -122,7 +122,8 @@ def gram_product(
 
     Z has the `variants` of `rows`, a multiple of TILE, and `values[variant, code]` for a call.
     `vectors` and `image` have a multiple of STRIP rows. `tables` and `words` are scratch space.
-    Where `vectors` has no rows, `loadings` are taken as they are given.
+    Where `vectors` has no rows, `loadings` are taken as they are given. Where `image` has none,
+    only `loadings` are computed.
     """
     strips, halves = words.view(np.int64), tables[4 * PITCH :]
     for first in range(0, len(variants), TILE):
@@ -133,8 +134,42 @@ def gram_product(
             table, variant = tables[PITCH * group :], first + 4 * group
             if len(vectors):
                 _weigh(table, values, loadings, variant, halves)
-            _tabulate(table, values, loadings, variant, halves)
-        _add_by_byte(strips, tables, image)
+            if len(image):
+                _tabulate(table, values, loadings, variant, halves)
+        if len(image):
+            _add_by_byte(strips, tables, image)
+
+
+@njit(cache=True, nogil=True)
+def add_gaps(
+    rows: np.ndarray,
+    variants: np.ndarray,
+    fill_scores: np.ndarray,
+    fill_loadings: np.ndarray,
+    vectors: np.ndarray,
+    loadings: np.ndarray,
+    image: np.ndarray,
+) -> None:
+    """Add Fᵀ·vectors to `loadings`, and then F·loadings to `image`.
+    F is `fill_scores` · `fill_loadings`ᵀ where a call is missing, and 0 elsewhere. The time
+    follows the number of gaps. `fill_scores` has a row, of zeros, for each bit pair of padding.
+    """
+    samples, fills = np.empty(len(image) + 1, np.uint32), np.empty(len(image), np.float32)
+    for index in range(len(variants)):
+        row, n_gaps = rows[variants[index]], 0
+        for byte in range(len(row)):
+            gaps = row[byte] & ~(row[byte] >> 1) & 0x55
+            if gaps:
+                for slot in range(4):
+                    samples[n_gaps] = 4 * byte + slot
+                    n_gaps += gaps >> 2 * slot & 1
+        own, loading = load(fill_loadings, index), load(loadings, index)
+        for gap in range(n_gaps):
+            fills[gap] = total(load(fill_scores, samples[gap]) * own)
+            loading = loading + fill(fills[gap]) * load(vectors, samples[gap])
+        store(loadings, index, loading)
+        for gap in range(n_gaps):
+            store(image, samples[gap], load(image, samples[gap]) + fill(fills[gap]) * loading)
 
 
 @njit(cache=True, nogil=True)

@@ -1,7 +1,9 @@
 """Genotypes at two bits a call, in the layout of a PLINK .bed file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,6 +19,10 @@ from dashboard.core.matrix import (
     added,
 )
 from dashboard.core.parallel import spans, thread_map
+from dashboard.genetics.fill import Fill
+
+if TYPE_CHECKING:
+    from dashboard.genetics.products import Tiles
 
 # A matrix of up to this many calls is solved sooner than the kernels compile.
 COMPILED_CELLS = 3e7
@@ -113,25 +119,28 @@ class PackedGenotypes(Matrix):
         values = np.nan_to_num(COUNT_OF_CODE - centre[:, None])
         return expanded(self.rows, columns, values)[:, : self.n_samples]
 
-    def gram_product(self, scaling: Scaling) -> GramProduct:
-        # Imported here so that small files never wait for the compiler.
-        from dashboard.genetics.products import Tiles
-
-        values = _value_of_code(scaling).astype(np.float32)
-        values[:, MISSING] = 0
-        return Tiles(self.rows, self.n_samples, scaling.columns, values).gram_product
+    def gram_product(self, scaling: Scaling, fill: Fill | None = None) -> GramProduct:
+        return partial(self._tiles(scaling, np.positive).gram_product, fill=fill)
 
     def row_sums(self, scaling: Scaling, terms: Sequence[Term]) -> list[np.ndarray]:
         if not self.is_fast:
             return super().row_sums(scaling, terms)
+        return added(
+            [self._tiles(scaling.part(part), apply).times(w[part]) for apply, w in terms]
+            for part in spans(len(scaling.columns), TABLE_VARIANTS)
+        )
+
+    def column_sums(self, scaling: Scaling, terms: Sequence[Term]) -> list[np.ndarray]:
+        if not self.is_fast:
+            return super().column_sums(scaling, terms)
+        return [self._tiles(scaling, apply).transposed_times(w) for apply, w in terms]
+
+    def _tiles(self, scaling: Scaling, apply: Callable[[np.ndarray], np.ndarray]) -> "Tiles":
+        # Imported here so that small files never wait for the compiler.
         from dashboard.genetics.products import Tiles
 
-        def share(part: slice) -> list[np.ndarray]:
-            values, columns = _value_of_code(scaling.part(part)), scaling.columns[part]
-            tables = [(np.nan_to_num(apply(values)), weights[part]) for apply, weights in terms]
-            return [Tiles(self.rows, self.n_samples, columns, z).times(w) for z, w in tables]
-
-        return added(map(share, spans(len(scaling.columns), TABLE_VARIANTS)))
+        values = np.nan_to_num(apply(_value_of_code(scaling)), copy=False)
+        return Tiles(self.rows, self.n_samples, scaling.columns, values)
 
     def _tally(self, variants: slice) -> np.ndarray:
         """Count the codes MISSING, ONE and ZERO of each variant, 32 calls at a time."""

@@ -5,7 +5,7 @@ import pandas as pd
 
 from dashboard.core.basis import Projection
 from dashboard.core.flags import Cause, Flag, few_rows_flags, following
-from dashboard.genetics.cohort import SampleMeasures
+from dashboard.genetics.measures import SampleMeasures
 from dashboard.genetics.significance import Significance
 
 _MISSINGNESS = "A batch or poor samples may have made it."

@@ -32,6 +32,7 @@ class Genome:
     """The variants that have a position, in order along each contig."""
 
     order: np.ndarray  # their rows in the table
+    columns: np.ndarray  # and their places in the file
     contigs: np.ndarray  # numbers into `names`
     positions: np.ndarray
     names: tuple[str, ...]
@@ -44,13 +45,12 @@ class Genome:
         order = np.lexsort((positions, contigs))
         # PLINK puts unplaced variants on chromosome 0.
         order = order[(positions[order] > 0) & np.asarray(names != "0")[contigs[order]]]
-        return cls(order, contigs[order], positions[order], tuple(names))
+        return cls(order, chosen[order], contigs[order], positions[order], tuple(names))
 
     def part(self, places: np.ndarray) -> "Genome":
         """Return the genome of a table that holds just these, in this order."""
-        return Genome(
-            np.arange(len(places)), self.contigs[places], self.positions[places], self.names
-        )
+        own = self.columns[places], self.contigs[places], self.positions[places]
+        return Genome(np.arange(len(places)), *own, self.names)
 
     def within(self, peak: Peak) -> np.ndarray:
         on_contig = self.contigs == self.names.index(peak.chromosome)
@@ -65,7 +65,7 @@ class Genome:
         if len(self.order) < MIN_PEAK_VARIANTS:
             return None
         weights = loadings[self.order] ** 2 * len(loadings)
-        first, last = self._best_stretch(weights - ENRICHMENT)
+        first, last = self.best_stretch(weights - ENRICHMENT)
         weight, n_variants = weights[first : last + 1].sum(), last + 1 - first
         share = float(weight / len(loadings))
         decisive = share > DOMINANT_SHARE or (share > LEAST_SHARE and (1 - share) * margin < 1)
@@ -74,7 +74,7 @@ class Genome:
         start, end = self.positions[[first, last]].tolist()
         return Peak(self.names[self.contigs[first]], start, end, n_variants, share)
 
-    def _best_stretch(self, gains: np.ndarray) -> tuple[int, int]:
+    def best_stretch(self, gains: np.ndarray) -> tuple[int, int]:
         """Return the ends of the run within a contig whose gains add up to the most."""
         # A toll that no run can repay keeps runs from crossing into the next contig.
         tolls = np.cumsum(np.diff(self.contigs, prepend=0) != 0) * (np.abs(gains).sum() + 1)

@@ -19,19 +19,23 @@ TELLING_COMPONENTS = 3
 
 
 def place_the_rest(
-    dataset: Dataset, fit: GenotypeFit, fitted: np.ndarray, shrinkage: np.ndarray
+    dataset: Dataset,
+    fit: GenotypeFit,
+    fitted: np.ndarray,
+    ignored: np.ndarray,
+    shrinkage: np.ndarray,
 ) -> tuple[Projection, KnownRows]:
-    """Return the scores of all samples, those that were left out of the fit too."""
+    """Return the scores of all samples. One that is ignored, or has no call, has none."""
     basis = fit.projection.basis
-    others = np.flatnonzero(~fitted)
     scores = np.zeros((len(dataset), len(basis)), order="F")
     scores[fitted] = fit.projection.scores
     products = scores.copy()
-    errors = None
-    if len(others):
+    if fit.n_filling:
+        (products,) = dataset.matrix.row_sums(basis.scaling, [(np.positive, basis.components)])
+    errors, placeless = None, ignored.copy()
+    if len(others := np.flatnonzero(~fitted & ~ignored)):
         scaling = replace(basis.scaling, columns=np.arange(len(basis.components)))
-        matrix = dataset.matrix.take(others, basis.scaling.columns)
-        placed = least_squares(matrix, basis, scaling)
+        placed = least_squares(dataset.matrix.take(others, basis.scaling.columns), basis, scaling)
         # A relative shares some of the noise that made the axes, and that part has not shrunk.
         kin = np.zeros_like(scores)
         for row, relative in (fit.relatives.pairs.T, fit.relatives.pairs.T[::-1]):
@@ -39,7 +43,10 @@ def place_the_rest(
         scores[others] = (placed.scores - (1 - shrinkage) * kin[others]) / shrinkage
         errors = np.zeros_like(scores)
         products[others], errors[others] = placed.products, placed.errors / shrinkage
-    known = KnownRows(dataset.ids.astype("str"), scores, products, fit.samples.call_rate)
+        placeless[others] = placed.n_present == 0
+    scores[placeless], rows = np.nan, np.flatnonzero(~placeless)
+    ids = dataset.ids.astype("str").iloc[rows].reset_index(drop=True)
+    known = KnownRows(ids, scores[rows], products[rows], fit.samples.call_rate[rows])
     return replace(fit.projection, scores=scores, fitted=fitted, errors=errors), known
 
 

@@ -1,9 +1,12 @@
 """Feeds the packed kernels: pads their inputs and shares the variants among threads."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from dashboard.core.parallel import spans, thread_map
 from dashboard.genetics import kernels
+from dashboard.genetics.fill import Fill
 from dashboard.genetics.kernels import STRIP, TABLE_ROWS, TILE
 from dashboard.genetics.simd import WIDTH
 
@@ -26,12 +29,19 @@ class Tiles:
         self.variants = np.pad(np.asarray(variants, np.int64), (0, padding))
         self.values = np.pad(np.asarray(values, np.float32), ((0, padding), (0, 0)))
 
-    def gram_product(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def gram_product(
+        self, vectors: np.ndarray, fill: Fill | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         if (width := vectors.shape[1]) > WIDTH:
-            parts = [self.gram_product(vectors[:, part]) for part in spans(width, WIDTH)]
+            parts = [self.gram_product(vectors[:, part], fill) for part in spans(width, WIDTH)]
             return np.hstack([image for image, _ in parts]), np.hstack([part for _, part in parts])
-        loadings = _aligned_zeros(len(self.variants))
-        image = self._image(_aligned_copy(vectors, _in_strips(self.n_samples)), loadings)
+        padded, loadings = _aligned_copy(vectors, self._n_rows), _aligned_zeros(len(self.variants))
+        if fill is None:
+            image = self._image(padded, loadings)
+        else:
+            self._image(padded, loadings, wanted=False)
+            image = self._image_of_gaps(fill, padded, loadings)
+            image += self._image(_aligned_zeros(0), loadings)
         return image[:, :width], loadings[: self.n_variants, :width]
 
     def times(self, weights: np.ndarray) -> np.ndarray:
@@ -41,15 +51,42 @@ class Tiles:
         images = [self._image(_aligned_zeros(0), some) for some in loadings]
         return np.hstack(images)[:, : weights.shape[1]]
 
-    def _image(self, vectors: np.ndarray, loadings: np.ndarray) -> np.ndarray:
-        """Add up the images that `kernels.gram_product` makes of each shard of the variants."""
-        n_rows = _in_strips(4 * self.rows.shape[1])
+    def transposed_times(self, weights: np.ndarray) -> np.ndarray:
+        """Return Zᵀ · weights."""
+        found = []
+        for part in spans(weights.shape[1], WIDTH):
+            found.append(_aligned_zeros(len(self.variants)))
+            self._image(_aligned_copy(weights[:, part], self._n_rows), found[-1], wanted=False)
+        return np.hstack(found)[: self.n_variants, : weights.shape[1]]
+
+    @property
+    def _n_rows(self) -> int:
+        """The samples, and the padding up to a whole strip."""
+        return self.n_samples + -self.n_samples % STRIP
+
+    def _image(self, vectors: np.ndarray, loadings: np.ndarray, wanted: bool = True) -> np.ndarray:
+        def add(part: slice, image: np.ndarray) -> None:
+            calls = self.rows, self.variants[part], self.values[part]
+            scratch = _aligned_zeros(TABLE_ROWS), np.zeros((4, self._n_rows // 4), np.uint32)
+            kernels.gram_product(*calls, vectors, loadings[part], image, *scratch)
+
+        return self._over_shards(add, self._n_rows if wanted else 0)
+
+    def _image_of_gaps(self, fill: Fill, vectors: np.ndarray, loadings: np.ndarray) -> np.ndarray:
+        scores = _aligned_copy(fill.scores, self._n_rows)
+
+        def add(part: slice, image: np.ndarray) -> None:
+            variants = self.variants[part]
+            own = _aligned_copy(fill.loadings[part], len(variants))
+            kernels.add_gaps(self.rows, variants, scores, own, vectors, loadings[part], image)
+
+        return self._over_shards(add, self._n_rows)
+
+    def _over_shards(self, add: Callable[[slice, np.ndarray], None], n_rows: int) -> np.ndarray:
+        """Add up the images that a kernel makes of each shard of the variants."""
 
         def shard(part: slice) -> np.ndarray:
-            calls = self.rows, self.variants[part], self.values[part]
-            image = _aligned_zeros(n_rows)
-            scratch = _aligned_zeros(TABLE_ROWS), np.zeros((4, n_rows // 4), np.uint32)
-            kernels.gram_product(*calls, vectors, loadings[part], image, *scratch)
+            add(part, image := _aligned_zeros(n_rows))
             return image
 
         shards = spans(len(self.variants), SHARD_VARIANTS)
@@ -83,10 +120,6 @@ def _read_only(rows: np.ndarray) -> np.ndarray:
     rows = np.ascontiguousarray(rows).view()
     rows.flags.writeable = False
     return rows
-
-
-def _in_strips(n_samples: int) -> int:
-    return n_samples + -n_samples % STRIP
 
 
 def _aligned_copy(columns: np.ndarray, n_rows: int) -> np.ndarray:

@@ -1,15 +1,15 @@
 """Which components stand above noise, and whether the whole genome or one region raises them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dashboard.core import pca
 from dashboard.core.basis import Basis
-from dashboard.core.matrix import ALL, GramProduct, Index, Matrix, Moments, Scaling, Term, added
+from dashboard.core.matrix import ALL, GramProduct, Index, Matrix, Moments, Scaling
 from dashboard.core.spectrum import Noise
-from dashboard.genetics.peaks import DOMINANT_SHARE, Genome, Peak
+from dashboard.genetics.peaks import Genome, Peak
 
 STRETCHES, MIN_STRETCH_VARIANTS = 21, 20
 # Linkage that is spread over the genome does not lift a component this many times above noise.
@@ -51,7 +51,8 @@ def judge(matrix: Matrix, basis: Basis, genome: Genome, weights: np.ndarray | No
     noise = basis.spectrum.noise
     found = survey(basis, genome)
     peaks = [peak for _, peak in found]
-    genome_wide = [bool(margin > 1) and not peak for margin, peak in found]
+    # A population's axis may lean on an inversion, and yet stand without it.
+    genome_wide = [bool(margin > 1) for margin, _ in found]
     if any(genome_wide) and max(margin for margin, _ in found) < BEYOND_DOUBT:
         reach = _reach_of_linkage(matrix, basis, genome, weights, peaks)
         # Up to the ceiling, the shuffle only confirms the test.
@@ -104,29 +105,37 @@ def _reach_of_linkage(
     if order is genome.order:
         by_contig = parts[np.searchsorted(genome.contigs, genome.contigs)]
         parts = by_contig if len(np.unique(by_contig)) >= MIN_PARTS else parts // 2
-        for peak in (peak for peak in peaks if peak and peak.share > DOMINANT_SHARE):
+        for peak in filter(None, peaks):
             parts[genome.within(peak)] = -1
     order, parts = order[parts >= 0], parts[parts >= 0]
     rng = np.random.default_rng(0)
     scaling = basis.scaling.part(order)
-    # Samples change places only with others of their weight.
-    classes = np.ones(matrix.shape[0]) if weights is None else weights
-    places = np.argsort(np.argsort(classes, kind="stable"))
-    orders = [np.lexsort((rng.random(len(places)), classes))[places] for _ in range(SHUFFLED_PARTS)]
+    n_rows = matrix.shape[0]
+    orders = np.array([rng.permutation(n_rows) for _ in range(SHUFFLED_PARTS)])
     part_of_column = np.zeros(matrix.shape[1], np.int8)
     part_of_column[scaling.columns] = parts
-    shuffled = Shuffled(matrix, part_of_column, np.array(orders))
-    top = pca.fit(shuffled, scaling, matrix.moments(), 1, weights).variances[0]
-    return float(top * (matrix.shape[0] - 1))
+    centre = np.zeros(matrix.shape[1])
+    centre[scaling.columns] = scaling.centre
+    shuffled = Shuffled(
+        matrix, part_of_column, orders, centre, np.ones(n_rows) if weights is None else weights
+    )
+    squares = basis.total_variance * (n_rows - 1) * len(order) / len(basis.components)
+    top = pca.fit_given_squares(shuffled, scaling, squares, 1, None).variances[0]
+    return float(top * (n_rows - 1))
 
 
 @dataclass(frozen=True)
 class Shuffled(Matrix):
-    """A matrix whose rows are in another order in each part of its columns. Nothing is copied."""
+    """A matrix whose rows are in another order in each part of its columns. Nothing is copied.
+
+    Each row takes its weight along, by which it is drawn toward the `centre`.
+    """
 
     matrix: Matrix
     part_of_column: np.ndarray
     orders: np.ndarray  # (parts, rows): the row of `matrix` that each row shows
+    centre: np.ndarray
+    weights: np.ndarray
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -140,7 +149,9 @@ class Shuffled(Matrix):
         columns = np.arange(self.shape[1])[columns]
         values = np.empty((len(self.orders[0, rows]), len(columns)), order="F")
         for order, places in self._parts(columns):
-            values[:, places] = self.matrix.block(order[rows], columns[places])
+            centre = self.centre[columns[places]]
+            own = self.matrix.block(order[rows], columns[places]) - centre
+            values[:, places] = centre + own * self.weights[order[rows], None]
         return values
 
     def moments(self) -> Moments:
@@ -148,16 +159,10 @@ class Shuffled(Matrix):
 
     def centred_features(self, columns: np.ndarray, centre: np.ndarray) -> np.ndarray:
         values = self.matrix.centred_features(columns, centre)
+        values *= self.weights.astype(np.float32)
         for order, places in self._parts(columns):
             values[places] = values[places].take(order, axis=1)
         return values
-
-    def row_sums(self, scaling: Scaling, terms: Sequence[Term]) -> list[np.ndarray]:
-        def share(order: np.ndarray, places: np.ndarray) -> list[np.ndarray]:
-            sums = self.matrix.row_sums(scaling.part(places), [(f, w[places]) for f, w in terms])
-            return [each[order] for each in sums]
-
-        return added(share(*part) for part in self._parts(scaling.columns))
 
     def gram_product(self, scaling: Scaling) -> GramProduct:
         parts = [
@@ -165,12 +170,14 @@ class Shuffled(Matrix):
             for order, places in self._parts(scaling.columns)
         ]
 
+        weights = self.weights[:, None]
+
         def product(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             image = np.zeros(vectors.shape)
             loadings = np.empty((len(scaling.columns), vectors.shape[1]), np.float32)
             for order, inverse, places, multiply in parts:
-                addend, loadings[places] = multiply(vectors[inverse])
-                image += addend[order]
+                addend, loadings[places] = multiply(vectors[inverse] * weights)
+                image += (addend * weights)[order]
             return image, loadings
 
         return product

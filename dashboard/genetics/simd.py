@@ -65,6 +65,20 @@ def fill(_typing: Any, value: Any) -> Any:
     return VECTOR(value), build
 
 
+@intrinsic
+def total(_typing: Any, value: Any) -> Any:
+    """Return the sum of the sixteen values, by adding halves."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        (sums,), index = arguments, ir.IntType(32)
+        for size in (8, 4, 2, 1):
+            halves = (ir.VectorType(index, size)([*range(at, at + size)]) for at in (0, size))
+            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, half) for half in halves))
+        return builder.extract_element(sums, index(0))
+
+    return types.float32(value), build
+
+
 def _define(symbol: Any, instruction: str) -> None:
     @intrinsic
     def apply(_typing: Any, left: Any, right: Any) -> Any:

@@ -5,9 +5,20 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from dashboard.core.matrix import ALL, GramProduct, Index, Matrix, Moments, Scaling, Term, added
+from dashboard.core.matrix import (
+    ALL,
+    GramProduct,
+    Index,
+    Matrix,
+    Moments,
+    Scaling,
+    Term,
+    added,
+    stacked,
+)
 from dashboard.core.memory import read_rows
 from dashboard.core.parallel import Result, spans, thread_map
+from dashboard.genetics.fill import Fill
 from dashboard.genetics.packed import PackedGenotypes
 
 BLOCK_BYTES = 8 << 20
@@ -68,12 +79,15 @@ class StreamedGenotypes(Matrix):
 
         return added(self._sweep(scaling, sums))
 
-    def gram_product(self, scaling: Scaling) -> GramProduct:
+    def column_sums(self, scaling: Scaling, terms: Sequence[Term]) -> list[np.ndarray]:
+        return stacked(self._sweep(scaling, lambda block, own, _: block.column_sums(own, terms)))
+
+    def gram_product(self, scaling: Scaling, fill: Fill | None = None) -> GramProduct:
         def product(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             loadings = np.empty((len(scaling.columns), vectors.shape[1]), np.float32)
 
-            def share(block: Matrix, own: Scaling, part: slice) -> np.ndarray:
-                image, loadings[part] = block.gram_product(own)(vectors)
+            def share(block: PackedGenotypes, own: Scaling, part: slice) -> np.ndarray:
+                image, loadings[part] = block.gram_product(own, fill and fill.part(part))(vectors)
                 return image
 
             return np.asarray(sum(self._sweep(scaling, share))), loadings
@@ -85,7 +99,7 @@ class StreamedGenotypes(Matrix):
         return max(16, BLOCK_BYTES // self.source.rows.shape[1])
 
     def _sweep(
-        self, scaling: Scaling, work: Callable[[Matrix, Scaling, slice], Result]
+        self, scaling: Scaling, work: Callable[[PackedGenotypes, Scaling, slice], Result]
     ) -> Iterator[Result]:
         """Give `work` each block, the scaling of its columns, and their place in `scaling`."""
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from dashboard.genetics import products
+from dashboard.genetics.fill import Fill
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import ReadOptions
 from dashboard.readers.formats import read
@@ -30,8 +31,7 @@ def compile_ahead() -> None:
 def _products() -> None:
     calls, variants = PackedGenotypes(np.zeros((4, 1), np.uint8), 4), np.arange(4)
     values = np.ones((4, 4))
-    products.Tiles(calls.rows, 4, variants, values).gram_product(values)
-    products.Tiles(calls.rows, 4, variants, values).times(values)
+    products.Tiles(calls.rows, 4, variants, values).gram_product(values, Fill(values, values))
     products.expanded(calls.rows, variants, values)
     products.taken(calls.rows, variants, np.arange(4))
 

@@ -7,14 +7,15 @@ from dataclasses import fields, replace
 import numpy as np
 import pandas as pd
 
-from dashboard.analysis.result import Analysis, Outcome, Stored
+from dashboard.analysis.result import Analysis, Assignment, Outcome, Stored
 from dashboard.analysis.verdicts import Verdict
 from dashboard.core.basis import Basis, Projection
 from dashboard.core.dataset import Dataset
 from dashboard.core.flags import Cause, Flag
 from dashboard.core.matrix import DenseMatrix, Scaling
 from dashboard.core.model import Model
-from dashboard.genetics.cohort import SampleMeasures
+from dashboard.genetics.measures import SampleMeasures
+from dashboard.genetics.region_report import RegionReport
 from dashboard.spikes.summaries import MeanWaveform
 from dashboard.store.folders import Arrays
 
@@ -39,6 +40,7 @@ def packed_extras(shown: Analysis) -> Arrays:
     peaks = [vars(flag) for flag in outcome.flags if flag.cause is Cause.REGION]
     said = json.dumps({"verdict": verdict, "flags": peaks}, default=lambda value: value.tolist())
     arrays = {"findings": np.array(said), **(vars(outcome.samples) if outcome.samples else {})}
+    arrays |= _packed_regions(outcome.regions) | _packed_assignment(shown.assignment)
     if not shapes:
         return arrays
     return arrays | {
@@ -54,11 +56,9 @@ def packed_extras(shown: Analysis) -> Arrays:
 def packed(shown: Analysis) -> Arrays:
     """Return all of an analysis but its model. Single precision is ample for drawing."""
     dataset, projection = shown.dataset, shown.outcome.projection
-    rows = io.BytesIO()
     annotations = dataset.annotations.rename(columns={"id": "id_annotation"})
-    annotations.assign(id=dataset.ids).to_feather(rows)
     return packed_extras(shown) | {
-        "rows": np.frombuffer(rows.getbuffer(), np.uint8),
+        "rows": _packed_table(annotations.assign(id=dataset.ids)),
         "words": np.array([shown.name, dataset.group or ""]),
         "scores": projection.scores.astype(np.float32),
         **{name: getattr(projection, name) for name in _OF_PROJECTION},
@@ -67,7 +67,7 @@ def packed(shown: Analysis) -> Arrays:
 
 def unpacked(arrays: Arrays, model: Model) -> Analysis:
     name, group = arrays["words"].tolist()
-    rows, scores = pd.read_feather(io.BytesIO(arrays["rows"].data)), arrays["scores"]
+    rows, scores = _table(arrays["rows"]), arrays["scores"]
     spread = (arrays[name] for name in _OF_PROJECTION)
     projection = Projection(model.basis, np.asfortranarray(scores, float), *spread)
     return replace(without_data(model, projection, rows, group or None, arrays), name=name)
@@ -85,19 +85,74 @@ def without_data(
         int(unit): MeanWaveform(int(count), mean, sd, extras["examples"])
         for unit, count, mean, sd in zip(*columns, strict=True)
     }
-    return Analysis(dataset, _with_findings(model, projection, extras), stored=Stored(shapes))
+    return Analysis(
+        dataset,
+        _with_findings(model, projection, extras),
+        stored=Stored(shapes),
+        assignment=_assignment(extras),
+    )
 
 
 def _with_findings(model: Model, projection: Projection, extras: Arrays) -> Outcome:
     said = json.loads(extras["findings"].item())
-    kept, measures = said["verdict"], [field.name for field in fields(SampleMeasures)]
+    kept = said["verdict"]
     return Outcome(
         model,
         projection,
         (),
         verdict=kept and Verdict(**kept | {"above_noise": np.array(kept["above_noise"], bool)}),
         flags=tuple(Flag(**flag | {"cause": Cause.REGION, "rows": ()}) for flag in said["flags"]),
-        samples=SampleMeasures(*(extras[name] for name in measures))
-        if measures[0] in extras
-        else None,
+        samples=_samples(extras),
+        regions=_regions(extras),
     )
+
+
+def _samples(extras: Arrays) -> SampleMeasures | None:
+    if "call_rate" not in extras:
+        return None
+    # The first release kept no inbreeding.
+    known = {"inbreeding": np.zeros(len(extras["call_rate"]))} | extras
+    return SampleMeasures(*(known[field.name] for field in fields(SampleMeasures)))
+
+
+def _packed_regions(regions: RegionReport | None) -> Arrays:
+    if regions is None:
+        return {}
+    tables = {"track": _packed_table(regions.track), "regions": _packed_table(regions.table)}
+    return tables | {
+        "region_scores": regions.scores.astype(np.float32),
+        "karyotypes": regions.codes,
+    }
+
+
+def _regions(extras: Arrays) -> RegionReport | None:
+    if "regions" not in extras:
+        return None
+    tables = _table(extras["track"]), _table(extras["regions"])
+    return RegionReport(*tables, extras["region_scores"].astype(float), extras["karyotypes"])
+
+
+def _packed_assignment(assignment: Assignment | None) -> Arrays:
+    if assignment is None:
+        return {}
+    about = json.dumps([assignment.column, assignment.n_components])
+    tables = {"ancestry": assignment.table, "confusion": assignment.confusion}
+    return {name: _packed_table(one) for name, one in tables.items()} | {
+        "assigned": np.array(about)
+    }
+
+
+def _assignment(extras: Arrays) -> Assignment | None:
+    if "assigned" not in extras:
+        return None
+    column, count = json.loads(extras["assigned"].item())
+    return Assignment(column, _table(extras["ancestry"]), _table(extras["confusion"]), count)
+
+
+def _packed_table(table: pd.DataFrame) -> np.ndarray:
+    table.to_feather(buffer := io.BytesIO())
+    return np.frombuffer(buffer.getbuffer(), np.uint8)
+
+
+def _table(packed_table: np.ndarray) -> pd.DataFrame:
+    return pd.read_feather(io.BytesIO(packed_table.data))

@@ -16,7 +16,7 @@ from dashboard.core.dataset import Kind, Snippets
 from dashboard.core.model import KnownRows, Model, SnippetFormat
 from dashboard.store import packing
 from dashboard.store.folders import ANALYSIS, NewResult, read_arrays, reading
-from dashboard.store.score_formats import FORMATS, for_other_tools
+from dashboard.store.score_formats import for_other_tools, is_for_other_tools
 
 BASIS, FEATURES, KNOWN = "basis.npz", "features.arrow", "known.npz"
 # CSV loses types and guards formulas, so ids and annotations are also kept exactly.
@@ -30,7 +30,9 @@ UNITS = "unit_quality"
 def write(result: NewResult, analysis: Analysis, tables: Mapping[str, pd.DataFrame]) -> None:
     tables = {UNITS if name == "units" else name: table for name, table in tables.items()}
     result.write_tables(tables)
-    tables["scores"].drop(columns=analysis.names).to_feather(result.folder / ROWS)
+    tables["scores"].drop(columns=analysis.names).reset_index(drop=True).to_feather(
+        result.folder / ROWS
+    )
     for name, text in for_other_tools(analysis).items():
         (result.folder / name).write_bytes(text)
     result.write_arrays(DRAWN, packing.packed_extras(as_shown(analysis)))
@@ -54,12 +56,14 @@ def load(folder: Path) -> Analysis:
     with reading(folder, ANALYSIS) as record:
         rows = pd.read_feather(folder / ROWS)
         projection = _projection(folder, model, rows.pop("fitted").to_numpy(), record)
+        scored = np.flatnonzero(np.isfinite(projection.scores[:, 0]))
+        rows, projection = rows.iloc[scored].reset_index(drop=True), projection.take(scored)
         extras = read_arrays(folder / DRAWN)
         analysis = packing.without_data(model, projection, rows, record["group"], extras)
         files = {
             f"{'units' if t == UNITS else t}.csv": folder / f"{t}.csv" for t in record["tables"]
         }
-        files |= {n: folder / n for end in FORMATS if (n := f"scores.{end}") in record["files"]}
+        files |= {name: folder / name for name in record["files"] if is_for_other_tools(name)}
         reference = None
         if REFERENCE in record["files"]:
             reference = packing.unpacked(read_arrays(folder / REFERENCE), model)
@@ -111,6 +115,8 @@ def _projection(
     errors = None
     if "errors" in record["tables"]:
         errors = np.zeros_like(scores)
-        errors[~fitted] = pd.read_csv(folder / "errors.csv", usecols=names, dtype=float)
+        errors[~fitted & np.isfinite(scores[:, 0])] = pd.read_csv(
+            folder / "errors.csv", usecols=names, dtype=float
+        )
     spread = variance["variance"].to_numpy(), variance["fraction"].to_numpy()
     return Projection(model.basis, scores, fitted, *spread, errors)

@@ -1,15 +1,17 @@
-"""Scores as PLINK and smartpca write them, so that scripts made for those tools read ours.
+"""Scores and groups as PLINK and smartpca write them, so that their scripts read ours.
 
 Both give eigenvectors of unit length. A projected sample is divided by the same length, and so
 lands where its scores put it among the fitted ones.
 """
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from dashboard.analysis.assigning import members
 from dashboard.analysis.result import Analysis
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Kind
@@ -17,6 +19,7 @@ from dashboard.readers.genotypes.columns import all_rows
 
 FORMATS = ("eigenvec", "eigenval", "evec")
 _SAMPLE_LISTS = (".fam", ".tfam", ".psam")
+_KEEP = "keep-"
 NO_POPULATION = "???"  # smartpca's own mark
 
 
@@ -28,14 +31,38 @@ def for_other_tools(analysis: Analysis) -> dict[str, bytes]:
     if dataset.kind is not Kind.GENOTYPES or not n_fitted:
         return {}
     basis, files = projection.basis, analysis.request.source.files if analysis.request else ()
-    vectors = projection.scores / np.sqrt(basis.variances * (n_fitted - 1))
-    groups = dataset.annotations[dataset.group] if dataset.group else None
+    names = pd.DataFrame(_plink_names(files, dataset.ids))
+    scored = analysis.has_scores
+    vectors = projection.scores[scored] / np.sqrt(basis.variances * (n_fitted - 1))
+    groups = dataset.annotations[dataset.group][scored] if dataset.group else None
     texts = (
-        eigenvec(vectors, _plink_names(files, dataset.ids)),
+        eigenvec(vectors, dict(names[scored].items())),
         eigenval(basis, n_fitted),
-        evec(vectors, basis, n_fitted, dataset.ids, groups),
+        evec(vectors, basis, n_fitted, dataset.ids[scored], groups),
     )
-    return {f"scores.{ending}": text.encode() for ending, text in zip(FORMATS, texts, strict=True)}
+    found = {f"scores.{ending}": text for ending, text in zip(FORMATS, texts, strict=True)}
+    return {name: text.encode() for name, text in (found | keep_files(analysis)).items()}
+
+
+def is_for_other_tools(name: str) -> bool:
+    return name.startswith(_KEEP) or name.removeprefix("scores.") in FORMATS
+
+
+def keep_files(analysis: Analysis) -> dict[str, str]:
+    """Return the samples of each assigned group as plink2 --keep takes them, by a file name."""
+    if analysis.assignment is None:
+        return {}
+    files = analysis.request.source.files if analysis.request else ()
+    names = pd.DataFrame(_plink_names(files, analysis.dataset.ids)).apply(_one_word, missing="0")
+    groups, texts = members(analysis.assignment), dict[str, str]()
+    for number, group in enumerate(analysis.assignment.names, 1):
+        stem = _KEEP + re.sub(r"[^\w.-]+", "_", group)[:60]
+        # Some file systems take Han and HAN for one name.
+        if f"{stem}.txt".casefold() in map(str.casefold, texts):
+            stem += f"-{number}"
+        lines = [list(names), *names[groups == group].to_numpy()]
+        texts[f"{stem}.txt"] = "".join("\t".join(line) + "\n" for line in lines)
+    return texts
 
 
 def eigenvec(vectors: np.ndarray, names: dict[str, pd.Series]) -> str:

@@ -29,7 +29,7 @@ def _selection(screen: Screen) -> pd.DataFrame:
 
 
 def _fst(screen: Screen) -> pd.DataFrame:
-    table = genome.fst_table(screen.analysis, screen.view)
+    table = genome.fst_tables(screen.analysis, screen.view)[0]
     return table.reset_index(names="", allow_duplicates=True)
 
 

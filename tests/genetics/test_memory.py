@@ -13,7 +13,7 @@ from dashboard.cli import main
 from dashboard.core import memory, pca
 from dashboard.core.options import FitOptions
 from dashboard.errors import EigenlensError
-from dashboard.genetics import linkage, streaming
+from dashboard.genetics import residuals, streaming
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.genetics.simulate import BED_MAGIC, Populations
 from tests.genetics.panels import COMPILED_CELLS, dataset, draw, fit, masked, read
@@ -58,7 +58,7 @@ def test_blocks_give_the_result_of_the_whole(monkeypatch, exact_side):
     counts[:, 1::10], counts[5], counts[9, 400:] = counts[:, ::10], counts[4], np.nan
     counts[5, 1::10], counts[20] = counts[4, 1::10], 2 * (counts[20] > 0.5) * (counts[21] > 0.5)
     data = dataset(counts)
-    monkeypatch.setattr(linkage, "MAX_SAMPLES", 150)
+    monkeypatch.setattr(residuals, "MAX_SAMPLES", 150)
     whole = fit(data)
     monkeypatch.setattr(pca, "FAST_EXACT_SIDE", exact_side)
     monkeypatch.setattr(streaming, "BLOCK_BYTES", 50_000)

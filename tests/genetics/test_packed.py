@@ -73,8 +73,12 @@ def test_dense_sums_equal_numpy(monkeypatch, dtype, order):
 def test_a_shuffled_matrix_acts_as_its_copy_does(either_path):
     rng, counts = np.random.default_rng(0), masked(draw([30], 50), 0.1)
     parts, orders = rng.integers(3, size=50), np.array([rng.permutation(30) for _ in range(3)])
-    copy = DenseMatrix(np.take_along_axis(counts, orders[parts].T, axis=0))
-    scaling = Scaling(rng.permutation(50)[:40], *rng.uniform(0.5, 1.5, (2, 40)))
+    centre, of_rows = rng.uniform(0.5, 1.5, 50), rng.uniform(0.5, 1, 30)
+    weighted = centre + (counts - centre) * of_rows[:, None]
+    copy = DenseMatrix(np.take_along_axis(weighted, orders[parts].T, axis=0))
+    shuffled = Shuffled(packed(counts), parts, orders, centre, of_rows)
+    columns = rng.permutation(50)[:40]
+    scaling = Scaling(columns, centre[columns], rng.uniform(0.5, 1.5, 40))
     vectors, weights = rng.standard_normal((30, 3)), rng.random((40, 2))
     for use in (
         lambda m: m.gram_product(scaling)(vectors),
@@ -84,7 +88,7 @@ def test_a_shuffled_matrix_acts_as_its_copy_does(either_path):
             m.centred_features(scaling.columns, scaling.centre),
         ],
     ):
-        for found, due in zip(use(Shuffled(packed(counts), parts, orders)), use(copy), strict=True):
+        for found, due in zip(use(shuffled), use(copy), strict=True):
             np.testing.assert_allclose(found, due, atol=1e-3)
 
 

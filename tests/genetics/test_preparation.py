@@ -66,8 +66,9 @@ def test_filters_none_keeps_all_that_varies_unless_one_is_asked_for(flawed):
 
 def test_each_filter_can_be_turned_off(flawed):
     off = {"maf": 0, "prune_r2": 1, "kinship": 0.5, "variant_call_rate": 0, "sample_call_rate": 0}
-    analysis = fit(flawed, drop_failed=False, drop_sex_contigs=False, **off)
-    np.testing.assert_allclose(analysis.coordinates, fit(flawed, filters="none").coordinates)
+    analysis = fit(flawed, drop_failed=False, drop_sex_contigs=False, drop_regions=False, **off)
+    assert analysis.scores["fitted"].all()
+    assert analysis.loadings.index.equals(fit(flawed, filters="none").loadings.index)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +160,10 @@ def test_the_jays_keep_their_samples_and_their_first_component(public_data):
 def test_without_positions_pruning_is_skipped_and_says_so(public_data):
     analysis = dashboard.pca(public_data / "genotypes/ancient_england/england.bed")
     assert "Linkage pruning: skipped, as the variants have no positions." in analysis.notes
-    assert analysis.outcome.ledger.step("kinship").skipped == "it needs diploid calls"
+    assert (
+        analysis.outcome.ledger.step("kinship").skipped
+        == "it needs diploids with heterozygous calls"
+    )
 
 
 @pytest.mark.parametrize("filters", ["default", "none"])

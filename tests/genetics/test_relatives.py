@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import dashboard
-from dashboard.genetics import relatives
-from dashboard.genetics.relatives import all_pairs, pair_kinship
+from dashboard.genetics import king, relatives
+from dashboard.genetics.king import all_pairs, count_pairs
 from tests.genetics import panels
 from tests.genetics.panels import child, dataset, draw, fit, masked, plink2, read
 
@@ -13,7 +13,7 @@ def test_kinship_equals_plink2(public_data, program, tmp_path):
     plink2(program, bed, tmp_path / "k", "--dog", "--make-king", "square")
     theirs, matrix = np.loadtxt(tmp_path / "k.king"), read(bed).matrix
     pairs = all_pairs(matrix.shape[0])
-    ours, _ = pair_kinship(matrix, np.arange(matrix.shape[1]), pairs)
+    ours = count_pairs(matrix, np.arange(matrix.shape[1]), pairs).kinship
     np.testing.assert_allclose(ours, theirs[*pairs.T], atol=1e-5)
 
 
@@ -33,7 +33,7 @@ def test_many_markers_in_few_blocks_cost_nobody_their_place():
 
 @pytest.mark.parametrize(("screened", "dense"), [(False, False), (True, False), (True, True)])
 def test_planted_relatives_are_found_and_projected(monkeypatch, screened, dense):
-    monkeypatch.setattr(relatives, "UNSCREENED_WORDS", 0 if screened else np.inf)
+    monkeypatch.setattr(king, "UNSCREENED_WORDS", 0 if screened else np.inf)
     rng, counts = np.random.default_rng(3), draw([304, 300], 8000, fst=0.05)
     (a, b, c, d), counts = counts[:4], counts[4:]
     counts[[10, 290]] = child(rng, a, b), child(rng, a, b)

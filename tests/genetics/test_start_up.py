@@ -16,7 +16,7 @@ WARMED = """
 import gc, importlib, pkgutil, sys
 from numba.core.dispatcher import Dispatcher
 import dashboard
-from dashboard.genetics import packed, relatives
+from dashboard.genetics import king, packed
 from dashboard.server.precompile import compile_ahead
 
 def compiled():
@@ -31,7 +31,7 @@ before = compiled()
 public = [k for k in before if k.__module__.startswith("dashboard") and k.__name__[0] != "_"]
 assert len(public) > 5
 assert not [kernel.__name__ for kernel in public if not before[kernel]]
-packed.COMPILED_CELLS = relatives.UNSCREENED_WORDS = 0
+packed.COMPILED_CELLS = king.UNSCREENED_WORDS = 0
 dashboard.pca(sys.argv[1], remove=["S1"])
 assert not [k.__name__ for k, count in compiled().items() if count != before.get(k, 0)]
 """

@@ -41,7 +41,7 @@ def test_a_planted_inversion_is_flagged_with_its_place(fst, tight):
     chances = np.array([[0.95], [0.05]]) if tight else rng.uniform(0.05, 0.95, (2, 200))
     counts[:, 2500:2700] = (rng.random((2, 200, 200)) < np.where(inverted, *chances)).sum(axis=0)
     data = dataset(counts)
-    analysis = fit(data)
+    analysis = fit(data, drop_regions=False)
     (flag,) = (flag for flag in analysis.flags if flag.cause == "region")
     contig, start, end = flag.subject.replace("-", ":").split(":")
     assert contig == "4"
@@ -54,7 +54,10 @@ def test_an_inversion_just_above_the_noise_is_shown_and_not_pruned_away():
     rng, counts = np.random.default_rng(50), draw([150], 20_000)
     chances = np.where(rng.random((2, 150, 1)) < 0.3, 0.9, 0.1)
     counts[:, 4500:4600] = (rng.random((2, 150, 100)) < chances).sum(axis=0)
-    assert causes(fit(dataset(counts)), 1)["region"].subject == "3:22501000-22996000"
+    assert (
+        causes(fit(dataset(counts), drop_regions=False), 1)["region"].subject
+        == "3:22501000-22996000"
+    )
 
 
 def test_a_planted_batch_is_a_warning_and_a_population_is_not():
@@ -94,7 +97,7 @@ def test_a_cloud_or_a_cline_is_one_cluster(shape):
 def test_fst_counts_each_sample_by_its_ploidy():
     counts = draw([6, 6], 20_000)
     haploid = 2.0 * np.random.default_rng(1).binomial(1, counts / 2)
-    fst = groups.fst(fit(dataset(haploid)), np.arange(12) // 6)
+    fst = dashboard.fst(fit(dataset(haploid)), np.arange(12) // 6)
     assert abs(fst.loc[0, 1]) < 0.01
 
 
@@ -107,10 +110,10 @@ def test_fst_equals_plink2(public_data, program, tmp_path):
     sheet.to_csv(tmp_path / "sheet", sep="\t", index=False)
     arguments = "--dog", "--pheno", tmp_path / "sheet", "--fst", "group", "report-variants"
     plink2(program, bed, tmp_path / "f", *arguments)
-    ours = groups.fst(analysis, labels)
+    ours = dashboard.fst(analysis, labels)
     for one, other, theirs in pd.read_csv(tmp_path / "f.fst.summary", sep="\t").to_numpy():
         assert ours.loc[one, other] == pytest.approx(theirs, abs=1e-6)
-    overall, top = groups.contrast(analysis, labels == "a", labels == "c")
+    overall, _, top = groups.contrast(analysis, labels == "a", labels == "c")
     by_variant = pd.read_csv(tmp_path / "f.a.c.fst.var", sep="\t")["HUDSON_FST"]
     assert overall == pytest.approx(ours.loc["a", "c"])
     np.testing.assert_allclose(top["fst"], by_variant.nlargest(20), atol=1e-5)

@@ -51,7 +51,10 @@ def test_a_command_still_writes_the_same_tables_also_over_its_old_result(folder)
     eigenlens(f"{COMMANDS[folder]} --out {folder}")
     assert names <= {path.name for path in Path(folder).iterdir()}
     for name, table in released.items():
-        assert_holds(pd.read_csv(Path(folder, name)), table)
+        now = pd.read_csv(Path(folder, name))
+        if name == "ledger.csv":  # its steps are known by their names, and there can be more
+            now = table[["of", "step"]].merge(now)
+        assert_holds(now, table)
 
 
 def test_a_sort_is_repeated_from_its_folder():

@@ -11,20 +11,26 @@ from dashboard.analysis.kinds.table import DataKind
 from dashboard.analysis.notes import Note, Topic
 from dashboard.analysis.result import Outcome
 from dashboard.core import projection
+from dashboard.core.basis import Projection
 from dashboard.core.dataset import Dataset
-from dashboard.core.ledger import KEPT, Bookkeeper, Ledger
+from dashboard.core.ledger import IGNORED, KEPT, Bookkeeper, Ledger
 from dashboard.core.model import Model
 from dashboard.core.options import FitOptions
 from dashboard.core.wording import counted, listed
 from dashboard.errors import EigenlensError
-from dashboard.genetics.cohort import SampleMeasures
-from dashboard.genetics.contigs import plink_human_codes
+from dashboard.genetics.contigs import is_sex_or_organelle, plink_human_codes
+from dashboard.genetics.filters import SPECIAL
 from dashboard.genetics.matching import VariantMatches, check_sites, match_variants
+from dashboard.genetics.measures import CallCounts
 from dashboard.genetics.pc_flags import genotype_flags
 from dashboard.genetics.placing import corrected, place_the_rest
-from dashboard.genetics.preparation import fit_genotypes
+from dashboard.genetics.preparation import GenotypeFit, fit_genotypes
+from dashboard.genetics.region_report import region_report
+from dashboard.genetics.relatives import TOO_INBRED
+from dashboard.genetics.sexes import infer_sexes
 
 _PLOIDY = {1: "haploid", 2: "diploid", 3: "triploid", 4: "tetraploid", 6: "hexaploid"}
+_UNPLACED = "Without scores, for want of any call to place them by"
 
 
 class Genotypes(DataKind):
@@ -39,19 +45,30 @@ class Genotypes(DataKind):
 
     def fit(self, dataset: Dataset, options: FitOptions, books: Bookkeeper) -> Outcome:
         fit = fit_genotypes(dataset, options, books)
-        ledger, basis = books.close(), fit.projection.basis
+        ledger, basis, ignored = books.close(), fit.projection.basis, books.left_out_as(IGNORED)
         assert basis.spectrum
         shrinkage = basis.spectrum.shrinkage(len(basis), fit.significance.noise)
-        placed, known = place_the_rest(dataset, fit, ledger.rows == KEPT, shrinkage)
-        model = replace(self.model(dataset, basis), shrinkage=shrinkage, known=known)
-        flags = genotype_flags(placed, fit.significance, fit.samples, dataset.ids)
+        placed, known = place_the_rest(dataset, fit, ledger.rows == KEPT, ignored, shrinkage)
+        regions = region_report(dataset, ledger, fit.scan, fit.significance.peaks)
+        scored = np.isfinite(placed.scores[:, 0])
         said = (
-            *notes.of_fit(dataset, ledger, basis, fit.missing, options.components),
-            *_on_preparation(dataset, ledger, fit.samples),
-            *_on_shrinkage(shrinkage, int((~placed.fitted).sum())),
+            *notes.of_fit(dataset, ledger, basis, fit.missing, options.components, fit.n_filling),
+            *_on_preparation(dataset, ledger, fit),
+            *_on_shrinkage(shrinkage, int((scored & ~placed.fitted).sum())),
+            *_on_samples(_UNPLACED, ~scored & ~ignored),
         )
-        verdict = verdicts.genotype_verdict(basis, ledger, fit.significance)
-        return Outcome(model, placed, said, ledger, verdict, flags, fit.samples, fit.relatives)
+        return Outcome(
+            replace(self.model(dataset, basis), shrinkage=shrinkage, known=known),
+            placed,
+            said,
+            ledger,
+            verdicts.genotype_verdict(basis, ledger, fit.significance, regions),
+            genotype_flags(placed, fit.significance, fit.samples, dataset.ids),
+            samples=fit.samples,
+            sexes=fit.sexes,
+            relatives=fit.relatives,
+            regions=regions,
+        )
 
     def project(self, dataset: Dataset, model: Model, correct_shrinkage: bool) -> Outcome:
         matches, said = None, []
@@ -73,13 +90,32 @@ class Genotypes(DataKind):
             placed, recognised = corrected(placed, dataset.ids, model.shrinkage, model.known)
             said += _on_shrinkage(model.shrinkage, int((~recognised).sum()))
             said += _on_samples("Already in the reference, and placed as there", recognised)
-        said += _on_samples(
-            "At the origin for want of any call to place them by", placed.n_present == 0
-        )
-        result = projection.described(placed.scores, model.basis, scaling, moments)
+        ignored = np.zeros(len(dataset), bool) if dataset.ignored is None else dataset.ignored
+        said += _on_samples(_UNPLACED, (placed.n_present == 0) & ~ignored)
+        if not (scored := (placed.n_present > 0) & ~ignored).any():
+            raise EigenlensError("No sample has a call at any of the reference's variants.")
+        scores = np.where(scored[:, None], placed.scores, np.nan)
+        variances = placed.scores[scored].var(axis=0) * scored.sum() / max(scored.sum() - 1, 1)
         # Corrected scores are no part of any variance, so the shares stay those of the axes.
-        result = replace(result, errors=placed.errors, fractions=model.basis.fractions)
-        return Outcome(model, result, tuple(said), matches=matches, n_calls=placed.n_present)
+        result = Projection(
+            model.basis,
+            scores,
+            np.zeros(len(dataset), bool),
+            variances,
+            model.basis.fractions,
+            placed.errors,
+        )
+        counts = CallCounts(dataset.matrix, scaling.columns, scaling.centre)
+        assert dataset.ploidy is not None
+        return Outcome(
+            model,
+            result,
+            tuple(said),
+            samples=counts.measures(dataset.ploidy, is_given=False),
+            sexes=infer_sexes(dataset, np.flatnonzero(~ignored)),
+            matches=matches,
+            n_calls=placed.n_present,
+        )
 
 
 def _has_names(variants: pd.DataFrame) -> bool:
@@ -91,12 +127,24 @@ def _on_samples(words: str, mask: np.ndarray) -> Iterator[Note]:
         yield Note(f"{words}: {mask.sum():,} of the samples.")
 
 
-def _on_preparation(dataset: Dataset, ledger: Ledger, samples: SampleMeasures) -> Iterator[Note]:
-    changed = samples.ploidy != dataset.ploidy
-    yield from _on_samples("Almost never heterozygous, so treated as haploid", changed)
+def _on_preparation(dataset: Dataset, ledger: Ledger, fit: GenotypeFit) -> Iterator[Note]:
+    assert dataset.features is not None and dataset.ploidy is not None
+    fitted, contigs = ledger.rows == KEPT, pd.Series(fit.sexes.contigs, dtype="str")
+    if len(told := contigs[~is_sex_or_organelle(contigs)]):
+        left_out = dataset.features["chromosome"][ledger.left_out_by(SPECIAL.name)].isin(told).any()
+        yield Note(
+            f"By their lack of heterozygous calls, these are sex or organelle chromosomes"
+            f"{', and were left out' if left_out else ''}: {listed(told, 8)}."
+        )
+    inbred = (fit.samples.inbreeding > 0) & fitted
+    yield from _on_samples(
+        "Weighted by their noise, as they are inbred or have single alleles", inbred
+    )
     if not ((kinship := ledger.step("kinship")).off or kinship.skipped):
-        yield from _on_samples("Not diploid, so not checked for relatives", samples.ploidy != 2)
-    assert dataset.features is not None
+        unjudged = (dataset.ploidy != 2) | (fit.samples.inbreeding >= TOO_INBRED)
+        yield from _on_samples(
+            "Not outbred diploids, so checked for copies but not for relatives", unjudged
+        )
     codes = plink_human_codes(dataset.features)
     if codes and dataset.features["chromosome"][ledger.features == KEPT].isin(codes).any():
         text = (

@@ -12,7 +12,7 @@ from dashboard.core import pca, progress, projection, scaling
 from dashboard.core.basis import Basis, Projection
 from dashboard.core.dataset import Dataset
 from dashboard.core.flags import few_rows_flags
-from dashboard.core.ledger import FEATURES, KEPT, ROWS, Bookkeeper, Step
+from dashboard.core.ledger import FEATURES, IGNORED, KEPT, ROWS, Bookkeeper, Step
 from dashboard.core.matrix import Scaling
 from dashboard.core.model import Model
 from dashboard.core.options import FitOptions, column_names
@@ -67,6 +67,7 @@ class DataKind:
         leading = fit.scores[:, : verdict.above_noise.sum()]
         flags = tuple(few_rows_flags(leading, rows, dataset.ids, noun))
         placed = _with_the_rest(dataset, fit, ledger.rows == KEPT)
+        placed.scores[books.left_out_as(IGNORED)] = np.nan
         return Outcome(self.model(dataset, fit.basis), placed, said, ledger, verdict, flags)
 
     def model(self, dataset: Dataset, basis: Basis) -> Model:

@@ -85,7 +85,8 @@ def without(analysis: Analysis, view: View, region: str) -> View:
     return view.refitted(exclude=",".join(filter(None, [view.exclude, region])))
 
 
-def fst_table(analysis: Analysis, view: View) -> pd.DataFrame:
+def fst_tables(analysis: Analysis, view: View) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the square of all groups, and the pairs with their standard errors."""
     if not (name := view.grouping(analysis)):
         raise EigenlensError("Fst compares groups. Drop a sample sheet, or name some selections.")
     return _fst(analysis, name)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.core.matrix import DenseMatrix
+from dashboard.core.wording import counted
 from dashboard.errors import InputError
 from dashboard.genetics.dataset import genotype_dataset
 from dashboard.genetics.packed import PackedGenotypes
@@ -39,6 +40,7 @@ class SampleList:
     annotations: pd.DataFrame
     id_note: str = ""
     ploidy: int | np.ndarray = 2
+    ignored: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -58,6 +60,11 @@ class SampleList:
             group=_population_column(self.annotations),
             facts=facts | ({"Sample ids": note} if note else {}),
         )
+        if self.ignored is not None and self.ignored.any():
+            fact = {
+                "Labelled Ignore": f"{counted(self.ignored.sum(), 'sample')}, left out altogether"
+            }
+            dataset = replace(dataset, ignored=self.ignored, facts=dataset.facts | fact)
         return Contents(name, (dataset,))
 
 
@@ -81,7 +88,8 @@ def read_ind(path: Path) -> SampleList:
     rows.require_width(3, or_more=True)
     table = rows.frame(("id", "sex", "population"))
     columns = {"population": table["population"], "sex": _sex(table["sex"])}
-    return SampleList(table["id"], _informative(columns, table.index))
+    ignored = table["population"].str.lower().eq("ignore").to_numpy()
+    return SampleList(table["id"], _informative(columns, table.index), ignored=ignored)
 
 
 def plink_samples(table: pd.DataFrame) -> SampleList:

@@ -12,7 +12,8 @@ from dashboard.genetics.packed import MISSING, ONE, TWO, ZERO
 from dashboard.readers.genotypes.packing import ABSENT
 
 TAB, LINE_FEED, RETURN, SPACE, HASH, COMMA, DOT, SLASH, COLON, BAR = b"\t\n\r #,./:|"
-DIGIT_0, DIGIT_1, DIGIT_9, LETTER_C, LETTER_G, LETTER_T = b"019CGT"
+DIGIT_0, DIGIT_1, DIGIT_9, LETTER_C = b"019C"
+GT, DP, AD = (256 * first + second for first, second in (b"GT", b"DP", b"AD"))
 MAX_ALLELES = 32_767
 
 # The columns of `records`, and the values of KIND.
@@ -31,13 +32,15 @@ def parse_records(
     records: np.ndarray,
     packed: np.ndarray,
     alleles: np.ndarray,
+    unread: np.ndarray,
     codes: np.ndarray,
     n_diploid: np.ndarray,
 ) -> tuple[int, int, int, int, int]:
     """Return the outcome, the line and sample it concerns, and the records and site bytes read.
 
     CHROM to FILTER go to `sites`, a line each. The calls of a PACKED record go to its row of
-    `packed` and count in `n_diploid`; those of any other go to the next row of `alleles`.
+    `packed` and count in `n_diploid`; those of any other go to the next row of `alleles`, and
+    `unread` marks the ones that rest on no reads.
     `codes` is scratch space: four for each byte of a packed row.
     """
     at = line = n_records = n_listed = n_site_bytes = 0
@@ -50,7 +53,7 @@ def parse_records(
             records[n_records, LINE], records[n_records, FORMAT_START] = line, at + 1
             if text[at] != TAB:
                 return TOO_FEW, line, 0, 0, 0
-            first, gt_index = _find_gt(text, at + 1)
+            first, gt_index, depth_index = _find_keys(text, at + 1)
             if text[first] != TAB:
                 return TOO_FEW, line, 0, 0, 0
             plain = gt_index == 0 and first == at + 3 and n_alleles == 2
@@ -59,6 +62,8 @@ def parse_records(
                 at, kind, outcome, sample = first + 4 * len(n_diploid), PACKED, DONE, 0
             else:
                 at, outcome, sample = _read_any(text, first, gt_index, n_alleles, alleles[n_listed])
+                if outcome == DONE and depth_index >= 0:
+                    _mark_unread(text, first, depth_index, unread[n_listed])
                 kind, n_listed = LISTED if gt_index >= 0 else WITHOUT_GT, n_listed + 1
             if outcome != DONE or text[_skip_blanks(text, at)] != LINE_FEED:
                 return outcome or TOO_MANY, line, sample, 0, 0
@@ -102,17 +107,33 @@ def _copy_site(text: np.ndarray, at: int, sites: np.ndarray, n_bytes: int) -> tu
 
 
 @register_jitable
-def _find_gt(text: np.ndarray, at: int) -> tuple[int, int]:
-    """Return the end of FORMAT, and which of its keys is GT; -1 if none is."""
-    key, key_start, gt_index = 0, at, -1
+def _find_keys(text: np.ndarray, at: int) -> tuple[int, int, int]:
+    """Return the end of FORMAT, and which of its keys are GT, and DP or else AD; -1 if none is."""
+    key, key_start, gt_index, dp_index, ad_index = 0, at, -1, -1, -1
     while True:
         if text[at] == COLON or text[at] <= RETURN:
-            if at == key_start + 2 and text[at - 2] == LETTER_G and text[at - 1] == LETTER_T:
-                gt_index = key
+            name = 256 * text[at - 2] + text[at - 1] if at == key_start + 2 else 0
+            gt_index = key if name == GT else gt_index
+            dp_index = key if name == DP else dp_index
+            ad_index = key if name == AD else ad_index
             if text[at] != COLON:
-                return at, gt_index
+                return at, gt_index, dp_index if dp_index >= 0 else ad_index
             key, key_start = key + 1, at + 1
         at += 1
+
+
+@register_jitable
+def _mark_unread(text: np.ndarray, at: int, depth_index: int, unread: np.ndarray) -> None:
+    """Mark the calls whose depth is written, and is 0 or a list of zeros."""
+    for sample in range(len(unread)):
+        at, key = at + 1, 0
+        while key < depth_index and text[at] > RETURN:
+            at, key = at + 1, key + (text[at] == COLON)
+        start = at
+        while text[at] == DIGIT_0 or text[at] == COMMA:
+            at += 1
+        unread[sample] = at > start and (text[at] == COLON or text[at] <= SPACE)
+        at = _field_end(text, at)
 
 
 @register_jitable

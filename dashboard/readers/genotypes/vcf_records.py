@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.core.parallel import thread_map
+from dashboard.core.wording import counted
 from dashboard.errors import InputError
 from dashboard.genetics.packed import COUNT_OF_CODE, pack, unpack
 from dashboard.readers.contract import Contents, head_of
@@ -38,6 +39,9 @@ _PROBLEMS = {
     kernel.SECOND_HEADER: "a second header starts here, as when VCFs are joined end to end.",
 }
 
+_UNREAD = "Without reads"
+# A caller can give a few other genotypes a depth of 0, by leaving poor reads out of the count.
+MAX_IMPUTED_SHARE = 0.03
 _ROUNDING = 0.02  # dosages are written with two or three decimals
 
 
@@ -46,7 +50,7 @@ class Calls:
     variants: pa.Table
     rows: np.ndarray  # one per variant: packed bytes, or float32 values
     lengths: dict[int, np.ndarray]  # for each length of call, how many each sample has
-    counts: dict[str, int]  # of the variants that deserve a fact
+    counts: dict[str, int]  # of the variants, and of the calls, that deserve a fact
 
     def take(self, samples: np.ndarray) -> "Calls":
         """Put the samples into another order."""
@@ -81,6 +85,8 @@ def read_parts(parts: list[Path], prefer_dosages: bool) -> tuple[Contents, set[b
     if prefer_dosages and not counts[DOSAGES]:
         raise InputError(parts[0], "no record has dosages (DS). Leave out --calls dosages.")
     facts = {"Joined": f"{len(parts)} files, samples matched by id"} if len(parts) > 1 else {}
+    if n_unread := counts.pop(_UNREAD, 0):
+        facts[_UNREAD] = f"{counted(n_unread, 'call')} of 0/0 at a depth of 0, read as missing"
     facts |= packing.count_facts(counts, n_variants)
     no_labels = pd.DataFrame(index=range(len(ids)))
     samples = SampleList(pd.Series(ids, dtype="str"), no_labels, ploidy=_usual_length(lengths))
@@ -157,9 +163,10 @@ def _require_whole(header: VcfHeader, block: bytes, line_number: int) -> None:
 def _parse(
     header: VcfHeader, prefer_dosages: bool, block: bytes, lines: range, compiled: bool
 ) -> Calls | None:
-    sites, records, packed, alleles, n_diploid = _scan(header, block, lines, compiled)
+    sites, records, packed, alleles, unread, n_diploid = _scan(header, block, lines, compiled)
     if not len(records):
         return None
+    n_unread = _clear_unread(alleles, unread)
     fields = pc.split_pattern(split_lines(sites), "\t")
     rows = SplitLines(header.path, fields, lines.start + records[:, kernel.LINE])
     variants = variant_table(rows, VCF_COLUMNS)
@@ -196,7 +203,21 @@ def _parse(
     n_calls = {n: (lengths == n).sum(axis=0) for n in range(1, int(lengths.max(initial=2)) + 1)}
     n_calls[2] += n_diploid
     counts = {MULTIALLELIC: multiallelic.sum(), DOSAGES: len(dosages), UNCALLED: uncalled.sum()}
-    return Calls(variants, packed, n_calls, counts)
+    return Calls(variants, packed, n_calls, counts | {_UNREAD: n_unread})
+
+
+def _clear_unread(alleles: np.ndarray, unread: np.ndarray) -> int:
+    """Empty the reference calls that rest on no reads, and return their number.
+
+    Where other genotypes rest on none too, the calls were imputed, and they all stand.
+    """
+    records, samples = np.nonzero(unread)
+    highest = alleles[records, :, samples].max(axis=1, initial=packing.ABSENT)
+    reference = highest == 0
+    if (highest > 0).sum() > MAX_IMPUTED_SHARE * reference.sum():
+        return 0
+    alleles[records[reference], :, samples[reference]] = packing.ABSENT
+    return int(reference.sum())
 
 
 def _ploidies(lengths: np.ndarray, listed: np.ndarray) -> dict[int, np.ndarray]:
@@ -208,7 +229,7 @@ def _ploidies(lengths: np.ndarray, listed: np.ndarray) -> dict[int, np.ndarray]:
 
 def _scan(
     header: VcfHeader, block: bytes, lines: range, compiled: bool
-) -> tuple[bytes, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[bytes, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Run the kernel, again with more room if calls are longer than it has slots."""
     n_samples = len(header.samples)
     n_slots = 2
@@ -221,9 +242,9 @@ def _scan(
     text: Any = np.frombuffer(block, np.uint8) if compiled else block
     while True:
         alleles = np.empty((capacity, n_slots, n_samples), np.int16)
-        n_diploid = np.zeros(n_samples, np.int32)
+        unread, n_diploid = np.zeros((capacity, n_samples), bool), np.zeros(n_samples, np.int32)
         outcome, line, sample, n_records, n_site_bytes = parse(
-            text, sites, records, packed, alleles, codes, n_diploid
+            text, sites, records, packed, alleles, unread, codes, n_diploid
         )
         if outcome != kernel.LONG_CALL or n_slots == MAX_PLOIDY:
             break
@@ -233,7 +254,14 @@ def _scan(
         raise InputError(header.path, f"{problem} {COPY_AGAIN}", f"line {lines[line]:,}")
     records = records[:n_records]
     alleles = alleles[: np.count_nonzero(records[:, kernel.KIND] != kernel.PACKED)]
-    return sites[:n_site_bytes].tobytes(), records, packed[:n_records], alleles, n_diploid
+    return (
+        sites[:n_site_bytes].tobytes(),
+        records,
+        packed[:n_records],
+        alleles,
+        unread[: len(alleles)],
+        n_diploid,
+    )
 
 
 def _read_dosages(

@@ -21,8 +21,9 @@ _REST = "(rest)"
 
 def _matrix(analysis: Analysis, view: View) -> Drawn:
     table = widgets.download("Values as CSV", "fst.csv")
+    pairs = widgets.download("With standard errors", "fst_pairs.csv")
     words = f"Hudson's Fst by {view.grouping(analysis)}. "
-    return fst_matrix(genome.fst_table(analysis, view)), [words, table]
+    return fst_matrix(genome.fst_tables(analysis, view)[0]), [words, table, " ", pairs]
 
 
 def _against(analysis: Analysis, view: View) -> list[Any]:
@@ -63,8 +64,9 @@ def _contrast(analysis: Analysis, view: View) -> list[Any]:
     others, name = ~chosen, view.grouping(analysis)
     if name and view.against not in (None, _REST):
         others &= (analysis.dataset.annotations[name].astype("str") == view.against).to_numpy()
-    fst, variants = groups.contrast(analysis, chosen, others)
-    words = f"Hudson's Fst is {fst:.4f} between {chosen.sum():,} and {others.sum():,} samples."
+    fst, error, variants = groups.contrast(analysis, chosen, others)
+    sizes = f"{chosen.sum():,} and {others.sum():,} samples"
+    words = f"Hudson's Fst is {fst:.4f} ± {error:.4f} between {sizes}."
     rows = [_row(*item) for item in variants.iterrows()]
     table = tables.plain(("Variant", "Allele", "Fst", "Selected", "Others"), rows)
     return [html.Div(words, role="status"), table]

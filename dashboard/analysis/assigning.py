@@ -1,0 +1,195 @@
+"""Says who each sample is, by the groups of an annotation of the reference."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from dashboard.analysis.result import ASSIGNED, IN_FIT, Analysis, Assignment
+from dashboard.core.dataset import Kind
+from dashboard.core.matrix import ALL
+from dashboard.core.selection import is_grouping
+from dashboard.core.wording import counted, joined, listed
+from dashboard.errors import EigenlensError
+from dashboard.genetics.assignment import Groups, Guesses
+from dashboard.genetics.misfit import misfit
+from dashboard.readers.tables.names import distinct
+
+MIN_MEMBERS, MAX_GROUPS, MIN_COMPONENTS = 2, 300, 2
+# From the first misfit on, the reference explains a sample badly. From the second on, the sample
+# is of none of its groups, wherever it lands. Close inbreeding stays under that.
+POOR_MISFIT, FOREIGN_MISFIT, MISFIT_ERRORS = 0.05, 0.15, 3
+NO_GROUP = "no group"
+
+
+def assigned(analysis: Analysis, column: str) -> Analysis:
+    """The fitted samples that have a label define the groups: the reference's, or its own."""
+    if analysis.dataset.kind is not Kind.GENOTYPES:
+        raise EigenlensError(
+            f"--assign needs genotypes, and this was read as {analysis.dataset.kind}."
+        )
+    reference = analysis.reference or analysis
+    labels = _teaching_labels(reference, column)
+    teaching = np.flatnonzero(labels.codes >= 0)
+    groups = Groups(_scores(reference, reference)[teaching], labels.codes[teaching])
+    rows = np.flatnonzero(analysis.has_scores)
+    table = pd.DataFrame({"id": analysis.dataset.ids})
+    judged = _judged(
+        analysis,
+        reference,
+        groups,
+        labels,
+        np.setdiff1d(rows, teaching) if reference is analysis else rows,
+    )
+    if reference is analysis:
+        judged = pd.concat([judged, _guess_table(groups.members, labels, teaching)])
+    shares = groups.shares(_scores(analysis, reference)[rows])
+    names = [f"share_{name}" for name in labels.categories]
+    table = table.join(judged[["group", "probability"]]).join(pd.DataFrame(shares, rows, names))
+    table = table.join(judged[["misfit", "poorly_explained"]])
+    table["poorly_explained"] = table["poorly_explained"].eq(True)
+    if reference is analysis:
+        table["label"] = labels
+    assignment = Assignment(
+        column, table, _confusion(groups, labels[teaching]), groups.centres.shape[1]
+    )
+    annotations = analysis.dataset.annotations.assign(**{ASSIGNED: table["group"]})
+    return replace(
+        analysis, dataset=replace(analysis.dataset, annotations=annotations), assignment=assignment
+    )
+
+
+def members(assignment: Assignment) -> pd.Series:
+    """Return each sample's group: its label if it has one, and else the one it was given."""
+    table = assignment.table
+    return table["label"].fillna(table["group"]) if "label" in table else table["group"]
+
+
+def summary(assignment: Assignment) -> str:
+    table, confusion = assignment.table, assignment.confusion
+    new = table[table["label"].isna()] if "label" in table else table
+    new = new[new[assignment.share_columns[0]].notna()]
+    right, total = int(np.trace(confusion)), int(confusion.to_numpy().sum())
+    poor = new["id"][new["poorly_explained"]]
+    sentences = []
+    if len(new):
+        given = f"{new['group'].count():,} of {counted(len(new), 'sample')}"
+        sentences.append(f"Assigned by {assignment.column}: {given}.")
+    if unassigned := new["group"].isna().sum():
+        sentences.append(f"No group fits the other {unassigned:,}.")
+    if len(poor):
+        sentences.append(
+            f"The reference explains {len(poor):,} badly ({listed(poor, 5)}), as with ancestry "
+            "that it lacks, inbreeding or poor calls."
+        )
+    return joined(
+        *sentences,
+        f"Left out one at a time, {right:,} of the {total:,} labelled samples get their own group.",
+    )
+
+
+def _teaching_labels(reference: Analysis, column: str) -> pd.Categorical:
+    """Return the labels of the fitted rows, without the groups that are too small to learn."""
+    dataset = reference.dataset
+    known = [
+        name
+        for name in dataset.annotations
+        if is_grouping(dataset, name) and name not in (IN_FIT, ASSIGNED)
+    ]
+    if column not in known:
+        remedy = f"Choose from {', '.join(known)}" if known else "Fit it with a sample sheet"
+        raise EigenlensError(
+            f"The reference has no groups called {column!r} to assign to. {remedy}."
+        )
+    labels = dataset.annotations[column].where(reference.outcome.projection.fitted)
+    sizes = labels.value_counts(sort=False)
+    if not 2 <= len(names := sizes.index[sizes >= MIN_MEMBERS]) <= MAX_GROUPS:
+        raise EigenlensError(
+            f"Assigning needs 2 to {MAX_GROUPS} groups with at least {MIN_MEMBERS} fitted samples "
+            f"each, and {column} has {len(names):,}."
+        )
+    return labels.cat.set_categories(list(names)).cat.rename_categories(str).array
+
+
+def _shrinkage(reference: Analysis) -> np.ndarray:
+    """Return it for the components that are used: those above noise, or at least the first two."""
+    verdict, shrinkage = reference.outcome.verdict, reference.outcome.model.shrinkage
+    assert verdict and shrinkage is not None
+    return shrinkage[: max(int(verdict.above_noise.sum()), MIN_COMPONENTS)]
+
+
+def _scores(analysis: Analysis, reference: Analysis) -> np.ndarray:
+    """Shrunk again, all components have errors of one size."""
+    shrinkage = _shrinkage(reference)
+    return analysis.coordinates[:, : len(shrinkage)] * shrinkage
+
+
+def _judged(
+    analysis: Analysis,
+    reference: Analysis,
+    groups: Groups,
+    labels: pd.Categorical,
+    rows: np.ndarray,
+) -> pd.DataFrame:
+    """Judge rows that the groups were not learnt from."""
+    scores = _scores(analysis, reference)[rows]
+    guesses = groups.guess(scores, _extra_variances(analysis, reference)[rows])
+    values, errors = _misfit(analysis, rows, scores)
+    # Estimated frequencies miss by chance, and a selfing group's members lack heterozygous calls.
+    excess = (
+        values
+        - MISFIT_ERRORS * errors
+        - 2 * (scores.shape[1] + 1) / reference.outcome.projection.fitted.sum()
+    )
+    excess -= _inbreeding_of_groups(reference, labels)[guesses.groups]
+    guesses = replace(guesses, fits=guesses.fits & (excess < FOREIGN_MISFIT))
+    return _guess_table(guesses, labels, rows).assign(
+        misfit=values, poorly_explained=excess > POOR_MISFIT
+    )
+
+
+def _guess_table(guesses: Guesses, labels: pd.Categorical, rows: np.ndarray) -> pd.DataFrame:
+    group = pd.Categorical.from_codes(np.where(guesses.fits, guesses.groups, -1), labels.categories)
+    return pd.DataFrame(
+        {"group": group, "probability": np.where(guesses.fits, guesses.probabilities, np.nan)}, rows
+    )
+
+
+def _extra_variances(analysis: Analysis, reference: Analysis) -> np.ndarray:
+    """Return what gaps and single alleles add to the error of a fully called sample's scores."""
+    basis, samples = reference.outcome.model.basis, analysis.outcome.samples
+    assert samples
+    shrinkage, errors = _shrinkage(reference), analysis.outcome.projection.errors
+    usual = (basis.total_variance - basis.variances[: len(shrinkage)].sum()) / len(basis.components)
+    variances = usual * (1 + samples.inbreeding) / np.maximum(samples.call_rate, 1e-9)
+    if errors is not None:
+        measured = np.square(errors[:, : len(shrinkage)] * shrinkage).mean(axis=1)
+        variances = np.where(analysis.outcome.projection.fitted, variances, measured)
+    return np.maximum(variances - usual, 0)
+
+
+def _misfit(
+    analysis: Analysis, rows: np.ndarray, scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    basis, matches, samples = (
+        analysis.outcome.model.basis,
+        analysis.outcome.matches,
+        analysis.outcome.samples,
+    )
+    assert samples
+    scaling = matches.scaling(basis.scaling) if matches else basis.scaling
+    components = basis.components[matches.reference if matches else ALL, : scores.shape[1]]
+    return misfit(analysis.dataset.matrix, rows, scaling, components, scores, samples.ploidy[rows])
+
+
+def _inbreeding_of_groups(reference: Analysis, labels: pd.Categorical) -> np.ndarray:
+    assert reference.outcome.samples
+    return pd.Series(reference.outcome.samples.inbreeding).groupby(labels).quantile(0.9).to_numpy()
+
+
+def _confusion(groups: Groups, labels: pd.Categorical) -> pd.DataFrame:
+    """Count the members of each group by the one that they get when they are left out."""
+    names, guesses = list(labels.categories), groups.members
+    counts = np.zeros((len(names), len(names) + 1), np.int64)
+    np.add.at(counts, (labels.codes, np.where(guesses.fits, guesses.groups, len(names))), 1)
+    return pd.DataFrame(counts, names, distinct([*names, NO_GROUP]))
