@@ -52,8 +52,10 @@ def test_a_command_still_writes_the_same_tables_also_over_its_old_result(folder)
     assert names <= {path.name for path in Path(folder).iterdir()}
     for name, table in released.items():
         now = pd.read_csv(Path(folder, name))
-        if name == "ledger.csv":  # its steps are known by their names, and there can be more
-            now = table[["of", "step"]].merge(now)
+        if name == "ledger.csv":
+            # Steps are known by their names. There can be more, and their order is the fit's own.
+            table = table.drop(columns="remaining")
+            now = table[["of", "step"]].merge(now.drop(columns="remaining"))
         assert_holds(now, table)
 
 
