@@ -27,7 +27,8 @@
       if (drawn) gesture(chart, { drawn: { ...drawn } });
       else if (Object.keys(event).some((key) => /^[xy]axis\.range/.test(key))) {
         const data = { chart, x: [...xaxis.range], y: [...yaxis.range], frame: meta.frame };
-        dash_clientside.set_props("zoom", { data });
+        if (meta.keepsSpan) dash_clientside.set_props({ part: "span", of: chart }, { data: data.x });
+        else dash_clientside.set_props("zoom", { data });
       }
     },
   };
@@ -46,6 +47,14 @@
   for (const type of ["pointermove", "pointerdown", "wheel"]) {
     addEventListener(type, listen, { capture: true, passive: true });
   }
+
+  // Dash does not tell which keys were held during a click.
+  addEventListener("click", (event) => {
+    const line = event.target.closest?.("#legend button");
+    if (!line || !(event.shiftKey || event.ctrlKey || event.metaKey)) return;
+    event.stopPropagation();
+    dash_clientside.set_props("legend-added", { data: { ...JSON.parse(line.id), at: Date.now() } });
+  }, true);
 
   // In 3D, Plotly reports a press as a click even when it starts a rotation, and misses a quick
   // one. So a click there is a press and release in one place, on the point under the pointer.

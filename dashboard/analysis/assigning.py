@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dashboard.analysis.result import ASSIGNED, IN_FIT, Analysis, Assignment
-from dashboard.core.dataset import Kind
+from dashboard.core.dataset import Dataset, Kind
 from dashboard.core.matrix import ALL
 from dashboard.core.selection import is_grouping
 from dashboard.core.wording import counted, joined, listed
@@ -53,7 +53,10 @@ def assigned(analysis: Analysis, column: str) -> Analysis:
     assignment = Assignment(
         column, table, _confusion(groups, labels[teaching]), groups.centres.shape[1]
     )
-    annotations = analysis.dataset.annotations.assign(**{ASSIGNED: table["group"]})
+    # With all of the reference's groups in their order, each keeps its colour.
+    every = list(map(str, reference.dataset.annotations[column].cat.categories))
+    given = table["group"].cat.set_categories(every)
+    annotations = analysis.dataset.annotations.assign(**{ASSIGNED: given})
     return replace(
         analysis, dataset=replace(analysis.dataset, annotations=annotations), assignment=assignment
     )
@@ -65,11 +68,25 @@ def members(assignment: Assignment) -> pd.Series:
     return table["label"].fillna(table["group"]) if "label" in table else table["group"]
 
 
+def bar_order(assignment: Assignment) -> np.ndarray:
+    """Return the rows by group, and within one from the purest on. Those of no group come last."""
+    shares = assignment.table[assignment.share_columns].to_numpy()
+    codes = members(assignment).cat.codes.to_numpy()
+    largest = np.where(codes < 0, shares.argmax(axis=1), codes)
+    return np.lexsort((-shares[np.arange(len(codes)), largest], largest, codes < 0))
+
+
+def groupings(dataset: Dataset) -> list[str]:
+    """Return the annotations that samples can be assigned by."""
+    own = (name for name in dataset.annotations if name not in (IN_FIT, ASSIGNED))
+    return [name for name in own if is_grouping(dataset, name)]
+
+
 def summary(assignment: Assignment) -> str:
-    table, confusion = assignment.table, assignment.confusion
+    """Say what became of the samples without a label, if there are any."""
+    table = assignment.table
     new = table[table["label"].isna()] if "label" in table else table
     new = new[new[assignment.share_columns[0]].notna()]
-    right, total = int(np.trace(confusion)), int(confusion.to_numpy().sum())
     poor = new["id"][new["poorly_explained"]]
     sentences = []
     if len(new):
@@ -82,21 +99,19 @@ def summary(assignment: Assignment) -> str:
             f"The reference explains {len(poor):,} badly ({listed(poor, 5)}), as with ancestry "
             "that it lacks, inbreeding or poor calls."
         )
-    return joined(
-        *sentences,
-        f"Left out one at a time, {right:,} of the {total:,} labelled samples get their own group.",
-    )
+    return joined(*sentences)
+
+
+def check(assignment: Assignment) -> str:
+    counts = assignment.confusion.to_numpy()
+    right = f"{np.trace(counts):,} of the {counts.sum():,} labelled samples"
+    return f"Left out one at a time, {right} get their own group."
 
 
 def _teaching_labels(reference: Analysis, column: str) -> pd.Categorical:
     """Return the labels of the fitted rows, without the groups that are too small to learn."""
     dataset = reference.dataset
-    known = [
-        name
-        for name in dataset.annotations
-        if is_grouping(dataset, name) and name not in (IN_FIT, ASSIGNED)
-    ]
-    if column not in known:
+    if column not in (known := groupings(dataset)):
         remedy = f"Choose from {', '.join(known)}" if known else "Fit it with a sample sheet"
         raise EigenlensError(
             f"The reference has no groups called {column!r} to assign to. {remedy}."

@@ -19,7 +19,7 @@ from dashboard.core.basis import Projection
 from dashboard.core.caching import while_alive
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.density import Range, extent
-from dashboard.core.flags import Flag, annotation_flags
+from dashboard.core.flags import Flag, annotation_flags, summarised
 from dashboard.core.ledger import ROWS, Ledger
 from dashboard.core.matrix import ALL
 from dashboard.core.model import Model
@@ -219,31 +219,34 @@ class Analysis:
     @property
     def ancestry(self) -> pd.DataFrame:
         """`id`, `group`, `probability`, a share of each group, and how well the reference fits."""
-        return self._listed(self._assignment.table)
+        return self._listed(self.assigned.table)
 
     @property
     def confusion(self) -> pd.DataFrame:
         """The members of each group, by the group that they get when they are left out."""
-        return self._assignment.confusion
+        return self.assigned.confusion
 
     @property
-    def _assignment(self) -> Assignment:
+    def assigned(self) -> Assignment:
         if self.assignment is None:
             raise EigenlensError(self.unassignable or "No samples were assigned. Give --assign.")
         return self.assignment
 
     @property
-    def regions(self) -> pd.DataFrame:
-        """The regions of the genome that have a structure of their own."""
+    def region_report(self) -> RegionReport:
         if self.outcome.regions is None:
             raise EigenlensError("Regions are found in a fit of genotypes that have positions.")
-        return self.outcome.regions.table
+        return self.outcome.regions
+
+    @property
+    def regions(self) -> pd.DataFrame:
+        """The regions of the genome that have a structure of their own."""
+        return self.region_report.table
 
     @property
     def karyotypes(self) -> pd.DataFrame:
         """`region`, `id`, the scores of that region's own PCA, and any `karyotype`."""
-        names, found = region_names(self.regions), self.outcome.regions
-        assert found
+        names, found = region_names(self.regions), self.region_report
         ids = self.dataset.ids.to_frame("id")
         tables = [self._listed(ids.join(found.pca(number).table)) for number in range(len(names))]
         whole = pd.concat(tables, keys=names, names=["region"]) if names else pd.DataFrame()
@@ -281,7 +284,7 @@ class Analysis:
     @property
     def findings(self) -> list[str]:
         """The verdict and the warnings, for those who see no scree plot."""
-        warnings = [flag.text for flag in self.flags if flag.warning]
+        warnings = [flag.text for flag in summarised(self.flags) if flag.warning]
         return [self.verdict, *warnings] if self.verdict else []
 
     @cached_property

@@ -1,12 +1,15 @@
-"""Selection rules, with those that only spikes have, and the rows that they select."""
+"""Selection rules, with those that only spikes or genotypes have, and the rows that they select."""
 
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Literal
 
 import numpy as np
 
+from dashboard.analysis import regions
+from dashboard.analysis.assigning import bar_order
 from dashboard.analysis.result import Analysis
 from dashboard.core import selection
 from dashboard.core.caching import while_alive
@@ -56,7 +59,51 @@ class TemplateMatch:
     rule: Literal["template"] = "template"
 
 
-Rule = selection.Rule | Units | WaveformBox | TimeOutline | TemplateMatch
+@dataclass(frozen=True)
+class Bars:
+    """The samples from one ancestry bar to another, counted from 0."""
+
+    first: int
+    last: int
+    rule: Literal["bars"] = "bars"
+
+
+@dataclass(frozen=True)
+class InRegion:
+    """What a rule selects on a region's own PCA, where the karyotypes are the groups."""
+
+    region: str
+    picked: Group | selection.Polygon | selection.Circle
+    rule: Literal["in region"] = "in region"
+
+
+@dataclass(frozen=True)
+class AnyOf:
+    parts: tuple["Rule", ...]
+    rule: Literal["any of"] = "any of"
+
+
+OfWaveforms = WaveformBox | TimeOutline | TemplateMatch
+Rule = selection.Rule | Units | OfWaveforms | Bars | InRegion | AnyOf
+
+
+_HOW = {
+    WaveformBox: "traces that cross the box",
+    TemplateMatch: "they would join the template",
+    DenseRegion: "the dense region around the click",
+    Bars: "a stretch of the ancestry bars",
+    InRegion: "inside the outline on a region's own PCA",
+}
+
+
+def toggled(rule: Rule | None, group: Group) -> Rule | None:
+    """Add a group to a selection, or take it out if it was added."""
+    if whole_units(group) and (rule is None or whole_units(rule)):
+        units = tuple(sorted({*whole_units(rule)} ^ {*whole_units(group)}))
+        return Units(units) if units else None
+    parts = rule.parts if isinstance(rule, AnyOf) else (rule,) if rule else ()
+    parts = tuple(one for one in parts if one != group) if group in parts else (*parts, group)
+    return AnyOf(parts) if len(parts) > 1 else next(iter(parts), None)
 
 
 def selected(analysis: Analysis, rule: Rule | None) -> np.ndarray | None:
@@ -104,8 +151,11 @@ def noise_units(analysis: Analysis) -> list[int]:
     return analysis.sort.noise_units if analysis.is_editable else []
 
 
-def needs_waveforms(rule: Rule | None) -> bool:
-    return isinstance(rule, WaveformBox | TimeOutline | TemplateMatch)
+def needs_data(rule: Rule | None) -> bool:
+    """Does it take more than the scores and the annotations?"""
+    if isinstance(rule, AnyOf):
+        return any(map(needs_data, rule.parts))
+    return isinstance(rule, OfWaveforms | InRegion)
 
 
 @while_alive(2)
@@ -128,33 +178,40 @@ def describe(analysis: Analysis, rule: Rule | None) -> str:
     whole = dataset.kind.counted(len(dataset))
     if rule is None:
         return f"All {whole}. Click a cluster, or drag around it."
-    rows = selected_rows(analysis, rule)
+    return f"{len(selected_rows(analysis, rule)):,} of {whole} selected: {_how(analysis, rule)}"
+
+
+def _how(analysis: Analysis, rule: Rule) -> str:
+    dataset, rows = analysis.dataset, selected_rows(analysis, rule)
     match rule:
         case Group() | Units() if dataset.snippets and whole_units(rule):
-            how = units_in_words(analysis, whole_units(rule))
+            return units_in_words(analysis, whole_units(rule))
         case Group():
-            how = f"{rule.annotation} {rule.label}"
-        case Point() | Search() if len(rows) == 1:
-            how = f"{dataset.kind.observations[:-1]} {dataset.ids.iloc[rows[0]]}"
+            return f"{rule.annotation} {rule.label}"
+        case Point() | Search() | Bars() | InRegion() if len(rows) == 1:
+            return f"{dataset.kind.observations[:-1]} {dataset.ids.iloc[rows[0]]}"
         case Search():
-            how = f"ids with “{rule.text}”"
+            return f"ids with “{rule.text}”"
         case Rows():
-            how = ", ".join(map(str, dataset.ids.iloc[rows]))
-        case WaveformBox():
-            how = "traces that cross the box"
-        case TemplateMatch():
-            how = "they would join the template"
-        case DenseRegion():
-            how = "the dense region around the click"
-        case _:
-            how = "inside the outline"
-    return f"{len(rows):,} of {whole} selected: {how}"
+            return ", ".join(map(str, dataset.ids.iloc[rows]))
+        case InRegion(picked=Group(label=karyotype)):
+            return f"karyotype {karyotype} at {rule.region}"
+        case AnyOf():
+            return _how_together(analysis, rule.parts)
+    return _HOW.get(type(rule), "inside the outline")
+
+
+def _how_together(analysis: Analysis, parts: tuple[Rule, ...]) -> str:
+    groups = [part for part in parts if isinstance(part, Group)]
+    if len(groups) == len(parts) and len({group.annotation for group in groups}) == 1:
+        return f"{groups[0].annotation} {listed(group.label for group in groups)}"
+    return listed(_how(analysis, part) for part in parts)
 
 
 @while_alive(16)
 def _resolve(analysis: Analysis, rule: Rule) -> np.ndarray:
     dataset = analysis.dataset
-    if needs_waveforms(rule) and not (analysis.as_read and dataset.snippets):
+    if isinstance(rule, OfWaveforms) and not (analysis.as_read and dataset.snippets):
         raise EigenlensError("This selection needs the spikes' waveforms, which are not here.")
     match rule:
         case Units() | Group() if dataset.snippets and whole_units(rule):
@@ -170,6 +227,15 @@ def _resolve(analysis: Analysis, rule: Rule) -> np.ndarray:
             )
         case TemplateMatch():
             return proposal(analysis, rule.source).members(rule.threshold)[analysis.rows]
+        case Bars():
+            order = bar_order(analysis.assignment) if analysis.assignment else np.arange(0)
+            return np.isin(np.arange(len(dataset)), order[max(rule.first, 0) : rule.last + 1])
+        case InRegion():
+            own = regions.own_pca(analysis, rule.region)
+            return rule.picked.mask(replace(dataset, annotations=own.table), own.scores)
+        case AnyOf():
+            masks = (_resolve(analysis, part) for part in rule.parts)
+            return reduce(np.logical_or, masks, np.zeros(len(dataset), bool))
     return rule.mask(dataset, analysis.coordinates)
 
 

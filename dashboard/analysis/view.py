@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, field_validator
 
-from dashboard.analysis.result import Analysis
+from dashboard.analysis.result import ASSIGNED, Analysis
 from dashboard.analysis.selecting import Rule, TemplateMatch
 from dashboard.analysis.units import ELECTRODE_UNIT
 from dashboard.core.dataset import UNIT
@@ -31,6 +31,8 @@ class SourcePart(BaseModel):
     electrode: int | Literal["all"] | None = None  # the first, unless chosen
     alignment: Literal["recorded", "refined"] = "recorded"
     subset: str | None = None  # names the rows of a refit
+    hidden: str | None = None  # and those that are ignored
+    assign: str | None = None  # the annotation whose groups the samples are assigned to
     earlier: str = ""  # what each refit replaced, as queries between bars, the latest last
 
 
@@ -62,6 +64,8 @@ class PanelPart(BaseModel):
     upper: str | None = None
     middle: str | None = None
     lower: str | None = None
+    wide: str | None = None  # below the main chart
+    region: str | None = None  # whose own PCA is drawn; the strongest, unless chosen
     refractory_ms: float = Field(default=REFRACTORY_MS, ge=0, le=1000)
     longest_ms: float = Field(default=50, gt=0, le=100_000)
     rebuilt_from: int = Field(default=3, ge=1)
@@ -75,6 +79,7 @@ class ComparePart(BaseModel):
     other: str | None = Field(default=None, pattern=r"^\w+:\d+$")
     days: str | None = Field(default=None, pattern=r"^\w+:\d+(,\w+:\d+)*$")  # a series, in order
     section: str | None = None
+    colour_new: str | None = None  # as `colour`, for the samples on the reference's axes
     neuron: int | None = None  # that is followed across the days
     pair: str | None = Field(default=None, pattern=r"^-?\d+(,-?\d+){4}$")  # as in PAIR_KEY
     verdicts: str | None = None  # which pairs are listed
@@ -116,7 +121,8 @@ class View(ComparePart, PanelPart, ChartPart, FitPart, SourcePart):
             return ELECTRODE_UNIT
         if self.colour in analysis.colourable:
             return self.colour
-        return None if self.colour == NO_COLOUR else analysis.dataset.group
+        usual = ASSIGNED if analysis.assignment else analysis.dataset.group
+        return None if self.colour == NO_COLOUR else usual
 
     def grouping(self, analysis: Analysis) -> str | None:
         """Return the annotation that says what a cluster is: the colours, where they are groups."""
@@ -162,7 +168,8 @@ class View(ComparePart, PanelPart, ChartPart, FitPart, SourcePart):
 
     def unrefitted(self, **changes: Any) -> Self:
         """Return the view of other rows, to which no refit or selection carries over."""
-        return self.but(subset=None, earlier=None, selection=None, selected_in=None, **changes)
+        rows = ("subset", "hidden", "earlier", "selection", "selected_in")
+        return self.but(**dict.fromkeys(rows), **changes)
 
     def refitted(self, **changes: Any) -> Self:
         """Return the view of another fit, which `before_refit` leads back from."""

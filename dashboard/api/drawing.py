@@ -2,9 +2,12 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
+
+import numpy as np
 
 from dashboard.analysis import selecting
 from dashboard.analysis.following import Matches
@@ -15,16 +18,28 @@ from dashboard.analysis.view import NO_COLOUR, View
 from dashboard.api.reproducing import rows_in
 from dashboard.api.sources import PathLike
 from dashboard.charts.export import render
-from dashboard.charts.export.paper import TWO_COLUMNS_MM, PanelFigure, Paper
-from dashboard.charts.named import score_charts
+from dashboard.charts.export.paper import TWO_COLUMNS_MM, PanelFigure, Paper, Row, Subfigure
+from dashboard.charts.named import ancestry, region_charts, score_charts
 from dashboard.charts.scatter import outline
+from dashboard.charts.style import Figure
 from dashboard.errors import EigenlensError, InputError
 from dashboard.reports.report import report_of, write_report
 from dashboard.reports.standard_figure import standard_figure
 from dashboard.store import folders, match_folders, result_folders, sort_folders
 from dashboard.store.files import replacing
 
-STANDARD, SCREE = "standard", "scree"
+STANDARD = "standard"
+# The charts besides those of the scores, each with its height as a share of its width.
+_OTHERS: dict[str, tuple[Callable[[Analysis, View, np.ndarray | None], Figure], float]] = {
+    "scree": (lambda one, *_: score_charts.scree_chart(one), 0.6),
+    "genome": (lambda one, view, _: region_charts.track_chart(one, view.region)[0], 0.25),
+    "region": (
+        lambda one, view, mask: region_charts.region_chart(one, view.region, mask, False)[0],
+        0.8,
+    ),
+    "ancestry": (lambda one, _, mask: ancestry.bars_chart(one, mask, False)[0], 0.25),
+    "confusion": (lambda one, *_: ancestry.confusion_chart(one, False)[0], 0.7),
+}
 
 
 def figure(
@@ -44,8 +59,8 @@ def figure(
     """Draw the standard figure of a result, or one chart of it, as .pdf, .svg or .png.
 
     Lengths are in mm and the font size in points. `settings` takes x, y, z, colour, shape, marks,
-    bins, counts and neuron; `view` takes these and the rest, as in the page's address.
-    `select` is a file of the selected rows, from the page's command.
+    bins, counts, neuron, region and colour_new; `view` takes these and the rest, as in the page's
+    address. `select` is a file of the selected rows, from the page's command.
     """
     from dashboard.charts.export.fonts import shortfall
 
@@ -53,18 +68,14 @@ def figure(
     if not isinstance(result, Analysis | Matches):
         result = load(result, electrode)
     result = as_shown(result) if isinstance(result, Analysis) else result
-    settings["chart"] = "scatter" if chart in (STANDARD, SCREE) else chart
+    settings["chart"] = "scatter" if chart in (STANDARD, *_OTHERS) else chart
     asked = _view(result, settings, view or "")
     if chart == STANDARD:
         drawn = standard_figure(result, asked)
     elif isinstance(result, Matches):
         raise EigenlensError("A match has only its standard figure. Leave out --chart.")
     else:
-        drawn = PanelFigure.of(
-            score_charts.scree_chart(result)
-            if chart == SCREE
-            else _main_chart(result, asked, select)
-        )
+        drawn = _one_chart(result, chart, asked, select)
     image = render(drawn, _ending(path), paper)
     if _ending(path) != "svg" and (problem := shortfall(drawn)):
         warnings.warn(problem, stacklevel=2)
@@ -107,14 +118,17 @@ def load(result: object, electrode: int | None = None) -> Analysis | Matches:
     return result_folders.load(folder)
 
 
-def _main_chart(analysis: Analysis, view: View, select: PathLike | None) -> dict[str, Any]:
+def _one_chart(analysis: Analysis, chart: str, view: View, select: PathLike | None) -> PanelFigure:
     chosen = decode_rows(rows_in(select), len(analysis.dataset)) if select else None
     mask = selecting.selected(analysis, view.selection) if chosen is None else chosen
+    if chart in _OTHERS:
+        draw, aspect = _OTHERS[chart]
+        return PanelFigure((Row((Subfigure(draw(analysis, view, mask)),), aspect),))
     drawn = score_charts.cloud_chart(analysis, view, mask)
     if view.flat:
         shapes = [*drawn["layout"].get("shapes", ()), *outline(view.selection, view.axes)]
         drawn["layout"]["shapes"] = shapes
-    return drawn
+    return PanelFigure.of(drawn)
 
 
 def _view(result: Analysis | Matches, settings: dict[str, Any], address: str = "") -> View:
@@ -129,7 +143,7 @@ def _view(result: Analysis | Matches, settings: dict[str, Any], address: str = "
         raise EigenlensError(f"There is no PC{max(named)}; the last is {result.names[-1]}.")
     sides = filter(None, (result, result.reference))
     known = [*dict.fromkeys(name for side in sides for name in side.colourable), NO_COLOUR]
-    for name in {view.colour, view.shape} - {None, *known}:
+    for name in {view.colour, view.colour_new, view.shape} - {None, *known}:
         raise EigenlensError(f"There is no annotation {name!r}. Choose from {', '.join(known)}.")
     return view
 

@@ -66,7 +66,9 @@ def colour_by(annotations: pd.DataFrame, name: str | None) -> Colouring:
         return Colouring(name, codes, (*PLAIN.swatches, unlabelled), values)
     groups = column.astype("category").cat
     swatches = [
-        unit_swatch(label) if name == UNIT and isinstance(label, int) else _swatch(label, index)
+        unit_swatch(label)
+        if name == UNIT and isinstance(label, int)
+        else group_swatch(label, index)
         for index, label in enumerate(groups.categories.tolist())
     ]
     codes = groups.codes.to_numpy()
@@ -80,7 +82,7 @@ def unit_swatch(unit: int) -> Swatch:
     return Swatch(str(unit), f"unit {unit}", PALETTE[(unit - 1) % len(PALETTE)])
 
 
-def _swatch(label: object, index: int) -> Swatch:
+def group_swatch(label: object, index: int) -> Swatch:
     """Later laps of the palette are shaded too, for where symbols are absent or taken."""
     lap, place = divmod(index, len(PALETTE))
     toward, share = _LAP_SHADES[lap % len(_LAP_SHADES)]

@@ -8,7 +8,7 @@ from dashboard.charts.colouring import Colouring
 from dashboard.charts.style import GREY, Figure, axis, panel, shortened, text
 
 MAX_BARS, MAX_BAR_LETTERS = 9, 22
-MAX_FST_NAMES, MAX_FST_LETTERS = 14, 19
+MAX_NAMES, MAX_LETTERS = 14, 19
 
 
 def makeup(colouring: Colouring, mask: np.ndarray | None, noun: str) -> Figure:
@@ -58,15 +58,21 @@ def fst_matrix(fst: pd.DataFrame) -> Figure:
         "hovertemplate": "%{text}: %{z:.4f}<extra></extra>",
         "hoverongaps": False,
     }
+    x, y = square_axes(names)
+    return panel([trace], xaxis=x, yaxis=y, margin={"l": 8, "r": 12, "t": 2, "b": 8})
+
+
+def square_axes(names: list[str], most: int = MAX_NAMES) -> tuple[Figure, Figure]:
+    """Return the axes of a table of groups against groups, whose columns go by number."""
     x, y = axis(f"{len(names)} groups", showticklabels=False), axis(showticklabels=False)
-    if len(names) <= MAX_FST_NAMES:
-        short = [shortened(name, MAX_FST_LETTERS) for name in names]
+    if len(names) <= most:
+        places, short = np.arange(len(names)), [shortened(name, MAX_LETTERS) for name in names]
         numbered = [text(f"{name} ({number})") for number, name in enumerate(short, 1)]
-        x = axis(tickvals=places, ticktext=[f"({n + 1})" for n in places], tickangle=0)
+        numbers = [f"({n + 1})" if len(names) <= MAX_NAMES else f"{n + 1}" for n in places]
+        x = axis(tickvals=places, ticktext=numbers, tickangle=0)
         y = axis(tickvals=places, ticktext=numbered)
     bare = {"showgrid": False, "ticks": ""}
-    y |= {"range": [len(names) - 0.5, -0.5]}
-    return panel([trace], xaxis=x | bare, yaxis=y | bare, margin={"l": 8, "r": 12, "t": 2, "b": 8})
+    return x | bare, y | bare | {"range": [len(names) - 0.5, -0.5]}
 
 
 def _by_likeness(fst: np.ndarray) -> np.ndarray:

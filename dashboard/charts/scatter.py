@@ -14,21 +14,37 @@ from dashboard.core.selection import Circle, Polygon
 # More markers than this make a browser slow, so larger sets are drawn as a picture.
 MAX_MARKERS = 5000
 MAX_MARKERS_3D = 12_000
+CALM_FROM_SHARE, CALM_OPACITY, CALM_SIZE = 0.1, 0.42, 0.85
 PROJECTED = Swatch(None, "projected", INK, "circle-open")
 
 
-def scatter(cloud: Cloud, mask: np.ndarray | None = None, max_markers: int = MAX_MARKERS) -> Figure:
+def scatter(cloud: Cloud, mask: np.ndarray | None = None, scale: float = 1) -> Figure:
+    """Rows that a fit left out lie in front. If many, the others step back until a selection."""
     lone = _lone_point(cloud, mask)
     mask = None if lone else mask
-    if len(cloud) <= max_markers:
-        traces = _markers(cloud, np.arange(len(cloud)), mask)
-        return cloud.flat_figure([*traces, *_shape_keys(cloud), *lone])
+    hollow = np.zeros(len(cloud), bool) if cloud.projected is None else cloud.projected
+    size = scale * marker_size(len(cloud))
+    is_calm = mask is None and hollow.mean() >= CALM_FROM_SHARE
+    front = _markers(cloud, np.flatnonzero(hollow & (hollow.sum() <= MAX_MARKERS)), mask, size)
+    for trace in front:
+        trace["marker"]["line"] = {"width": size / 5}
+    if len(cloud) <= MAX_MARKERS:
+        behind = _markers(cloud, np.flatnonzero(~hollow), mask, size)
+        behind = list(map(calm, behind)) if is_calm else behind
+        return cloud.flat_figure([*behind, *front, *_shape_keys(cloud), *lone])
     # A picture has no symbols, so the rows that a fit left out are drawn on top of it.
-    hollow = np.empty(0, int) if cloud.projected is None else np.flatnonzero(cloud.projected)
-    marked = _markers(cloud, hollow, mask) if len(hollow) <= max_markers else []
-    unnamed = [tabled(trace | {"name": "", "hoverinfo": "text"}, {}) for trace in marked]
+    unnamed = [tabled(trace | {"name": "", "hoverinfo": "text"}, {}) for trace in front]
     legend = [_key(cloud, swatch) for swatch in cloud.colouring.present()]
-    return cloud.flat_figure([*legend, *unnamed, *lone], images=_pictures(cloud, mask))
+    pictures = _pictures(cloud, mask)
+    pictures = list(map(calm, pictures)) if is_calm and front else pictures
+    return cloud.flat_figure([*legend, *unnamed, *lone], images=pictures)
+
+
+def calm(layer: Trace) -> Trace:
+    """Let a trace or a picture of the reference step back."""
+    if "marker" in layer:
+        layer = layer | {"marker": layer["marker"] | {"size": CALM_SIZE * layer["marker"]["size"]}}
+    return layer | {"opacity": CALM_OPACITY * layer.get("opacity", 1)}
 
 
 def scatter3d(cloud: Cloud, mask: np.ndarray | None = None) -> Figure:
@@ -36,8 +52,8 @@ def scatter3d(cloud: Cloud, mask: np.ndarray | None = None) -> Figure:
     lone = _lone_point(cloud, mask)
     chosen = np.ones(len(cloud), bool) if mask is None or lone else mask
     drawn = keeping_rare_groups(np.where(chosen, cloud.colouring.codes, -1), MAX_MARKERS_3D)
-    size = _marker_size(len(drawn)) / 2
-    traces = [cloud.markers(*group, size) for group in _by_swatch(cloud, drawn[chosen[drawn]])]
+    size = marker_size(len(drawn)) / 2
+    traces = [cloud.markers(*group, size) for group in by_swatch(cloud, drawn[chosen[drawn]])]
     if len(others := drawn[~chosen[drawn]]):
         traces.append(cloud.markers(others, Swatch(None, "", GREY), size) | {"opacity": FAINT})
     widths = np.ptp(cloud.ranges, axis=1) if cloud.equal_scales else np.ones(3)
@@ -64,15 +80,19 @@ def outline(rule: object, axes: tuple[int, ...]) -> list[dict[str, Any]]:
     return []
 
 
-def _markers(cloud: Cloud, rows: np.ndarray, mask: np.ndarray | None) -> list[Trace]:
-    traces = []
-    for members, swatch in _by_swatch(cloud, rows):
-        trace = cloud.markers(members, swatch, _marker_size(len(cloud))) | {"opacity": 0.85}
-        if mask is not None:
-            trace["selectedpoints"] = np.flatnonzero(mask[members]).tolist()
-            trace["unselected"] = {"marker": {"opacity": FAINT}}
-        traces.append(trace)
-    return traces
+def _markers(cloud: Cloud, rows: np.ndarray, mask: np.ndarray | None, size: float) -> list[Trace]:
+    return [
+        cloud.markers(members, swatch, size) | {"opacity": 0.85} | selected_among(members, mask)
+        for members, swatch in by_swatch(cloud, rows)
+    ]
+
+
+def selected_among(rows: np.ndarray, mask: np.ndarray | None) -> Trace:
+    """Return the settings that fade those of a trace's rows that are not selected."""
+    if mask is None:
+        return {}
+    chosen = np.flatnonzero(mask[rows]).tolist()
+    return {"selectedpoints": chosen, "unselected": {"marker": {"opacity": FAINT}}}
 
 
 def _shape_keys(cloud: Cloud) -> list[Trace]:
@@ -90,11 +110,11 @@ def _key(cloud: Cloud, swatch: Swatch) -> Trace:
     return trace | {name: [None] for name in "xyz" if name in trace}
 
 
-def _marker_size(count: int) -> float:
+def marker_size(count: int) -> float:
     return float(np.clip(30 * count**-0.25, 3.5, 11))
 
 
-def _by_swatch(cloud: Cloud, rows: np.ndarray) -> list[tuple[np.ndarray, Swatch]]:
+def by_swatch(cloud: Cloud, rows: np.ndarray) -> list[tuple[np.ndarray, Swatch]]:
     """Return each swatch's rows. Grey comes first, so that it lies beneath the colours."""
     codes, swatches = cloud.colouring.codes[rows], cloud.colouring.swatches
     groups = [(rows[codes == code], swatches[code]) for code in np.unique(codes)]

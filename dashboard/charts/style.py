@@ -14,6 +14,7 @@ PALETTE = (
     *("#7a68c9", "#999933", "#aa4499", "#44aa99", "#b0703c", "#ee8866"),
 )
 ACCENT, SECOND, WARNING, GREY, INK = PALETTE[0], PALETTE[1], PALETTE[3], "#9aa1ab", "#747c88"
+CONTIG_COLOURS = (ACCENT, "#8fbfe0")
 GRID = "rgba(128,136,148,0.18)"
 # Viridis without its darkest quarter, which vanishes on a dark page.
 RAMP = ("#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")

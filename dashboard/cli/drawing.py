@@ -10,6 +10,8 @@ import dashboard
 from dashboard.charts.export.paper import ONE_COLUMN_MM, Paper
 from dashboard.cli.options import together
 
+_OF_SCORES = "scatter", "scatter3d", "density", "surface", "pairs"
+_OF_GENOTYPES = "genome", "region", "ancestry", "confusion"
 _shared = together(
     click.argument("folder"),
     option("--electrode", type=int, metavar="E", help="Of a sort.  [default: the first]"),
@@ -17,6 +19,8 @@ _shared = together(
     option("--x", type=int, metavar="PC", help="The component across.  [default: 1]"),
     option("--y", type=int, metavar="PC", help="The component up.  [default: 2]"),
     option("--colour", metavar="COLUMN", help="An annotation.  [default: the group or unit]"),
+    option("--colour-new", metavar="COLUMN", help="The same for samples projected onto a panel."),
+    option("--region", metavar="REGION", help="Of regions.csv.  [default: the strongest]"),
     option("--shape", metavar="COLUMN", help="An annotation that symbols tell apart."),
     option("--marks", type=click.Choice(["none", "names", "ellipses", "both"]), help="Of groups."),
     option(
@@ -35,7 +39,7 @@ _shared = together(
 @option("--out", required=True, metavar="FILE", help="A .pdf, .svg or .png to write.")
 @option(
     "--chart",
-    type=click.Choice(["standard", "scree", "scatter", "scatter3d", "density", "surface", "pairs"]),
+    type=click.Choice(["standard", "scree", *_OF_SCORES, *_OF_GENOTYPES]),
     default="standard",
     help="The standard figure of several panels, or one chart.  [default: standard]",
 )

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from dashboard.core import progress
-from dashboard.core.wording import flag_of
+from dashboard.core.wording import flag_of, joined
 from dashboard.errors import EigenlensError
 
 BAD_INPUT = 2
@@ -73,7 +73,7 @@ def print_facts(record: dict[str, Any]) -> None:
 
 
 def print_analysis(analysis: Any, out: str) -> None:
-    from dashboard.analysis.assigning import summary
+    from dashboard.analysis.assigning import check, summary
     from dashboard.analysis.description import size
 
     shares = zip(analysis.names[:SHARES_SHOWN], analysis.variance["fraction"], strict=False)
@@ -82,7 +82,7 @@ def print_analysis(analysis: Any, out: str) -> None:
         echo(f"{label}: {text}")
     echo(*analysis.notes, *analysis.findings)
     if analysis.assignment:
-        echo(summary(analysis.assignment))
+        echo(joined(summary(analysis.assignment), check(analysis.assignment)))
     echo("Variance: " + ", ".join(f"{name} {share:.2%}" for name, share in shares))
     echo(f"Wrote {out}")
 

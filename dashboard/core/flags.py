@@ -1,11 +1,14 @@
 """Why is this component here? Signs that it follows something other than what was sought."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
 import pandas as pd
+
+from dashboard.core.wording import joined, listed
 
 # A flag needs this share of a component's variance, and this many standard errors.
 MIN_SHARE, MIN_ERRORS = 0.3, 4
@@ -78,10 +81,24 @@ def annotation_flags(scores: np.ndarray, annotations: pd.DataFrame) -> list[Flag
     for name, values in annotations.items():
         technical = bool(_TECHNICAL.search(str(name)))
         for number, share in _notable(explained_shares(scores, values)):
-            text = f"{name} explains {share:.0%} of PC{number}."
-            text += " It may be an artefact." if technical else ""
+            text = _explains(str(name), {number: share}, technical)
             flags.append(Flag(number, Cause.ANNOTATION, str(name), share, technical, text))
     return flags
+
+
+def summarised(flags: Sequence[Flag]) -> list[Flag]:
+    """Return the warnings first, and each annotation once, with the component it explains best."""
+    lines = [flag for flag in flags if flag.cause is not Cause.ANNOTATION]
+    for name in dict.fromkeys(flag.subject for flag in flags if flag.cause is Cause.ANNOTATION):
+        own = [flag for flag in flags if (flag.cause, flag.subject) == (Cause.ANNOTATION, name)]
+        text = _explains(name, {flag.component: flag.share for flag in own}, own[0].warning)
+        lines.append(replace(max(own, key=lambda flag: flag.share), text=text))
+    return sorted(lines, key=lambda flag: not flag.warning)
+
+
+def _explains(name: str, shares: dict[int, float], technical: bool) -> str:
+    parts = listed(f"{share:.0%} of PC{number}" for number, share in shares.items())
+    return joined(f"{name} explains {parts}.", "It may be an artefact." if technical else "")
 
 
 def few_rows_flags(scores: np.ndarray, rows: np.ndarray, ids: pd.Series, noun: str) -> list[Flag]:

@@ -11,10 +11,12 @@ import numpy as np
 # there are components.
 PRIOR_MEMBERS = 2
 # A member lies outside its group's bound this seldom, if the cloud is normal.
-OUTSIDE = 1e-4
+OUTSIDE = 1e-3
 # Real clouds have tails, so the bound lies at least this far beyond nearly all members.
 MEMBERS_WITHIN, TAIL_MARGIN = 0.99, 1.25
 MAX_DEGREES = 100
+# The chance, beforehand, that a sample is of none of the groups. It then lies anywhere among them.
+STRANGERS, STRANGER_DEGREES = 0.2, 4
 # Where groups outnumber components, many mixtures fit alike. This prefers the near groups.
 NEARNESS = 1e-3
 
@@ -22,8 +24,8 @@ NEARNESS = 1e-3
 @dataclass(frozen=True)
 class Guesses:
     groups: np.ndarray  # the likeliest of each sample
-    probabilities: np.ndarray  # of that, if the sample is of any of the groups
-    fits: np.ndarray  # does it lie within that group's bound?
+    probabilities: np.ndarray  # of that, against the other groups and against none
+    fits: np.ndarray  # is that likelier than none, and does it lie within the group's bound?
 
 
 class Groups:
@@ -41,7 +43,7 @@ class Groups:
 
     def guess(self, scores: np.ndarray, variances: np.ndarray) -> Guesses:
         """`variances` is what each sample's error has beyond that of the members."""
-        return self._decided(*self._distances(scores, variances))
+        return self._decided(*self._distances(scores, variances), self._anywhere(scores, variances))
 
     def shares(self, scores: np.ndarray) -> np.ndarray:
         """Return the mixture of the groups' centres that lies nearest, as (samples, groups)."""
@@ -66,6 +68,8 @@ class Groups:
         self.centres = np.array([own.mean(axis=0) for own in members])
         usual = np.median([own.var(axis=0, ddof=1) for own in members], axis=0)
         usual = np.diag(np.maximum(usual, 1e-9 * scores.var(axis=0).max() + 1e-30))
+        between = np.atleast_2d(np.cov(self.centres.T, bias=True)) + usual
+        self.everyone = self.centres.mean(axis=0), *np.linalg.eigh(between)
         prior = count + PRIOR_MEMBERS
         scatters = [
             np.atleast_2d(np.cov(own.T)) * (len(own) - 1) + prior * usual for own in members
@@ -87,9 +91,8 @@ class Groups:
         """Return squared Mahalanobis distances and log determinants, both (samples, groups)."""
         distances, volumes = np.empty((2, len(scores), len(self.centres)))
         for group, (centre, axes) in enumerate(zip(self.centres, self.axes, strict=True)):
-            variances = self.variances[group] + extra[:, None]
-            distances[:, group] = (np.square((scores - centre) @ axes) / variances).sum(axis=1)
-            volumes[:, group] = np.log(variances).sum(axis=1)
+            cloud = centre, self.variances[group], axes
+            distances[:, group], volumes[:, group] = _from_cloud(scores, extra, *cloud)
         return distances, volumes
 
     def _own_distances(
@@ -118,17 +121,41 @@ class Groups:
         rows = np.flatnonzero(codes >= 0)
         distances[rows, codes[rows]], change = self._own_distances(scores[rows], codes[rows])
         volumes[rows, codes[rows]] += change
-        return self._decided(distances, volumes)
+        return self._decided(distances, volumes, self._anywhere(scores, np.zeros(len(scores))))
 
-    def _decided(self, distances: np.ndarray, volumes: np.ndarray) -> Guesses:
-        """Weigh Student's t densities. All groups are equally likely beforehand."""
-        from scipy.special import gammaln, softmax
+    def _anywhere(self, scores: np.ndarray, extra: np.ndarray) -> np.ndarray:
+        """Return the log density of a stranger's scores."""
+        distances, volumes = _from_cloud(scores, extra, *self.everyone)
+        return _log_density(distances, volumes, scores.shape[1], np.array(STRANGER_DEGREES))
 
-        count, degrees = self.centres.shape[1], self.degrees
-        heights = (
-            gammaln((degrees + count) / 2) - gammaln(degrees / 2) - count / 2 * np.log(degrees)
-        )
-        logs = heights - (volumes + (degrees + count) * np.log1p(distances / degrees)) / 2
+    def _decided(self, distances: np.ndarray, volumes: np.ndarray, anywhere: np.ndarray) -> Guesses:
+        """All groups are equally likely beforehand."""
+        from scipy.special import softmax
+
+        logs = _log_density(distances, volumes, self.centres.shape[1], self.degrees)
+        odds = STRANGERS / (1 - STRANGERS) * len(self.centres)
+        chances = softmax(np.column_stack([logs, anywhere + np.log(odds)]), axis=1)
         best, rows = logs.argmax(axis=1), np.arange(len(logs))
-        fits = distances[rows, best] <= self.bounds[best]
-        return Guesses(best, softmax(logs, axis=1)[rows, best], fits)
+        fits = (distances[rows, best] <= self.bounds[best]) & (chances[:, -1] < 0.5)
+        return Guesses(best, chances[rows, best], fits)
+
+
+def _from_cloud(
+    scores: np.ndarray,
+    extra: np.ndarray,
+    centre: np.ndarray,
+    variances: np.ndarray,
+    axes: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    widened = variances + extra[:, None]
+    return (np.square((scores - centre) @ axes) / widened).sum(axis=1), np.log(widened).sum(axis=1)
+
+
+def _log_density(
+    distances: np.ndarray, volumes: np.ndarray, count: int, degrees: np.ndarray
+) -> np.ndarray:
+    """Of Student's t in `count` dimensions, but for a constant."""
+    from scipy.special import gammaln
+
+    heights = gammaln((degrees + count) / 2) - gammaln(degrees / 2) - count / 2 * np.log(degrees)
+    return heights - (volumes + (degrees + count) * np.log1p(distances / degrees)) / 2

@@ -1,12 +1,12 @@
 """A region's own PCA, and the clusters that an inversion's arrangements make on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from dashboard.core import pca
-from dashboard.core.matrix import Matrix
+from dashboard.core.matrix import Index, Matrix
 from dashboard.core.projection import least_squares
 from dashboard.core.sampling import evenly
 from dashboard.core.scaling import centred, require_variation, varying
@@ -32,6 +32,9 @@ class RegionPca:
     def table(self) -> pd.DataFrame:
         karyotype = pd.Categorical.from_codes(self.codes, NAMES)
         return pd.DataFrame(self.scores, columns=["PC1", "PC2"]).assign(karyotype=karyotype)
+
+    def take(self, rows: Index) -> "RegionPca":
+        return replace(self, scores=self.scores[rows], codes=self.codes[rows])
 
 
 def region_pca(matrix: Matrix, fitted: np.ndarray, columns: np.ndarray) -> RegionPca:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dashboard.analysis import description
+from dashboard.analysis import assigning, description
 from dashboard.analysis.edits import AFRESH, GROUPS, NAMED, Edit, Edits, Method
 from dashboard.analysis.fitting import NOT_CHOSEN
 from dashboard.analysis.following import Matches
@@ -16,13 +16,16 @@ from dashboard.analysis.request import Request
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.row_sets import decode_rows
 from dashboard.core.dataset import NO_UNIT, Dataset
-from dashboard.core.ledger import FEATURES, KEPT, ROWS, Step
+from dashboard.core.ledger import FEATURES, IGNORED, KEPT, ROWS, Step
 from dashboard.core.options import OPTIONS
 from dashboard.core.selection import is_grouping
 from dashboard.core.wording import counted, joined, listed, percent
+from dashboard.genetics.regions import region_names
+from dashboard.genetics.residuals import WINDOW
 from dashboard.spikes.dataset import labels_of, rows_by_electrode
 
 MAX_NAMED, MAX_GROUPS_NAMED = 6, 20
+_UNPLACED = "rows without scores"
 _SCALINGS = {
     "binomial": "centred and divided by the binomial standard deviation at its allele frequency",
     "standard": "centred and scaled to unit variance",
@@ -46,6 +49,8 @@ def of_analysis(analysis: Analysis) -> str:
         of_data(whole.request, whole.as_read),
         *(_of_projection(whole) if whole.request.onto else _of_fit(whole, whole.request)),
         *whole.notes_on(Topic.METHOD, Topic.MATCHING),
+        *_of_regions(whole),
+        *_of_assignment(whole),
         _of_groups(whole) if GROUPS in whole.edits and NAMED in whole.dataset.annotations else "",
         of_sorting(whole.as_read, whole.edits) if whole.dataset.snippets else "",
     )
@@ -122,12 +127,13 @@ def _of_fit(analysis: Analysis, request: Request) -> Iterator[str]:
     ledger, basis = analysis.outcome.ledger, analysis.outcome.model.basis
     nouns, kind, options = analysis.dataset.kind, KINDS[analysis.dataset.kind], request.options
     assert ledger
-    told = {FEATURES: list[str](), ROWS: list[str]()}
+    told = {FEATURES: list[str](), ROWS: list[str](), _UNPLACED: list[str]()}
     idle = []
     for step in ledger.steps:
         rule = _rule(step, analysis, request)
         if step.left_out:
-            told[step.axis].append(f"{step.tally} ({rule})" if rule else step.tally)
+            fate = _UNPLACED if step.placeless else step.axis
+            told[fate].append(f"{step.tally} ({rule})" if rule else step.tally)
         # A threshold that was applied belongs in the methods, even if nothing fell under it.
         elif rule and step.threshold is not None and not (step.off or step.skipped):
             idle.append(rule)
@@ -136,6 +142,8 @@ def _of_fit(analysis: Analysis, request: Request) -> Iterator[str]:
         yield f"Of the {len(ledger.features):,} {nouns.features}, we left out {features}."
     if rows:
         yield f"These {nouns.observations} were left out of the fit and projected: {rows}."
+    if unplaced := listed(told[_UNPLACED]):
+        yield f"These {nouns.observations} were left out altogether: {unplaced}."
     if idle:
         yield f"Screening for {listed(idle)} left nothing out."
     for name, value in options.given.items():
@@ -162,6 +170,31 @@ def _of_projection(analysis: Analysis) -> Iterator[str]:
         yield f"There, {_holding(analysis.names[:2])} {share} of their variance."
 
 
+def _of_regions(analysis: Analysis) -> Iterator[str]:
+    found = analysis.outcome.regions
+    if found is None or found.track.empty:
+        return
+    names = listed(region_names(found.table), MAX_GROUPS_NAMED)
+    yield (
+        f"Before pruning, we scanned windows of {WINDOW} variants for regions whose own first "
+        "component, beyond the structure of the whole genome, is stronger than linkage makes it "
+        f"elsewhere, and found {names or 'none'}."
+    )
+
+
+def _of_assignment(analysis: Analysis) -> Iterator[str]:
+    if (found := analysis.assignment) is None:
+        return
+    yield (
+        f"Each of the {len(found.names)} groups in the column {found.column} was modelled as a multivariate "
+        f"t distribution on {counted(found.n_components, 'component')}. A sample was given the "
+        "likeliest group, with equal priors, unless it lay outside that group's range or was more "
+        "likely of none. Its shares of ancestry are the mixture of the groups' centres that lies "
+        "nearest to it."
+    )
+    yield joined(assigning.summary(found), assigning.check(found))
+
+
 def _holding(names: list[str]) -> str:
     return f"{listed(names)} {'holds' if len(names) == 1 else 'hold'}"
 
@@ -171,6 +204,8 @@ def _rule(step: Step, analysis: Analysis, request: Request) -> str:
         return _whole_groups(
             analysis.dataset, ~decode_rows(request.options.rows, len(analysis.dataset))
         )
+    if step.name == IGNORED.name and analysis.outcome.ignored is not None:
+        return _whole_groups(analysis.dataset, analysis.outcome.ignored)
     if step.name not in OPTIONS:
         return ""
     given = getattr(request.options, step.name)

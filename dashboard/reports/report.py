@@ -34,6 +34,9 @@ SHOWN = {
     "ledger": "What was left out",
     "matching": "Variants matched to the reference",
     "relatives": "Relatives",
+    "regions": "Regions with a structure of their own",
+    "confusion": "The groups that labelled samples get when they are left out",
+    "ancestry": "Assigned groups and shares of ancestry",
     "units": "Units",
     "days": "Days",
     "matches": "Pairs of units that are, or may be, one neuron",
@@ -107,7 +110,7 @@ def _as_table(content: pd.DataFrame | Path) -> pd.DataFrame:
     if isinstance(content, pd.DataFrame):
         return content
     # Ids such as 007 and names such as NA must stay as they are written.
-    texts = ("id_a", "id_b", "name", "grade", "note")
+    texts = ("id_a", "id_b", "name", "grade", "note", "id", "group", "label", "chromosome")
     return pd.read_csv(content, converters=dict.fromkeys(texts, unguarded))
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from dashboard.analysis import regions
 from dashboard.analysis.comparing import Comparison
 from dashboard.analysis.following import Matches
 from dashboard.analysis.result import Analysis, Ranges
@@ -12,14 +13,27 @@ from dashboard.analysis.view import View
 from dashboard.charts.days import presence, probabilities, shares
 from dashboard.charts.export.paper import PanelFigure, Row, Subfigure
 from dashboard.charts.export.points import sharpened
-from dashboard.charts.named import day_charts, genome, placements, score_charts, spike_charts
+from dashboard.charts.named import (
+    ancestry,
+    day_charts,
+    genome,
+    placements,
+    region_charts,
+    score_charts,
+    spike_charts,
+)
 from dashboard.charts.named.spike_charts import Drawn
 from dashboard.charts.scatter import scatter
 from dashboard.core.dataset import UNIT
 from dashboard.core.wording import joined
 from dashboard.errors import EigenlensError
 
-LARGE, SMALL = 0.85, 0.72  # the height of a row, as a share of a panel's width
+LARGE, SMALL, BESIDE, WIDE = (
+    0.85,
+    0.72,
+    0.5,
+    0.2,
+)  # the height of a row, as a share of a panel's width
 MAX_CORRELATED = 8
 
 
@@ -31,23 +45,46 @@ def standard_figure(result: Analysis | Matches, view: View) -> PanelFigure:
     if result.reference is None:
         if result.dataset.snippets:
             return _electrode(result, view)
-        return _population(result, view, partial(_scores, result))
+        fit = _population(result, view, partial(_scores, result))
+        return PanelFigure((*fit, *_regions(result, view), *_assignment(result)))
     names = result.reference.name or "Reference", result.name or "New data"
     if names[0] == names[1]:
         names = f"{names[0]} (reference)", f"{names[1]} (new)"
     both = Comparison(names, result.reference, result, None)
     if result.outcome.projection.errors is None:
         return _side_by_side(both, view)
-    return _population(both.reference, view, partial(_placed, both))
+    placed = _population(both.reference, view, partial(_placed, both))
+    return PanelFigure((*placed, *_assignment(result)))
 
 
-def _population(analysis: Analysis, view: View, scores: Callable[[View], Subfigure]) -> PanelFigure:
+def _population(analysis: Analysis, view: View, scores: Callable[[View], Subfigure]) -> list[Row]:
     count = len(analysis.names)
     others = [number for number in range(1, count + 1) if number not in view.axes][:2]
     views = [view, *([view.but(x=[view.x, *others][-2], y=others[-1])] if others else [])]
     weights = [_loadings(analysis, number) for number in view.axes if number <= count]
     top = Row(tuple(map(scores, views)), LARGE if others else 0.5, one_legend=True)
-    return PanelFigure((top, Row((_scree(analysis), *weights), SMALL)))
+    return [top, Row((_scree(analysis), *weights), SMALL)]
+
+
+def _regions(analysis: Analysis, view: View) -> list[Row]:
+    found = analysis.outcome.regions
+    if not found or found.table.empty or found.track.empty:
+        return []
+    region = view.region or regions.strongest(analysis)
+    track = _titled("Strength of local structure.", region_charts.track_chart(analysis, region))
+    own = _titled("The own PCA of", region_charts.region_chart(analysis, region, for_screen=False))
+    return [Row((track, own), BESIDE)]
+
+
+def _assignment(analysis: Analysis) -> list[Row]:
+    if analysis.assignment is None:
+        return []
+    bars = Subfigure(*ancestry.bars_chart(analysis, for_screen=False))
+    drawn = ancestry.confusion_chart(analysis, for_screen=False)
+    table = _titled("The groups that labelled samples get.", drawn)
+    if len(analysis.confusion) <= ancestry.MAX_COUNTED_GROUPS:
+        return [Row((bars, table), BESIDE)]
+    return [Row((bars,), WIDE), Row((table,), ancestry.confusion_aspect(analysis))]
 
 
 def _electrode(analysis: Analysis, view: View) -> PanelFigure:
@@ -124,7 +161,8 @@ def _scores(analysis: Analysis, view: View, ranges: Ranges | None = None) -> Sub
     if cloud.outside:
         caption += f" {cloud.outside:,} lie outside the frame."
     if hidden := len(analysis.whole.dataset) - len(dataset):
-        caption += f" No panel shows the {dataset.kind.counted(hidden)} left out of the fit."
+        why = "left out of the fit" if dataset.snippets else "that have no scores"
+        caption += f" No panel shows the {dataset.kind.counted(hidden)} {why}."
     figure = score_charts.main_chart(analysis, view, None, ranges)
     return Subfigure(sharpened(figure, [cloud]), caption)
 
@@ -134,7 +172,8 @@ def _placed(both: Comparison, view: View) -> Subfigure:
     new, panel = both.projected.dataset, both.reference.dataset
     subject = f"{new.kind.counted(len(new))} projected onto a panel of"
     subject += f" {panel.kind.counted(len(panel))}, on PC{view.x} and PC{view.y}."
-    return _titled(subject, (sharpened(figure, score_charts.clouds(both.reference, view)), bars))
+    behind = score_charts.clouds(both.reference, placements.behind(both, view))
+    return _titled(subject, (sharpened(figure, behind), bars))
 
 
 def _scree(analysis: Analysis) -> Subfigure:

@@ -91,6 +91,7 @@ def _fit(screen: Screen, script: Script, paths: Mapping[str, list[str]]) -> None
             "recording": request.recording if len(entry.recordings) > 1 else None,
             "electrode": request.electrode,
             "labels": sheets,
+            "assign": None if screen.analysis.unassignable else request.assign,
             "realign": request.realigned or None,
             **view.model_dump(include={"refractory_ms"}, exclude_defaults=True),
         }
@@ -101,6 +102,8 @@ def _fit(screen: Screen, script: Script, paths: Mapping[str, list[str]]) -> None
         else:
             if rows := request.options.rows:
                 options["refit"] = script.write(f"{stem}-refit-{view.subset}.txt", rows)
+            if ignored := request.options.ignored:
+                options["hidden"] = script.write(f"{stem}-hidden-{view.hidden}.txt", ignored)
             options |= request.options.given | {"out": (folder := f"{stem}-pca")}
         script.run("project" if request.onto else "pca", files, options)
     drawing = _drawing(script, screen.analysis, view, folder)
@@ -148,10 +151,13 @@ def _drawing(script: Script, analysis: Analysis, view: View, folder: str) -> dic
     unnamed = ["scales", *(axis for axis in "xyz" if getattr(view, axis) > len(analysis.names))]
     rest = {name: named.pop(name, None) for name in unnamed}
     if analysis.reference:
+        named["colour_new"] = (
+            view.colour_new if view.colour_new in (NO_COLOUR, *analysis.colourable) else None
+        )
         return named | {"chart": None, "view": View.strictly(rest).query()[1:] or None}
     rule, noise = view.selection, selecting.noise_units(analysis)
-    # A result folder has no waveforms, and does not tell noise from other spikes in no unit.
-    if selecting.needs_waveforms(rule) or {*selecting.whole_units(rule)} & {*noise}:
+    # A result folder has no waveforms or calls, and cannot tell noise from other spikes in no unit.
+    if selecting.needs_data(rule) or {*selecting.whole_units(rule)} & {*noise}:
         mask = selecting.selected(analysis, rule)
         assert mask is not None
         named["select"], rule = script.write(f"{folder}-selection.txt", encode_rows(mask)), None

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from dashboard.analysis import fitting, pipeline
 from dashboard.analysis.comparing import Comparison
 from dashboard.analysis.request import Cache, Request, cache_key
@@ -18,8 +20,8 @@ AXES = "axes"  # the section of the Compare page that shows each on its own axes
 
 def request(lab: Lab, view: View) -> Request:
     """Return the other recording's, on the reference's axes and the same electrode."""
-    first, other = lab.request(view), series.of(lab, view).other
-    there = view.but(dataset=other.entry.id, recording=other.recording, electrode=None, subset=None)
+    first, other = lab.request(view.but(assign=None)), series.of(lab, view).other
+    there = view.unrefitted(dataset=other.entry.id, recording=other.recording, electrode=None)
     second = replace(lab.request(there), onto=first)
     if len(held := lab.electrodes(there)) < 2:
         return second
@@ -30,7 +32,7 @@ def request(lab: Lab, view: View) -> Request:
 
 def compare(lab: Lab, view: View) -> Comparison:
     days, onto = series.of(lab, view), request(lab, view)
-    projected = pipeline.run(onto, lab)
+    projected = pipeline.shown(onto, lab)
     assert projected.reference
     # New samples are placed on a panel far more often than they are fitted themselves.
     wanted = projected.outcome.projection.errors is None or view.section == AXES
@@ -40,11 +42,13 @@ def compare(lab: Lab, view: View) -> Comparison:
 
 def _own(lab: Lab, onto: Request, projected: Analysis) -> Analysis | None:
     def flipped() -> Analysis:
-        if projected.as_read and projected.dataset.matrix is projected.as_read.matrix:
+        if projected.as_read and projected.whole.dataset.matrix is projected.as_read.matrix:
             outcome = pipeline.outcome_of(replace(onto, onto=None), lab)
         else:
             key = cache_key("own axes", onto.key, onto.options)
             outcome = lab.computed(key, f"PCA of {onto.source.name}", _fitted_in_line, onto)
+        if projected.part_of:
+            outcome = outcome.take(np.flatnonzero(projected.whole.has_scores))
         projection = signed_like(outcome.projection, projected.outcome.projection)
         return replace(projected, outcome=replace(outcome, projection=projection), reference=None)
 

@@ -76,6 +76,7 @@ def name_group(shown: Analysis, seen: int, mask: np.ndarray, name: str) -> None:
         raise EigenlensError(f"A name can have at most {MAX_GROUP_NAME} characters.")
     if not mask.any():
         raise EigenlensError("Nothing is selected, so there is nothing to name.")
+    mask = shown.in_whole(mask)
     if name:
         log.save(_named(log.sort, mask, name), f"Named {rows} “{name}”")
     else:
@@ -87,13 +88,13 @@ def name_clusters(shown: Analysis, seen: int) -> int:
     log, clusters, sort = current_log(shown, seen), groups.suggested_clusters(shown).cat, shown.sort
     if len(clusters.categories) < 2:
         raise EigenlensError("No gap parts the data into clusters: it is one cloud, or a cline.")
-    if not (free := sort.labels == NO_UNIT).any():
+    if not (free := sort.labels[shown.rows] == NO_UNIT).any():
         raise EigenlensError("Every row is in a named group already.")
     taken = {unit.name for unit in sort.units.values()}
     names = (name for number in count(1) if (name := f"Cluster {number}") not in taken)
     codes = np.unique(clusters.codes[free])
     for code, name in zip(codes, names, strict=False):
-        sort = _named(sort, free & (clusters.codes == code), name)
+        sort = _named(sort, shown.in_whole(free & (clusters.codes == code)), name)
     log.save(sort, f"Named {len(codes)} suggested clusters", How(Method.SUGGEST))
     return len(codes)
 

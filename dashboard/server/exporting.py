@@ -18,7 +18,7 @@ from dashboard.analysis.view import View
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.export.paper import PanelFigure
 from dashboard.charts.export.points import sharpened
-from dashboard.charts.named import spike_charts
+from dashboard.charts.named import placements, spike_charts
 from dashboard.charts.named.score_charts import clouds
 from dashboard.charts.style import Figure
 from dashboard.reports import provenance
@@ -57,8 +57,11 @@ class Screen:
         """The fit that is shown, followed by what is put on its axes; or the days of a series."""
         if self.matched:
             return [day.request(self.lab) for day in self.matched.series.days]
-        fit = self.lab.request(self.view)
-        return [fit, comparing.request(self.lab, self.view)] if self.page == COMPARE else [fit]
+        if self.page != COMPARE:
+            return [self.lab.request(self.view)]
+        placed = comparing.request(self.lab, self.view)
+        assert isinstance(placed.onto, Request)
+        return [placed.onto, placed]
 
     @property
     def analysis(self) -> Analysis:
@@ -122,7 +125,9 @@ class Screen:
         if self.page == COMPARE:
             comparison = comparing.compare(self.lab, view)
             if name not in SIDES:
-                return clouds(comparison.reference, view.but(chart="scatter"), ranges), None
+                return clouds(
+                    comparison.reference, placements.behind(comparison, view), ranges
+                ), None
             side, mask = comparison.side(name), comparison.masks(view)[name != "reference"]
             return (clouds(side, view, ranges), mask) if side else None
         analysis = self.lab.shown(view)

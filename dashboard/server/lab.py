@@ -126,9 +126,13 @@ class Lab(Cache):
         present = electrodes(choose(pipeline.contents_of(source, self), view.recording))
         electrode = next(iter(present), None) if view.electrode is None else view.electrode
         chosen = None if isinstance(electrode, str) else electrode  # all of them
-        rows = self.library.subset(view.dataset, view.subset) if view.subset else None
-        options = replace(view.fit_options, rows=rows)
-        return Request(source, view.recording, chosen, view.alignment == "refined", options)
+        rows, ignored = (
+            self.library.subset(view.dataset, name) if name else None
+            for name in (view.subset, view.hidden)
+        )
+        options = replace(view.fit_options, rows=rows, ignored=ignored)
+        refined = view.alignment == "refined"
+        return Request(source, view.recording, chosen, refined, options, assign=view.assign)
 
     def whole(self, entry_id: str, recording: int) -> Request:
         """Return the request for all electrodes of a recording, as recorded."""
@@ -145,6 +149,10 @@ class Lab(Cache):
         """Return the view of a fit on these rows alone."""
         subset = self.library.keep_subset(view.dataset, encode_rows(rows))
         return view.refitted(subset=subset)
+
+    def ignore(self, view: View, rows: np.ndarray) -> View:
+        """Return the view of a fit and a picture without these rows."""
+        return view.refitted(hidden=self.library.keep_subset(view.dataset, encode_rows(rows)))
 
     def start(self, title: str, task: Callable[..., str], *arguments: Any) -> Job:
         """Run a task that changes the library and says what it did."""

@@ -74,8 +74,9 @@ def with_reference(view: View, series: Series, chosen: str) -> View:
     """Return the view from another day. Choosing the other day makes the two change places."""
     dataset, recording = chosen.split(":")
     other = series.reference if chosen == series.other.id else series.other
+    looks = "colour", "colour_new", "shape", "assign"
     return view.unrefitted(
-        dataset=dataset, recording=recording, other=other.id, colour=None, shape=None
+        dataset=dataset, recording=recording, other=other.id, **dict.fromkeys(looks)
     )
 
 

@@ -41,7 +41,8 @@ def for_other_tools(analysis: Analysis) -> dict[str, bytes]:
         evec(vectors, basis, n_fitted, dataset.ids[scored], groups),
     )
     found = {f"scores.{ending}": text for ending, text in zip(FORMATS, texts, strict=True)}
-    return {name: text.encode() for name, text in (found | keep_files(analysis)).items()}
+    found |= keep_files(analysis) if analysis.assignment else {}
+    return {name: text.encode() for name, text in found.items()}
 
 
 def is_for_other_tools(name: str) -> bool:
@@ -50,12 +51,10 @@ def is_for_other_tools(name: str) -> bool:
 
 def keep_files(analysis: Analysis) -> dict[str, str]:
     """Return the samples of each assigned group as plink2 --keep takes them, by a file name."""
-    if analysis.assignment is None:
-        return {}
     files = analysis.request.source.files if analysis.request else ()
     names = pd.DataFrame(_plink_names(files, analysis.dataset.ids)).apply(_one_word, missing="0")
-    groups, texts = members(analysis.assignment), dict[str, str]()
-    for number, group in enumerate(analysis.assignment.names, 1):
+    groups, texts = members(analysis.assigned), dict[str, str]()
+    for number, group in enumerate(analysis.assigned.names, 1):
         stem = _KEEP + re.sub(r"[^\w.-]+", "_", group)[:60]
         # Some file systems take Han and HAN for one name.
         if f"{stem}.txt".casefold() in map(str.casefold, texts):

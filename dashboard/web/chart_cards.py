@@ -50,6 +50,11 @@ def card(name: str, title: str, *controls: Any, zoomable: bool = False, **more: 
     return widgets.card(head, body(name, zoomable, **more), "cloud" if zoomable else "")
 
 
+def part_of_card(name: str, zoomable: bool = False) -> html.Div:
+    """Return one of several charts in a card, with its menu in its corner."""
+    return html.Div([*body(name, zoomable), export_menu(name)], className="slot")
+
+
 def export_menu(name: str) -> html.Div:
     items = [
         dmc.MenuItem(label, **widgets.data(ask=SAVE_FIGURE, of=name, format=key))

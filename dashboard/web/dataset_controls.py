@@ -16,7 +16,7 @@ from dashboard.web.state import ROUTE, control, go, on_view
 
 # Filters have a dialog of their own.
 SIDEBAR_OPTIONS = [name for name, option in OPTIONS.items() if not option.is_filter]
-FIELDS = ("alignment", "recording", "electrode", "other", *SIDEBAR_OPTIONS)
+FIELDS = ("alignment", "recording", "electrode", "other", "assign", *SIDEBAR_OPTIONS)
 MAX_LISTED_COLUMNS = 5000
 _YES_OR_NO = {False: "No", True: "Yes"}
 _ALIGNMENTS = {"recorded": "As recorded", "refined": "Realign between samples"}
@@ -103,11 +103,17 @@ def register(app: Dash, lab: Lab) -> None:
         field = ctx.triggered_id["view"]
         if getattr(view, field) == getattr(View.from_query(route["query"]), field):
             return
-        if field == "recording":
-            view = on_present_electrode(lab, view)
-        if field in ("recording", "electrode"):
-            view = view.unrefitted()
-        # An outline drawn on one set of axes means nothing on another.
-        keeps_axes = field == "components" or (field == "other" and view.selected_in == "reference")
-        view = view if keeps_axes else view.but(selection=None, selected_in=None)
-        go(route["page"] + view.query())
+        go(route["page"] + _after_change(lab, view, field).query())
+
+
+def _after_change(lab: Lab, view: View, field: str) -> View:
+    """Return the view without what the new value of this field makes meaningless."""
+    if field == "recording":
+        view = on_present_electrode(lab, view)
+    if field in ("recording", "electrode"):
+        view = view.unrefitted()
+    if field == "assign":
+        view = view.but(colour=None, colour_new=None)
+    # An outline drawn on one set of axes means nothing on another.
+    keeps_axes = field == "components" or (field == "other" and view.selected_in == "reference")
+    return view if keeps_axes else view.but(selection=None, selected_in=None)

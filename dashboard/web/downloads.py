@@ -4,6 +4,7 @@ import io
 import tempfile
 from collections.abc import Callable
 from typing import IO, Any
+from zipfile import ZipFile
 
 import pandas as pd
 from flask import Flask, Response, request, send_file
@@ -18,7 +19,7 @@ from dashboard.server import command, comparing
 from dashboard.server.exporting import COMPARE, EXPLORE, Screen
 from dashboard.server.lab import Lab
 from dashboard.store.csv_export import write_csv
-from dashboard.store.score_formats import for_other_tools
+from dashboard.store.score_formats import for_other_tools, keep_files
 from dashboard.store.unit_export import write_units
 
 
@@ -42,11 +43,17 @@ _TABLES: dict[str, tuple[str, str | None, Callable[[Screen], pd.DataFrame]]] = {
     "scores": (EXPLORE, None, lambda screen: screen.analysis.whole.scores),
     "selection": (EXPLORE, None, _selection),
     "fst": (EXPLORE, None, _fst),
-    "projected": (COMPARE, None, lambda screen: screen.analysis.scores),
+    "fst_pairs": (EXPLORE, None, lambda screen: genome.fst_tables(screen.analysis, screen.view)[1]),
+    "regions": (EXPLORE, None, lambda screen: screen.analysis.regions),
+    "karyotypes": (EXPLORE, None, lambda screen: screen.analysis.whole.karyotypes),
+    "projected": (COMPARE, None, lambda screen: screen.analysis.whole.scores),
     "uncertainty": (COMPARE, None, _uncertainty),
     "matches": (COMPARE, "pairs", lambda screen: screen.matches.tables["matches"]),
     "neurons": (COMPARE, "neurons", lambda screen: screen.matches.tables["neurons"]),
 }
+
+
+_PAGES = f"<any({EXPLORE}, {COMPARE}):page>"
 
 
 def _screen(lab: Lab, page: str | None = None, **changes: Any) -> Screen:
@@ -55,6 +62,11 @@ def _screen(lab: Lab, page: str | None = None, **changes: Any) -> Screen:
 
 
 def register(server: Flask, lab: Lab) -> None:
+    _register_tables(server, lab)
+    _register_files(server, lab)
+
+
+def _register_tables(server: Flask, lab: Lab) -> None:
     @server.get(f"/download/<any({', '.join(_TABLES)}):name>.csv")
     def download_table(name: str) -> Response:
         page, section, table_of = _TABLES[name]
@@ -68,6 +80,19 @@ def register(server: Flask, lab: Lab) -> None:
             raise EigenlensError("This analysis has no such table.")
         return _file(screen, f"{name}.csv", lambda file: write_csv(table, file))
 
+    @server.get(f"/download/{_PAGES}/<any(ancestry, confusion):name>.csv")
+    def download_assignment(page: str, name: str) -> Response:
+        whole = (screen := _screen(lab, page)).analysis.whole
+        table = whole.ancestry if name == "ancestry" else tables.confusion(whole)
+        return _file(screen, f"{name}.csv", lambda file: write_csv(table, file))
+
+
+def _register_files(server: Flask, lab: Lab) -> None:
+    @server.get(f"/download/{_PAGES}/keep.zip")
+    def download_groups(page: str) -> Response:
+        texts = keep_files((screen := _screen(lab, page)).analysis.whole)
+        return _file(screen, "keep.zip", lambda file: _zip(texts, file))
+
     @server.get("/download/units.<ending>")
     def download_units(ending: str) -> Response:
         screen = _screen(lab, EXPLORE, electrode=ALL_ELECTRODES, alignment=None)
@@ -79,7 +104,7 @@ def register(server: Flask, lab: Lab) -> None:
     @server.get("/download/scores.<any(eigenvec, eigenval, evec):ending>")
     def download_for_other_tools(ending: str) -> Response:
         screen, name = _screen(lab), f"scores.{ending}"
-        if name not in (texts := for_other_tools(screen.analysis)):
+        if name not in (texts := for_other_tools(screen.analysis.whole)):
             raise EigenlensError("PLINK's and smartpca's files hold the scores of genotypes.")
         return _file(screen, name, lambda file: file.write(texts[name]))
 
@@ -104,6 +129,12 @@ def register(server: Flask, lab: Lab) -> None:
         command.write_files(screen.lab.source(screen.view.dataset), file)
         file.seek(0)
         return send_file(file, "application/zip")
+
+
+def _zip(texts: dict[str, str], file: IO[bytes]) -> None:
+    with ZipFile(file, "w") as archive:
+        for name, text in texts.items():
+            archive.writestr(name, text)
 
 
 def _file(screen: Screen, ending: str, write: Callable[[IO[bytes]], object]) -> Response:

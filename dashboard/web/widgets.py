@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import html
+from dash import dcc, html
 
 from dashboard.web.state import control
 
@@ -80,6 +80,11 @@ def segments(field: str, options: Options, value: str, name: str) -> dmc.Segment
     return dmc.SegmentedControl(
         id=control(field), data=select_data(options), value=value, size="xs", **named(name)
     )
+
+
+def unseen(field: str, value: str | None) -> dcc.Input:
+    """Return the control of a field that only callbacks set."""
+    return dcc.Input(id=control(field), value=value, type="hidden", style={"display": "none"})
 
 
 def number(box_id: Any, value: float | None, name: str = "", **more: Any) -> dmc.NumberInput:

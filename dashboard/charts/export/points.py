@@ -13,12 +13,14 @@ def sharpened(figure: Figure, clouds: list[Cloud], mask: np.ndarray | None = Non
     """Take a cloud for each pair of axes that has a picture. The traces still give the legend."""
     pictures = figure["layout"].get("images") or ()
     subplots, layers = dict.fromkeys((one["xref"], one["yref"]) for one in pictures), []
+    # Where the reference has stepped back, its points do too.
+    strongest = max((one.get("opacity", 1) for one in pictures), default=1)
     for (across, up), cloud in zip(subplots, clouds, strict=False):
         # A single selected row is ringed, and fades no others.
         chosen = np.ones(len(cloud), bool) if mask is None or mask.sum() == 1 else mask
         size = np.clip(28 * len(cloud) ** -0.25, *SIZE_PIXELS) * len(subplots) ** -0.25
         for rows, opacity in ((~chosen, FAINT * OPACITY), (chosen, OPACITY)):
-            look = {"xaxis": across, "yaxis": up, "opacity": opacity}
+            look = {"xaxis": across, "yaxis": up, "opacity": strongest * opacity}
             layers += [layer | look for layer in _layers(cloud, rows, float(size))]
     return {"data": [*layers, *figure["data"]], "layout": figure["layout"] | {"images": []}}
 

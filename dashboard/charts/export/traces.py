@@ -115,6 +115,7 @@ def _patch(shape: Settings) -> Patch:
 
 
 def draw_name(axes: Any, note: Settings) -> None:
+    stays = note.get("name") == "count"  # in its cell of a table
     axes.annotate(
         words(note["text"]),
         (note["x"], note["y"]),
@@ -125,8 +126,8 @@ def draw_name(axes: Any, note: Settings) -> None:
         color=note["font"]["color"],
         fontsize=0.86 * rcParams["font.size"],
         # A stroked halo, as on screen, would turn the text into outlines.
-        bbox={"facecolor": (1, 1, 1, 0.7), "linewidth": 0, "pad": 0.6},
+        bbox=None if stays else {"facecolor": (1, 1, 1, 0.7), "linewidth": 0, "pad": 0.6},
         in_layout=False,
         alpha=note["opacity"],
-        label=NAME,
+        label="" if stays else NAME,
     )

@@ -18,7 +18,6 @@ from dashboard.genetics.contigs import in_regions
 
 # A screen shows the lowest and the highest loading of each of this many stretches.
 STRETCHES, MAX_CONTIG_TICKS, MAX_NAMED_CONTIGS = 700, 11, 60
-_CONTIG_COLOURS = (style.ACCENT, "#8fbfe0")
 _VARIANT_HEADINGS = {"Chromosome": "chromosome", "Position": "position", "Variant": "id"}
 _fst = while_alive(4)(groups.fst)
 
@@ -46,7 +45,7 @@ def loadings_chart(analysis: Analysis, component: int, for_screen: bool = True) 
     if peak := peak_region(analysis, number):
         shades[in_regions(layout.variants, peak)[layout.order[places]]] = 2
     size, traces = float(np.clip(20 * len(places) ** -0.25, 1.3, 5)), []
-    for shade, colour in enumerate((*_CONTIG_COLOURS, style.WARNING)):
+    for shade, colour in enumerate((*style.CONTIG_COLOURS, style.WARNING)):
         own = places[shades == shade]
         trace = style.dots(own + 1, style.compact(values[own]), {"color": colour, "size": size})
         if for_screen:
@@ -132,10 +131,13 @@ def _contig_axis(layout: GenomeLayout) -> Figure:
     if not 1 < len(layout.names) <= MAX_NAMED_CONTIGS:
         return axis("Variant")
     sizes = np.bincount(layout.contigs)
-    centres = np.cumsum(sizes) - sizes / 2
-    labels = [style.text(name).removeprefix("chr") for name in layout.names]
+    return contig_axis(layout.names, np.cumsum(sizes) - sizes / 2, sizes.sum())
+
+
+def contig_axis(contigs: list[str], centres: np.ndarray, width: float) -> Figure:
+    labels = [style.text(name).removeprefix("chr") for name in contigs]
     # Labels go to the first contig in each stretch that is wide enough for one.
-    room = sizes.sum() / MAX_CONTIG_TICKS * max(0.6, max(map(len, labels)) / 4)
+    room = width / MAX_CONTIG_TICKS * max(0.6, max(map(len, labels), default=0) / 4)
     shown, reached = [], -np.inf
     for index, centre in enumerate(centres):
         if centre - reached >= room:

@@ -6,30 +6,41 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from dashboard.analysis import selecting
 from dashboard.analysis.comparing import Comparison
-from dashboard.analysis.view import View
+from dashboard.analysis.view import NO_COLOUR, View
 from dashboard.charts.cloud import Cloud
-from dashboard.charts.colouring import Swatch
+from dashboard.charts.colouring import Colouring, Swatch, group_swatch
 from dashboard.charts.named import score_charts
-from dashboard.charts.scatter import MAX_MARKERS, scatter
+from dashboard.charts.scatter import MAX_MARKERS, by_swatch, calm, scatter, selected_among
 from dashboard.charts.style import INK, WARNING, Figure, Trace, compact, curve, translucent
-from dashboard.core.sampling import evenly
-from dashboard.core.selection import Point, columns
+from dashboard.core.sampling import keeping_rare_groups
+from dashboard.core.selection import columns
 
 SDS_95 = 1.96  # of a normal distribution, about its mean
 # White with a dark edge stands out from every group's colour, on a light and on a dark page.
-DIAMOND_FILL, DIAMOND_EDGE = "#ffffff", "#1c2129"
-REFERENCE_OPACITY = 0.6
+# A crowd of those would be all edges, so it gets a colour that no group has.
+LONE_FILL, CROWD_FILL, DIAMOND_EDGE = "#ffffff", "#e0218a", "#1c2129"
 # More bars than this would hide the reference.
-MAX_ERROR_BARS = 150
+MAX_ERROR_BARS = 100
 
 
-def chosen(comparison: Comparison, view: View) -> int | None:
-    """Return the row of the new sample that is selected, if one is."""
-    rule = view.selection
-    if not isinstance(rule, Point) or view.selected_in != "projected":
-        return None
-    return rule.row if 0 <= rule.row < len(comparison.projected.dataset) else None
+def chosen(comparison: Comparison, view: View) -> np.ndarray | None:
+    """Return a mask of the new samples that are selected, if any are."""
+    rule = view.selection if view.selected_in == "projected" else None
+    mask = selecting.selected(comparison.projected, rule)
+    return mask if mask is not None and mask.any() else None
+
+
+def colour_of_new(comparison: Comparison, view: View) -> str | None:
+    return view.but(colour=view.colour_new).colour_of(comparison.projected)
+
+
+def colour_of_reference(comparison: Comparison, view: View) -> str | None:
+    """Unless it is chosen, the reference shows the groups that the samples are assigned to."""
+    assignment = comparison.projected.assignment
+    colour = view.colour or (assignment and assignment.column)
+    return view.but(colour=colour).colour_of(comparison.reference)
 
 
 def nearest(comparison: Comparison, view: View, point: Sequence[float]) -> int:
@@ -48,19 +59,29 @@ def chart(comparison: Comparison, view: View) -> tuple[Figure, str]:
         (float(min(low, wide[0])), float(max(high, wide[1])))
         for (low, high), wide in zip(comparison.ranges(view), own, strict=True)
     )
-    clouds = [score_charts.cloud(side, view, ranges) for side in (comparison.reference, new)]
-    figure = _over_reference(clouds[0], clouds[1], reach, chosen(comparison, view))
-    caption = "Bars reach 1.96 standard errors each way."
-    if len(centres) > MAX_ERROR_BARS:
-        drawn = f"{MAX_MARKERS:,} samples are drawn and " if len(centres) > MAX_MARKERS else ""
-        caption += f" {drawn}{MAX_ERROR_BARS} have bars; any that you select gets its own."
-    return figure, caption
+    reference = score_charts.cloud(comparison.reference, behind(comparison, view), ranges)
+    colouring = _new_colours(comparison, view, reference.colouring)
+    placed = replace(score_charts.cloud(new, view, ranges), colouring=colouring, shaping=None)
+    figure = _over_reference(reference, placed, reach, chosen(comparison, view))
+    caption = "New samples are diamonds"
+    caption += f", coloured by {colouring.title}." if colouring.title else "."
+    if len(centres) > MAX_MARKERS:
+        caption += f" {MAX_MARKERS:,} of them are drawn."
+    whose = "Bars" if len(centres) <= MAX_ERROR_BARS else "The bars of a selected sample"
+    return figure, f"{caption} {whose} reach 1.96 standard errors each way."
+
+
+def behind(comparison: Comparison, view: View) -> View:
+    """Return the view that the reference is drawn with."""
+    return view.but(chart="scatter", colour=colour_of_reference(comparison, view) or NO_COLOUR)
 
 
 def table(comparison: Comparison, components: list[str] | None = None) -> pd.DataFrame:
-    """Return `id`, `calls`, and each component with its standard error; all unless named."""
+    """Return `id`, `calls`, any assignment, and each component with its standard error;"""
     new = comparison.projected
     found = {"id": new.dataset.ids, "calls": new.outcome.n_calls}
+    if new.assignment:
+        found |= dict(new.assignment.table[["group", "probability", "poorly_explained"]].items())
     errors = new.errors
     for index, name in enumerate(new.names):
         if components is None or name in components:
@@ -76,29 +97,54 @@ def variant_counts(comparison: Comparison) -> dict[str, str]:
     return used | {fate[0].upper() + fate[1:]: f"{n:,}" for fate, n in matches.counts.items()}
 
 
-def _over_reference(reference: Cloud, new: Cloud, reach: np.ndarray, chosen: int | None) -> Figure:
+def _new_colours(comparison: Comparison, view: View, theirs: Colouring) -> Colouring:
+    """A group of the reference keeps its colour, and any other gets one that is still free."""
+    name, new = colour_of_new(comparison, view), comparison.projected
+    own = score_charts.colouring(new, name)
+    if own.values is not None:
+        return own
+    if not own.grouped:
+        fill = LONE_FILL if len(new.dataset) <= MAX_ERROR_BARS else CROWD_FILL
+        return replace(own, swatches=(Swatch(None, "new samples", fill),))
+    *groups, rest = own.swatches
+    known = {one.label: one for one in theirs.swatches[:-1]} if theirs.grouped else {}
+    for group in groups:
+        known.setdefault(group.label, group_swatch(group.label, len(known)))
+    swatches = (*(known[group.label] for group in groups), replace(rest, colour=LONE_FILL))
+    return replace(own, swatches=swatches)
+
+
+def _over_reference(
+    reference: Cloud, new: Cloud, reach: np.ndarray, mask: np.ndarray | None
+) -> Figure:
     """`reach` is (samples, 2): how far each error bar extends to either side."""
-    figure, rows = scatter(reference), evenly(np.arange(len(new)), MAX_MARKERS)
-    for trace in figure["data"]:
-        trace["showlegend"] = bool(trace.get("name"))
-        trace["opacity"] = min(trace.get("opacity", 1), REFERENCE_OPACITY)
-    size = np.clip(24 * len(rows) ** -0.25, 4, 12)
-    figure["data"].append(_bars(new, reach, evenly(rows, MAX_ERROR_BARS), translucent(INK, 0.7), 1))
-    bars = {f"± {title}": compact(reach[rows, n]) for n, title in enumerate(reference.titles)}
-    diamonds = _diamonds(new, rows, DIAMOND_FILL, size, "new samples")
-    figure["data"].append(diamonds | {"meta": {"columns": bars}})
-    if chosen is not None:
-        row = np.array([chosen])
-        figure["data"] += [_bars(new, reach, row, WARNING, 2.5), _diamonds(new, row, WARNING, 14)]
-    figure["layout"] |= {"showlegend": True, "legend": {"itemsizing": "constant"}}
-    return figure
+    figure = scatter(replace(reference, projected=None))
+    traces = [calm(trace) | {"showlegend": bool(trace.get("name"))} for trace in figure["data"]]
+    pictures = list(map(calm, figure["layout"].get("images", ())))
+    named = {trace.get("name") for trace in traces}
+    rows = keeping_rare_groups(new.colouring.codes, MAX_MARKERS)
+    if len(rows) <= MAX_ERROR_BARS:
+        traces.append(_bars(new, reach, rows, translucent(INK, 0.7), 1))
+    size = float(np.clip(28 * len(rows) ** -0.25, 5, 12))
+    fading = mask if mask is not None and mask.sum() > 1 else None
+    for members, swatch in by_swatch(new, rows):
+        bars = {f"± {title}": compact(reach[members, n]) for n, title in enumerate(new.titles)}
+        trace = _diamonds(new, members, swatch, size) | {"meta": {"columns": bars}}
+        trace["showlegend"] = bool(swatch.name) and trace["name"] not in named
+        traces.append(trace | selected_among(members, fading))
+    if mask is not None and len(picked := np.flatnonzero(mask)) <= MAX_ERROR_BARS:
+        traces.append(_bars(new, reach, picked, WARNING, 2.5 if len(picked) == 1 else 1))
+        if len(picked) == 1:
+            traces.append(_diamonds(new, *by_swatch(new, picked)[0], 16) | {"name": ""})
+    layout = {"showlegend": True, "legend": {"itemsizing": "constant"}, "images": pictures}
+    return {"data": traces, "layout": figure["layout"] | layout}
 
 
-def _diamonds(new: Cloud, rows: np.ndarray, fill: str, size: float, name: str = "") -> Trace:
-    plain = replace(new, shaping=None, projected=None)
-    trace = plain.markers(rows, Swatch(None, name, fill, "diamond"), float(size))
-    trace["marker"]["line"] = {"color": DIAMOND_EDGE, "width": 1.2}
-    return trace | {"showlegend": bool(name), "legendrank": 0, "hoverinfo": "text"}
+def _diamonds(new: Cloud, rows: np.ndarray, swatch: Swatch, size: float) -> Trace:
+    trace = new.markers(rows, swatch, size)
+    edge = {"color": DIAMOND_EDGE, "width": (size - 2) / 8}
+    trace["marker"] |= {"symbol": "diamond", "line": edge}
+    return trace | {"showlegend": False, "legendrank": 0}
 
 
 def _bars(new: Cloud, reach: np.ndarray, rows: np.ndarray, colour: str, width: float) -> Trace:

@@ -1,15 +1,18 @@
 """The charts of the scores and the scree plot, as a view asks for them."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from dashboard.analysis.result import Analysis, Ranges
+from dashboard.analysis.assigning import NO_GROUP
+from dashboard.analysis.result import ASSIGNED, Analysis, Ranges
 from dashboard.analysis.view import View
 from dashboard.charts import density, group_marks, pairs, scatter
 from dashboard.charts.cloud import Cloud
-from dashboard.charts.colouring import Colouring, colour_by, shape_by
+from dashboard.charts.colouring import Colouring, Swatch, colour_by, shape_by
 from dashboard.charts.components import scree
 from dashboard.charts.export.points import sharpened
-from dashboard.charts.style import Figure
+from dashboard.charts.style import GREY, Figure
 from dashboard.core.caching import while_alive
 from dashboard.core.selection import columns, is_grouping
 from dashboard.core.wording import percent
@@ -17,7 +20,10 @@ from dashboard.core.wording import percent
 
 @while_alive(8)
 def colouring(analysis: Analysis, name: str | None) -> Colouring:
-    return colour_by(analysis.colourable, name)
+    found = colour_by(analysis.colourable, name)
+    if name != ASSIGNED or not found.grouped:
+        return found
+    return replace(found, swatches=(*found.swatches[:-1], Swatch(None, NO_GROUP, GREY)))
 
 
 def shaping(analysis: Analysis, name: str | None) -> Colouring | None:

@@ -2,52 +2,78 @@
 
 from typing import Any
 
-from dash import Dash, Input, Output, ctx, html
+import numpy as np
+from dash import Dash, Input, Output, ctx, html, no_update
 from dash.exceptions import PreventUpdate
 
+from dashboard.analysis.assigning import NO_GROUP, summary
 from dashboard.analysis.comparing import Comparison
 from dashboard.analysis.notes import Topic
+from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import NO_COLOUR, View
-from dashboard.charts.named import placements
+from dashboard.charts.named import ancestry, placements
 from dashboard.core.selection import Point
-from dashboard.core.wording import counted
+from dashboard.core.wording import counted, listed
 from dashboard.server import comparing
 from dashboard.server.lab import Lab
-from dashboard.web import chart_cards, main_chart, tables, widgets
+from dashboard.web import assigning, chart_cards, main_chart, tables, widgets
+from dashboard.web.chart_cards import Drawn
 from dashboard.web.compare import cards
-from dashboard.web.state import on_view, select
+from dashboard.web.state import on_press, on_view, select
 
 NAME, TITLE = "samples", "New samples"
 CHART, GRID, STATUS = "placed", "placed-samples", "placed-status"
+BARS, CONFUSION = "placed-ancestry", "placed-confusion"
+_COLUMNS = {
+    "id": ("Sample", "As written in the file.", ""),
+    "calls": ("Calls", "The matched variants at which it has a call.", ","),
+    "group": ("Group", "The likeliest of the reference's groups, if any fits.", ""),
+    "probability": ("P", "Its probability, against the other groups and against none.", ".2f"),
+}
 _ERROR = "The standard error of that score, from the calls that the sample has."
 
 
 def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
     comparison = comparing.compare(lab, view)
-    reference, (first, second) = comparison.reference, comparison.names
-    names = {number: f"PC{number}" for number in range(1, max(len(reference.names), 2) + 1)}
-    tools = [widgets.inline(a, widgets.choice(a, names, getattr(view, a), w=74)) for a in "xy"]
-    colours = {name: name for name in (NO_COLOUR, *reference.colourable)}
-    colour = view.colour_of(reference) or NO_COLOUR
-    tools.append(widgets.choice("colour", colours, colour, label="Colour by", w=200))
+    new, (first, second) = comparison.projected, comparison.names
     counts = widgets.facts_list(placements.variant_counts(comparison))
+    variants = cards.words("The reference's variants", new.notes_on(Topic.METHOD), counts)
     grid = tables.picker(GRID, [], "There are no samples.")
-    notes = comparison.projected.notes_on(Topic.METHOD)
-    variants = cards.words("The reference's variants", notes, counts)
-    errors = widgets.card([html.H2("Each sample's uncertainty")], [grid], "main")
-    chart = chart_cards.card(CHART, f"{second} on the axes of {first}", zoomable=True)
+    left = [chart_cards.card(CHART, f"{second} on the axes of {first}", zoomable=True)]
+    right = [variants, widgets.card([html.H2("Each sample")], [grid], "main")]
+    if view.assign:
+        left.append(chart_cards.card(BARS, "Ancestry", assigning.downloads("compare")))
+        right.append(chart_cards.card(CONFUSION, "Which groups can be told apart"))
     status = cards.status_bar(
         html.Span(id=STATUS, role="status"),
+        widgets.button("Clear", "clear", key="Escape"),
         widgets.download("Projected scores as CSV", "projected.csv"),
         widgets.download("Standard errors as CSV", "uncertainty.csv"),
     )
-    return tools, [cards.halves([chart], [variants, errors], "placing"), status]
+    return _tools(comparison, view), [cards.halves(left, right, "placing"), status]
+
+
+def _tools(comparison: Comparison, view: View) -> list[Any]:
+    reference, new = comparison.reference, comparison.projected
+    names = {number: f"PC{number}" for number in range(1, max(len(reference.names), 2) + 1)}
+    axes = [widgets.inline(a, widgets.choice(a, names, getattr(view, a), w=74)) for a in "xy"]
+
+    def colours(field: str, label: str, side: Analysis, current: str | None) -> Any:
+        options = {name: name for name in (NO_COLOUR, *side.colourable)}
+        return widgets.inline(label, widgets.choice(field, options, current or NO_COLOUR, w=140))
+
+    return [
+        *axes,
+        colours("colour", "Colour by", reference, placements.colour_of_reference(comparison, view)),
+        colours("colour_new", "New samples by", new, placements.colour_of_new(comparison, view)),
+        assigning.picker(reference, view),
+    ]
 
 
 def register(app: Dash, lab: Lab) -> None:
     drawn = [*chart_cards.outputs(CHART), Output(STATUS, "children")]
 
-    @on_view(app, drawn, ("base", "selection", "x", "y", "colour"))
+    @on_view(app, drawn, ("base", "selection", "x", "y", "colour", "colour_new"))
     def draw(view: View) -> list[Any]:
         comparison = comparing.compare(lab, view)
         figure, caption = placements.chart(comparison, view)
@@ -59,28 +85,61 @@ def register(app: Dash, lab: Lab) -> None:
     def list_samples(view: View) -> list[Any]:
         table = placements.table(comparing.compare(lab, view), [f"PC{view.x}", f"PC{view.y}"])
         table = table.assign(**{tables.KEY: table.index.astype("str")})
+        if "group" in table:
+            warning = np.where(table.pop("poorly_explained"), " (poor fit)", "")
+            table["group"] = table["group"].astype("str").fillna(NO_GROUP) + warning
         return [[_column(name) for name in table if name != tables.KEY], tables.records(table)]
 
-    picks = [main_chart.gesture(CHART), Input(GRID, "selectedRows")]
+    @on_view(app, chart_cards.outputs(BARS), ("base", "selection"))
+    def draw_bars(view: View) -> list[Any]:
+        return chart_cards.shown(_bars, comparing.compare(lab, view), view)
 
-    @on_view(app, [Output(GRID, "selectedRows"), Output(GRID, "scrollTo")], (), picks)
-    def choose_sample(view: View, gesture: Any, rows: Any) -> list[Any]:
-        if ctx.triggered_id == GRID:
-            if rows and (point := Point(int(rows[0][tables.KEY]))) != view.selection:
-                select(view, point, "projected")
+    @on_view(app, chart_cards.outputs(CONFUSION), ("base", "revision"))
+    def draw_confusion(view: View) -> list[Any]:
+        return chart_cards.shown(ancestry.confusion_chart, comparing.compare(lab, view).projected)
+
+    _register_choosing(app, lab)
+
+
+def _register_choosing(app: Dash, lab: Lab) -> None:
+    @on_press(app, main_chart.gesture(CHART))
+    def choose_on_chart(view: View) -> None:
+        if at := ctx.triggered[0]["value"].get("click"):
+            row = placements.nearest(comparing.compare(lab, view), view, at)
+            select(view, Point(row), "projected")
+
+    @on_press(app, main_chart.gesture(BARS))
+    def choose_on_bars(view: View) -> None:
+        new = comparing.compare(lab, view).projected
+        select(view, assigning.picked_bars(ctx.triggered[0]["value"], new, view), "projected")
+
+    marks = [Output(GRID, "selectedRows"), Output(GRID, "scrollTo")]
+
+    @on_view(app, marks, ("selection",), [Input(GRID, "selectedRows")])
+    def keep_row(view: View, rows: Any) -> list[Any]:
+        """A row that is chosen is selected, and a selected sample's row is marked."""
+        marked = Point(int(rows[0][tables.KEY])) if isinstance(rows, list) and rows else None
+        if ctx.triggered_id == GRID and marked not in (None, view.selection):
+            select(view, marked, "projected")
+        if ctx.triggered_id == GRID or marked == view.selection:
             raise PreventUpdate
-        if not gesture or "click" not in gesture:
-            raise PreventUpdate
-        row = placements.nearest(comparing.compare(lab, view), view, gesture["click"])
-        select(view, Point(row), "projected")
-        return [{"ids": [str(row)]}, {"rowId": str(row), "rowPosition": "middle"}]
+        if not (isinstance(view.selection, Point) and view.selected_in == "projected"):
+            return [[], no_update]
+        key = str(view.selection.row)
+        return [{"ids": [key]}, {"rowId": key, "rowPosition": "middle"}]
+
+
+def _bars(comparison: Comparison, view: View) -> Drawn:
+    new = comparison.projected
+    figure = ancestry.bars_chart(new, placements.chosen(comparison, view))[0]
+    figure["layout"] |= {"meta": {"frame": BARS}, "dragmode": "select", "selections": []}
+    return figure, summary(new.assigned)
 
 
 def _column(name: str) -> dict[str, Any]:
-    if name == "id":
-        return tables.column(name, "Sample", "As written in the file.", flex=2)
-    if name == "calls":
-        return tables.column(name, "Calls", "The matched variants at which it has a call.", ",")
+    if name in _COLUMNS:
+        wide: Any = {"flex": 2, "minWidth": 76} if name in ("id", "group") else {}
+        return tables.column(name, *_COLUMNS[name], **wide)
     if name.endswith(" SE"):
         return tables.column(name, "± SE", _ERROR, ".2r")
     return tables.column(name, name, "Its score on the reference's axis.", ".3r")
@@ -88,8 +147,10 @@ def _column(name: str) -> dict[str, Any]:
 
 def _status(comparison: Comparison, view: View) -> str:
     new = comparison.projected.dataset
-    if (row := placements.chosen(comparison, view)) is not None:
-        return f"Selected: sample {new.ids.iloc[row]}"
+    if (mask := placements.chosen(comparison, view)) is not None:
+        ids = new.ids[mask]
+        how_many = "sample" if len(ids) == 1 else f"{len(ids):,} samples, namely"
+        return f"Selected: {how_many} {listed(ids, 6)}"
     return (
         f"{counted(len(new), 'new sample')} over "
         f"{len(comparison.reference.dataset):,} of the reference. Click one, here or in the table."

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from dash import ALL, Dash, Output, ctx, html, set_props
+from dash import ALL, Dash, Input, Output, ctx, dcc, html, set_props
 
 from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
@@ -19,6 +19,8 @@ from dashboard.web import widgets
 from dashboard.web.state import on_press, on_view, select
 
 MAX_LINES = 300
+# assets/gestures.js puts the id of a line here that is clicked with Shift or Ctrl.
+ADDED = "legend-added"
 _NOTHING = {NO_COLOUR: "Nothing"}
 _MARKS = {"none": "No", "names": "Names", "ellipses": "Ellipses", "both": "Both"}
 
@@ -31,7 +33,7 @@ def colour_section(analysis: Analysis, view: View) -> html.Section:
         names[UNIT], current = UNIT, view.colour if view.colour and view.colour in names else UNIT
     picker = widgets.choice("colour", names, current, "Colour by")
     legend = html.Div(id="legend", className="legend")
-    return widgets.section("Colour by", picker, legend, *_looks(analysis, view))
+    return widgets.section("Colour by", picker, legend, dcc.Store(ADDED), *_looks(analysis, view))
 
 
 def register(app: Dash, lab: Lab) -> None:
@@ -47,8 +49,17 @@ def register(app: Dash, lab: Lab) -> None:
     @on_press(app, {"group": ALL})
     def select_group(view: View) -> None:
         if name := view.colour_of(lab.shown(view)):
-            rule = Group(name, bytes.fromhex(ctx.triggered_id["group"]).decode())
+            rule = _group(name, ctx.triggered_id)
             select(view, None if rule == view.selection else rule)
+
+    @on_press(app, Input(ADDED, "data"))
+    def add_group(view: View) -> None:
+        if name := view.colour_of(lab.shown(view)):
+            select(view, selecting.toggled(view.selection, _group(name, ctx.triggered[0]["value"])))
+
+
+def _group(annotation: str, line_id: dict[str, str]) -> Group:
+    return Group(annotation, bytes.fromhex(line_id["group"]).decode())
 
 
 def list_groups(analysis: Analysis, view: View, before: View | None) -> None:

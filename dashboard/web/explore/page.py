@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from dash import Dash, dcc, html
+from dash import Dash, html
 
 from dashboard.analysis import description
 from dashboard.analysis.notes import Topic
 from dashboard.analysis.parts import choose
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
+from dashboard.core.dataset import Kind
 from dashboard.core.options import OPTIONS
 from dashboard.errors import EigenlensError
 from dashboard.readers.contract import Contents
@@ -29,8 +30,9 @@ from dashboard.web.explore import (
     template,
     undoing,
     units,
+    wide_panel,
 )
-from dashboard.web.state import control, stores
+from dashboard.web.state import stores
 
 _SCALES = {"equal": "Equal scales", "stretched": "Fill the frame"}
 _OTHER_READING = "Edits made on another reading of this file are kept, and return with it: {}."
@@ -54,10 +56,8 @@ def layout(lab: Lab, view: View) -> Any:
         ways = back if view.earlier else None, widgets.row(*status_bar.neighbours(lab, view))
         middle: list[Any] = [html.Div(waiting.obstacle(lab, reason, *ways), className="card wide")]
     else:
-        table = _units_card() if analysis.dataset.snippets and analysis.is_editable else None
-        centre = html.Div([_main(analysis, view), table], className="centre")
-        hidden: Any = {"type": "hidden", "style": {"display": "none"}}
-        seen = dcc.Input(id=control("reading"), value=source.entry.rows_name, **hidden)
+        centre = html.Div([_main(analysis, view), _below(analysis, view)], className="centre")
+        seen = widgets.unseen("reading", source.entry.rows_name)
         middle = [seen, centre, slots.layout(lab, view), status_bar.layout(lab, view)]
         middle += redraw.stores()
     sidebar = _sidebar(lab, source, contents, view, analysis)
@@ -66,7 +66,7 @@ def layout(lab: Lab, view: View) -> Any:
 
 def register(app: Dash, lab: Lab) -> None:
     editors = pc_flags, filters, groups, actions, gallery, template, units
-    for module in (legend, slots, status_bar, undoing, *editors):
+    for module in (legend, slots, wide_panel, status_bar, undoing, *editors):
         module.register(app, lab)
     followers = legend.list_groups, status_bar.show_status, template.show_errors, units.show_ticks
     redraw.register(app, lab, followers, [panel for panel in slots.PANELS.values() if panel.quick])
@@ -122,6 +122,10 @@ def _sidebar(
     return html.Aside(sections, className="sidebar card")
 
 
-def _units_card() -> html.Div:
+def _below(analysis: Analysis, view: View) -> html.Div | None:
+    if analysis.dataset.kind is Kind.GENOTYPES:
+        return wide_panel.layout(analysis, view)
+    if not (analysis.dataset.snippets and analysis.is_editable):
+        return None
     head = [*actions.edit_buttons(), gallery.opener()]
     return widgets.card(head, [template.strip(), units.table()], "units")

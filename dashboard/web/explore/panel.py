@@ -26,7 +26,7 @@ class Panel:
     controls: Callable[[Analysis, View], list[Any]] | None = None
     # What dragging on the chart draws, and the selection that such a gesture means.
     drag: str | None = None
-    rule_of: Callable[[dict[str, Any], View], Rule | None] | None = None
+    rule_of: Callable[[dict[str, Any], Analysis, View], Rule | None] | None = None
     # A quick panel is painted along with the main chart; a slow one would hold that up.
     quick: bool = False
     body: Callable[[Lab, View], list[Any]] | None = None  # in the place of the bare chart
@@ -55,7 +55,10 @@ class Panel:
             redraw = on_view(app, chart_cards.outputs(self.name), ("base", *self.fields))
             redraw(lambda view: self.values(lab.shown(view), view))
 
+        if (rule_of := self.rule_of) is None:
+            return
+
         @on_press(app, Input(part("gesture", self.name), "data"))
         def take_gesture(view: View) -> None:
-            if self.rule_of and (rule := self.rule_of(ctx.triggered[0]["value"], view)):
+            if rule := rule_of(ctx.triggered[0]["value"], lab.shown(view), view):
                 select(view, rule)

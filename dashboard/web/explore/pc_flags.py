@@ -7,14 +7,13 @@ from dash import ALL, Dash, Output, ctx, html, set_props
 from dashboard.analysis.notes import Topic
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
-from dashboard.core.flags import Cause, Flag
+from dashboard.core.flags import Cause, Flag, summarised
 from dashboard.core.selection import Rows
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.explore.panels.components import leave_out
 from dashboard.web.state import control, on_press, on_view, select
 
-MAX_SHOWN = 12
 _HUMAN_CODES = -1
 
 
@@ -26,9 +25,9 @@ def register(app: Dash, lab: Lab) -> None:
     @on_view(app, Output("causes", "children"), ("base", "revision"))
     def list_causes(view: View) -> list[Any]:
         analysis = lab.shown(view)
-        flags = sorted(enumerate(analysis.flags), key=lambda one: not one[1].warning)
-        findings = [_finding(number, flag) for number, flag in flags[:MAX_SHOWN]]
-        warnings = [flag for flag in analysis.flags if flag.warning]
+        flags = summarised(analysis.flags)
+        findings = [_finding(number, flag) for number, flag in enumerate(flags)]
+        warnings = [flag for flag in flags if flag.warning]
         title = f"Why is this PC here? ({len(warnings)})" if warnings else "Why is this PC here?"
         fold = [widgets.fold(title, *findings, is_open=bool(warnings))] if findings else []
         return [*_offer(analysis), *fold]
@@ -38,7 +37,7 @@ def register(app: Dash, lab: Lab) -> None:
         analysis, number = lab.shown(view), ctx.triggered_id["cause"]
         if number == _HUMAN_CODES:
             leave_out(analysis, view, _human_codes(analysis))
-        elif (flag := analysis.flags[number]).cause is Cause.REGION:
+        elif (flag := summarised(analysis.flags)[number]).cause is Cause.REGION:
             leave_out(analysis, view, flag.subject)
         else:
             if flag.component not in view.axes:

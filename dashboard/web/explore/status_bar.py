@@ -19,10 +19,12 @@ from dashboard.web.state import go, on_press, opens
 
 _REFIT_ON = "Fit new axes to the selection alone (f)"
 _REFIT_WITHOUT = "Fit new axes to all but the selection"
+_IGNORE = "Take the selection out of the fit and out of the picture"
 _KEYS = {
     "Escape": "Clear the selection",
     "f": "Refit on the selection",
     "b": "Undo the last refit",
+    "Shift or Ctrl": "With a click in the legend, add that group to the selection",
     "0": "Reset the zoom",
     "?": "Show these keys",
 }
@@ -36,16 +38,17 @@ def layout(lab: Lab, view: View) -> html.Div:
         None if analysis.dataset.snippets else groups.name_box(),
         widgets.button("Refit on these", "refit-on", key="f", hint=_REFIT_ON),
         widgets.button("Refit without", "refit-without", hint=_REFIT_WITHOUT),
+        None if analysis.dataset.snippets else widgets.button("Ignore", "ignore", hint=_IGNORE),
         widgets.download("Selection as CSV", "selection.csv"),
     ]
-    before = view.before_refit() if view.earlier else view.but(subset=None, selection=None)
+    before = view.before_refit() if view.earlier else view.unrefitted()
     undo_refit = widgets.link_button("Undo refit", f"explore{before.query()}", "b")
     keys = _KEYS | undoing.KEYS | (actions.KEYS if sorting else {"/": "Find a sample by its id"})
     return widgets.row(
         html.Span(id="status", role="status"),
         widgets.row(*with_selection, id="with-selection", hidden=True),
         html.Span(className="spacer"),
-        undo_refit if view.earlier or view.subset else None,
+        undo_refit if view.earlier or view.subset or view.hidden else None,
         *(undoing.buttons() if analysis.is_editable else []),
         *(neighbours(lab, view) if sorting else []),
         unit_downloads() if analysis.dataset.snippets else None,
@@ -76,6 +79,16 @@ def register(app: Dash, lab: Lab) -> None:
         if np.count_nonzero(rows) < 2:
             raise EigenlensError("A refit needs at least two rows.")
         go(f"explore{lab.refit(view, rows).query()}")
+
+    @on_press(app, "ignore")
+    def ignore(view: View) -> None:
+        analysis = lab.shown(view)
+        if (mask := selecting.selected(analysis, view.selection)) is None or not mask.any():
+            return
+        rows = analysis.in_whole(mask)
+        if before := lab.request(view).options.ignored:
+            rows |= decode_rows(before, len(rows))
+        go(f"explore{lab.ignore(view, rows).query()}")
 
 
 def show_status(analysis: Analysis, view: View, before: View | None) -> None:

@@ -32,8 +32,7 @@ def _makeup(analysis: Analysis, view: View) -> Drawn:
 
 
 def _grid(lab: Lab, view: View) -> list[Any]:
-    columns = [_column(*one) for one in enumerate(_table(lab.shown(view), slice(0)))]
-    grid = tables.grid(GRID, columns, {"enableCellTextSelection": True})
+    grid = tables.grid(GRID, [], {"enableCellTextSelection": True})
     return [grid, html.Div(id=CAPTION, className="caption")]
 
 
@@ -44,16 +43,19 @@ def _column(place: int, name: Any) -> dict[str, Any]:
 
 
 def register(app: Dash, lab: Lab) -> None:
-    @on_view(app, [Output(GRID, "rowData"), Output(CAPTION, "children")], ("base", "selection"))
+    outputs = [Output(GRID, "columnDefs"), Output(GRID, "rowData"), Output(CAPTION, "children")]
+
+    @on_view(app, outputs, ("base", "selection"))
     def refill(view: View) -> list[Any]:
         analysis = lab.shown(view)
         rows = selecting.selected_rows(analysis, view.selection)
         table = _table(analysis, rows[:MAX_ROWS])
+        columns = [_column(*one) for one in enumerate(table)]
         table = table.set_axis(map(str, range(table.shape[1])), axis=1)
         caption = f"{analysis.dataset.kind.counted(len(rows))}."
         if len(rows) > MAX_ROWS:
             caption += f" The first {MAX_ROWS:,} are listed; the CSV has all."
-        return [tables.records(table), caption]
+        return [columns, tables.records(table), caption]
 
 
 def _table(analysis: Analysis, rows: Any) -> pd.DataFrame:
@@ -61,8 +63,13 @@ def _table(analysis: Analysis, rows: Any) -> pd.DataFrame:
     annotations = dataset.annotations.iloc[rows]
     annotations = annotations[sorted(annotations, key=lambda name: name != dataset.group)]
     scores = pd.DataFrame(analysis.coordinates[rows, : len(names)], annotations.index, names)
-    rounded = scores.map(lambda value: float(f"{value:.4g}"))
-    return pd.concat([dataset.ids.iloc[rows].rename("id"), annotations, rounded], axis=1)
+    measures = analysis.colourable.iloc[rows].drop(columns=list(annotations))
+    rounded = (table.map(_rounded) for table in (scores, measures))
+    return pd.concat([dataset.ids.iloc[rows].rename("id"), annotations, *rounded], axis=1)
+
+
+def _rounded(value: Any) -> Any:
+    return float(f"{value:.4g}") if isinstance(value, float) else value
 
 
 MAKEUP = Panel("makeup", "Make-up", _makeup, ("selection", "colour"), quick=True)

@@ -28,7 +28,7 @@ def _timeline(analysis: Analysis, view: View) -> Drawn:
     return figure, "Drift shows as a slope. Drag to select."
 
 
-def _outlined(gesture: dict[str, Any], view: View) -> Rule | None:
+def _outlined(gesture: dict[str, Any], _analysis: Analysis, view: View) -> Rule | None:
     outline = gestures.outline_of(gesture, (0, 0))
     return TimeOutline(view.measure, outline) if isinstance(outline, Polygon) else None
 

@@ -43,7 +43,7 @@ def _density(analysis: Analysis, view: View) -> Drawn:
     return waveform_density(dataset, rows, labels), "Drag a box to select the traces that cross it."
 
 
-def _boxed(gesture: dict[str, Any], view: View) -> Rule | None:
+def _boxed(gesture: dict[str, Any], _analysis: Analysis, view: View) -> Rule | None:
     box = gestures.box_of(gesture)
     return WaveformBox(*box, view.selection) if box else None
 
