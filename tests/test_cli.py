@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose
 import dashboard
 from dashboard.cli import main
 from dashboard.store.csv_export import write_csv
+from dashboard.store.folders import ANALYSIS
+from tests.genetics.panels import draw, write_panel
 from tests.readers.genotypes import panels
 from tests.samples import spike_file, teaching_file
 
@@ -138,3 +140,44 @@ def test_scores_come_back_as_a_sheet_with_the_names_that_they_had(tmp_path):
         write_csv(pd.DataFrame({"id": ids, "line": names}), file)
     assert "'-/- knockout" in Path("lines.csv").read_text()
     assert dashboard.pca("x.bed", labels="lines.csv").scores["line"].tolist() == names
+
+
+def three_populations():
+    names = np.repeat(["north", "south", "west"], 12)
+    write_panel(Path("p"), draw([12] * 3, 1500, fst=0.1), names)
+    return names
+
+
+def test_keep_remove_and_ignore_take_names_of_groups():
+    names = three_populations()
+    Path("poplist").write_text("north\nwest\n")
+    for number, choice in enumerate(["--keep poplist", "--keep north,west", "--remove south"]):
+        eigenlens(f"pca p.bed {choice} --out {number}")
+        assert scores(number)["fitted"].tolist() == (names != "south").tolist()
+    eigenlens("pca p.bed --ignore south,S1 --out hidden")
+    assert scores("hidden")["id"].tolist() == [f"S{n}" for n in [*range(2, 13), *range(25, 37)]]
+    assert "left out altogether: 13 ignored" in Path("hidden", ANALYSIS).read_text()
+    slip = CliRunner().invoke(main, ["pca", "p.bed", "--keep", "north,wset", "--out", "no"])
+    assert slip.exit_code == 2 and "wset is no file, no id and no group" in slip.stderr
+
+
+def test_samples_labelled_ignore_change_nothing_and_are_counted():
+    counts = draw([15, 15, 6], 1500, fst=0.2).astype(int)
+    variants = "".join(f"v{n} {1 + n // 100} 0 {1 + 1000 * n} A G\n" for n in range(1500))
+    labels = np.repeat(["Han", "Ignored_valley", "Ignore"], [15, 15, 6])
+    for stem, count in (("all", 36), ("clean", 30)):
+        np.savetxt(f"{stem}.geno", counts[:count].T, "%d", "")
+        Path(f"{stem}.snp").write_text(variants)
+        Path(f"{stem}.ind").write_text("".join(f"s{n} U {labels[n]}\n" for n in range(count)))
+        said = eigenlens(f"pca {stem}.geno --out {stem}")
+        assert ("Labelled Ignore: 6 samples" in said) == (stem == "all")
+    pd.testing.assert_frame_equal(scores("all")[list(scores("clean"))], scores("clean"), atol=1e-4)
+
+
+def test_fst_prints_and_writes_each_pair_with_its_error():
+    three_populations()
+    assert "standard_error" in eigenlens("fst p.bed --out pairs.csv")
+    pairs = pd.read_csv("pairs.csv")
+    assert pairs["group_b"].tolist() == ["south", "west", "west"]
+    assert (abs(pairs["fst"] - 0.1) < 3 * pairs["standard_error"]).all()
+    assert pairs["standard_error"].max() < 0.01

@@ -9,6 +9,7 @@ from dashboard.analysis.result import Analysis
 from dashboard.core import clusters
 from dashboard.core.options import FitOptions
 from dashboard.errors import EigenlensError
+from dashboard.genetics.cohort import stated_ploidy
 from dashboard.genetics.filters import OF_SITES
 from dashboard.genetics.fst import Frequencies
 
@@ -74,8 +75,8 @@ def suggested_clusters(analysis: Analysis) -> pd.Series:
 
 def _frequencies(analysis: Analysis, rows: list[np.ndarray]) -> tuple[Frequencies, np.ndarray]:
     """Count at all sound variants. The other filters follow the fitted rows, and serve PCA."""
-    dataset, ledger, samples = analysis.dataset, analysis.outcome.ledger, analysis.outcome.samples
-    if dataset.ploidy is None or dataset.features is None or samples is None:
+    dataset, ledger = analysis.dataset, analysis.outcome.ledger
+    if dataset.ploidy is None or dataset.features is None:
         raise EigenlensError("Fst needs the genotypes themselves. Run it on an analysis of them.")
     sound = (
         np.flatnonzero(~ledger.left_out_by(*OF_SITES))
@@ -86,5 +87,5 @@ def _frequencies(analysis: Analysis, rows: list[np.ndarray]) -> tuple[Frequencie
     # The jackknife's blocks follow the genome.
     columns = sound[np.lexsort((variants["position"], pd.factorize(variants["chromosome"])[0]))]
     options = analysis.request.options if analysis.request else FitOptions()
-    selfing = options.filters == "default" and not options.ploidy
-    return Frequencies(dataset.matrix, rows, samples.ploidy, columns, selfing), columns
+    ploidy = stated_ploidy(dataset, options)
+    return Frequencies(dataset.matrix, rows, ploidy, columns, options), columns

@@ -37,19 +37,30 @@ def find_copies(
     counts = count_pairs(matrix, columns, pairs)
     relative = counts.mismatch / typical
     copies = (relative <= MAX_MISMATCH) & (typical * counts.shared >= MIN_DIFFERENCES)
-    copies &= ~_look_like_strangers(counts)
+    if copies.any():
+        copies[copies] = ~_are_strangers(pairs[copies], counts.take(copies))
     nearest_other = np.full(matrix.shape[0], np.inf)
     near = (relative > MAX_MISMATCH) & (relative < NEAR)
     np.minimum.at(nearest_other, pairs[near], relative[near, None])
     return pairs[copies & (GAP * relative <= nearest_other[pairs].min(axis=1))]
 
 
-def _look_like_strangers(counts: PairCounts) -> np.ndarray:
-    """Where diversity is low they differ as seldom as copies do, but in the way of mating."""
-    share = counts.both / np.maximum(counts.support, 1)
+def _are_strangers(pairs: np.ndarray, counts: PairCounts) -> np.ndarray:
+    """Where diversity is low they differ as seldom as copies do, but in the way of mating.
+
+    One pair has few calls to show that, so all that hang together are judged as one.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(pairs)), pairs.T), (pairs.max() + 1,) * 2)
+    sets = connected_components(links, directed=False)[1][pairs[:, 0]]
+    pooled = PairCounts(*(np.bincount(sets, values)[sets] for values in counts))
+    share = pooled.both / np.maximum(pooled.support, 1)
     between = (share > SHARED_BY_STRANGERS[0]) & (share < SHARED_BY_STRANGERS[1])
     # Strangers are opposite homozygotes half as often as they are both heterozygous.
-    return between & (counts.both >= MIN_SHARED) & (4 * counts.opposite > counts.both)
+    mating = between & (pooled.both >= MIN_SHARED) & (4 * pooled.opposite > pooled.both)
+    return mating & (GAP * counts.mismatch > pooled.mismatch)
 
 
 def _candidates(

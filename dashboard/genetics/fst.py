@@ -4,10 +4,12 @@ import numpy as np
 
 from dashboard.core import progress
 from dashboard.core.matrix import Matrix, Moments
+from dashboard.core.options import FitOptions
 from dashboard.core.parallel import spans
-from dashboard.genetics.measures import expected_heterozygosity, heterozygous_calls
+from dashboard.core.sampling import evenly
+from dashboard.genetics.measures import CallCounts, expected_heterozygosity, heterozygous_calls
 
-CHUNK_VARIANTS = 8192
+CHUNK_VARIANTS = JUDGED_VARIANTS = 8192
 JACKKNIFE_BLOCKS = 100
 # A group's calls count as single alleles as its share of the expected heterozygous ones falls from
 # this to none. Subdivision alone seldom takes it so low.
@@ -23,14 +25,16 @@ class Frequencies:
         groups: list[np.ndarray],
         ploidy: np.ndarray,
         columns: np.ndarray,
-        selfing: bool,
+        options: FitOptions,
     ) -> None:
-        """Count each sample by its own ploidy. With `selfing`, calls may be worth less."""
+        """Count each sample by its ploidy. What the calls say of that is judged by group."""
         counted, copies = np.zeros((2, len(groups), len(columns)), np.float32)
+        selfing = options.filters == "default" and not options.ploidy
         for number, rows in enumerate(groups):
             progress.report("Counting alleles", number / len(groups))
-            for level in np.unique(ploidy[rows]).tolist():
-                moments = matrix.take(rows[ploidy[rows] == level], columns).moments()
+            levels = ploidy[rows] if options.ploidy else _as_called(matrix, rows, columns, ploidy)
+            for level in np.unique(levels).tolist():
+                moments = matrix.take(rows[levels == level], columns).moments()
                 worth = 2 / (1 + _inbreeding(moments)) if selfing and level == 2 else level
                 copies[number] += worth * moments.count
                 counted[number] += worth * moments.count * moments.mean / 2
@@ -76,6 +80,15 @@ class Frequencies:
         usable = (copies >= 2).astype(float)
         diversity = counted * (1 - counted) * copies / np.maximum(copies - 1, 1)
         return counted * usable, (1 - counted) * usable, diversity * usable, usable
+
+
+def _as_called(
+    matrix: Matrix, rows: np.ndarray, columns: np.ndarray, ploidy: np.ndarray
+) -> np.ndarray:
+    """Return the ploidy of these rows, with 1 for pseudo-haploids."""
+    some = matrix.take(rows, evenly(columns, JUDGED_VARIANTS))
+    counts = CallCounts(some, np.arange(some.shape[1]), some.moments().mean)
+    return counts.measures(ploidy[rows], is_given=False).ploidy
 
 
 def _inbreeding(moments: Moments) -> float:

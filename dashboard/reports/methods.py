@@ -186,11 +186,11 @@ def _of_assignment(analysis: Analysis) -> Iterator[str]:
     if (found := analysis.assignment) is None:
         return
     yield (
-        f"Each of the {len(found.names)} groups in the column {found.column} was modelled as a multivariate "
-        f"t distribution on {counted(found.n_components, 'component')}. A sample was given the "
-        "likeliest group, with equal priors, unless it lay outside that group's range or was more "
-        "likely of none. Its shares of ancestry are the mixture of the groups' centres that lies "
-        "nearest to it."
+        f"Each of the {len(found.names)} groups in the column {found.column} was modelled as a "
+        f"multivariate t distribution on {counted(found.n_components, 'component')}. A sample was "
+        "given the likeliest group, with equal priors, unless it lay outside that group's range or "
+        "was more likely of none. Its shares of ancestry are the mixture of the groups' centres "
+        "that lies nearest to it."
     )
     yield joined(assigning.summary(found), assigning.check(found))
 

@@ -8,20 +8,12 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 import dashboard
-from dashboard.genetics.packed import CODE_OF_COUNT
-from dashboard.genetics.simulate import write_plink
 from tests.browser.access import serious_violations
-from tests.genetics.panels import child, draw
+from tests.genetics.panels import child, draw, write_panel
 
 
 def scores(user):
     return pd.read_csv(io.BytesIO(user.download(user.page.get_by_text("Scores as CSV"))))
-
-
-def write_panel(prefix, counts):
-    codes = CODE_OF_COUNT[counts.astype(int).T].astype(np.uint8)
-    bed = write_plink(prefix, [codes], ["0"] * len(counts), counts.shape[1])
-    return bed, bed.with_suffix(".bim"), bed.with_suffix(".fam")
 
 
 def apply_filters(user):
@@ -57,7 +49,9 @@ def test_from_a_vcf_and_a_sheet_to_a_pdf(visit, server, public_data):
     assert table["fitted"].tolist() == expected["fitted"].tolist()
     assert table["PC1"].abs().to_numpy() == pytest.approx(expected["PC1"].abs())
     assert user.text("#shapes").split() == ["projected", str((~expected["fitted"]).sum())]
-    symbols = [np.ravel(trace["marker"]["symbol"]) for trace in user.figure()["data"][:3]]
+    symbols = [
+        np.ravel(trace["marker"]["symbol"]) for trace in user.figure()["data"] if trace.get("text")
+    ]
     assert "circle-open" in np.concatenate(symbols)
     words = PdfReader(io.BytesIO(user.export("scores", "PDF"))).pages[0].extract_text()
     assert words.count(table["species"].mode()[0]) == 2, "at its centroid and in the legend"
@@ -107,12 +101,16 @@ def test_naming_refitting_and_undoing(user, tmp_path):
     assert user.selected == 20
 
 
-def test_an_inversion_is_flagged_and_left_out(visit, server, tmp_path):
+def test_an_inversion_that_is_kept_is_flagged_and_left_out_by_hand(visit, server, tmp_path):
     rng, counts = np.random.default_rng(2), draw([150], 4400, seed=5)
     arrangement = rng.binomial(2, 0.4, 150)[:, None]
     counts[:, 1050:1150] = rng.binomial(2, 0.2 + 0.3 * arrangement, (150, 100))
     user = visit(server.link, size=(1280, 720))
     user.drop(*write_panel(tmp_path / "inversion", counts))
+    assert "No component" in user.caption("scree")
+    user.press("Filters")
+    user.page.get_by_label("Leave out regions that tell another story").uncheck()
+    apply_filters(user)
     expect(user.page.locator("#causes")).to_contain_text("PC1 rests on one region")
     user.choose("The lower panel", "Loadings")
     user.picture("loadings")
@@ -120,7 +118,8 @@ def test_an_inversion_is_flagged_and_left_out(visit, server, tmp_path):
     user.drag([(10, 0), (150, 0.02)], chart="loadings")
     expect(user.field("Region")).to_have_value(re.compile(r"^1:\d+-\d+$"))
     user.page.get_by_role("button", name="Leave out", exact=True).click()
-    expect(user.page.get_by_text("Undo refit")).to_be_visible()
+    user.page.wait_for_url("**exclude=1*")
+    user.picture()
     user.press("Leave it out")
     expect(user.page.locator('[data-chart="scree"] + .caption')).to_contain_text("No component")
     assert re.search(r"exclude=1:[\d-]+,6:", user.page.url)

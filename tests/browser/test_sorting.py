@@ -156,6 +156,8 @@ def test_from_96_electrodes_to_exported_units(user, tmp_path):
         user.key("n")
         expect(user.field("Electrode")).to_have_value(expected)
         user.picture()
+    # A notice that fades while colours are measured would fail for its contrast.
+    expect(user.page.get_by_text("Found 288 units")).to_be_hidden()
     assert serious_violations(user) == []
     user.tab("Array")
     user.press("Undo")

@@ -69,8 +69,9 @@ def test_a_table_gives_the_whole_names_of_its_columns(panels):
 
 def test_new_samples_have_their_errors_beside_them(panels, results):
     drawn = panels("on-genotypes")["a"]
-    new = drawn[drawn["series"] == "new samples"]
+    new = drawn[drawn["series"].str.endswith("(new)")]
     placed = dashboard.project(results / "panel.bed", results / "genotypes")
+    new = new.set_index("label").loc[placed.errors["id"]]
     assert len(drawn) == 2 * len(new)
     assert_close(new.filter(like="±"), 1.96 * placed.errors[["PC1", "PC2"]])
 

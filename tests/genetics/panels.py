@@ -54,6 +54,35 @@ def child(rng, mother, father):
     return rng.binomial(1, mother / 2) + rng.binomial(1, father / 2)
 
 
+def selfed(rng, chances, outbred=0.0):
+    """Lines that have this share of an outbred sample's heterozygous calls."""
+    first, second = rng.binomial(1, chances, (2, *chances.shape))
+    crossed = rng.random(first.shape) < np.reshape(outbred, (-1, 1))
+    return (first + np.where(crossed, second, first)).astype(float)
+
+
+def with_inversion(rng, counts, start, size, share=0.4):
+    """Plant two arrangements, and return each sample's copies of the rarer."""
+    carried = rng.random((2, len(counts))) < share
+    alleles = rng.beta(0.4, 0.4, (2, size))[carried.astype(int)]
+    counts[:, start : start + size] = rng.binomial(1, alleles).sum(axis=0)
+    return carried.sum(axis=0)
+
+
+def explained(values, groups):
+    """The share of the values' variance that lies between the groups."""
+    values = pd.Series(np.asarray(values))
+    return values.groupby(np.asarray(groups)).transform("mean").var() / values.var()
+
+
+def write_panel(prefix, counts, families=None):
+    """Write a PLINK set of 22 chromosomes, whose ids are S1, S2 and so on."""
+    codes = np.where(np.isnan(counts), MISSING, CODE_OF_COUNT[np.nan_to_num(counts).astype(int)])
+    families = ["0"] * len(counts) if families is None else list(families)
+    bed = write_plink(prefix, [codes.T.astype(np.uint8)], families, counts.shape[1])
+    return bed, bed.with_suffix(".bim"), bed.with_suffix(".fam")
+
+
 def masked(counts, share, seed=0):
     return np.where(np.random.default_rng(seed).random(counts.shape) < share, np.nan, counts)
 

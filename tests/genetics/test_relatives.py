@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import dashboard
+from dashboard.analysis import tables
 from dashboard.genetics import king, relatives
 from dashboard.genetics.king import all_pairs, count_pairs
 from tests.genetics import panels
@@ -76,3 +77,35 @@ def test_the_screen_of_a_huge_cohort_waits_to_be_asked_for(monkeypatch):
         "ask with --kinship 0.0884" in fit(dataset(counts)).outcome.ledger.step("kinship").skipped
     )
     assert "Projected: 2 duplicates." in fit(dataset(counts), kinship=0.0884).notes[-1]
+
+
+def test_degrees_tell_parent_and_child_from_siblings():
+    rng, counts = np.random.default_rng(4), draw([80], 6000)
+    a, b, c = counts[[44, 0, 1]]
+    counts[2] = child(rng, b, c)
+    counts[10], counts[11] = (child(rng, counts[40], counts[41]) for _ in "ab")
+    counts[20], counts[21] = child(rng, a, counts[42]), child(rng, a, counts[43])
+    counts[30] = counts[31]
+    kept = np.delete(np.arange(80), [0, 40, 41, 42, 43, 44])
+    found = tables.relatives(fit(dataset(counts[kept]))).set_index("degree")
+    assert found["id_a"].to_dict() == {
+        "parent and child": "S0",
+        "siblings": "S9",
+        "second degree": "S19",
+        "duplicate": "S29",
+    }
+    opposite = (np.abs(counts[10] - counts[11]) == 2).mean()
+    assert found["ibs0"][["parent and child", "siblings"]].tolist() == pytest.approx(
+        [0, opposite], abs=0.002
+    )
+
+
+def test_hybrids_are_no_relatives_but_their_true_relatives_are_found():
+    rng = np.random.default_rng(5)
+    chances = panels.frequencies(rng, [1, 1], 8000, 0.45)
+    fathers, mothers = np.repeat([[0, 1, 0], [0, 1, 1]], [35, 35, 20], axis=1)
+    counts = (rng.binomial(1, chances[fathers]) + rng.binomial(1, chances[mothers])).astype(float)
+    counts[70], counts[72] = child(rng, counts[0], counts[35]), counts[71]
+    counts[1] = child(rng, counts[2], counts[3])
+    found = fit(dataset(counts)).outcome.relatives
+    assert found.pairs.tolist() == [[0, 70], [1, 2], [1, 3], [35, 70], [71, 72]]

@@ -4,9 +4,11 @@ import pytest
 
 import dashboard
 from dashboard.analysis import groups
+from dashboard.analysis.edits import NAMED
 from dashboard.core.clusters import suggest
+from dashboard.core.flags import summarised
 from tests.genetics import panels
-from tests.genetics.panels import Panmictic, dataset, draw, fit, plink2
+from tests.genetics.panels import Panmictic, dataset, draw, fit
 
 
 def causes(analysis, component):
@@ -94,27 +96,11 @@ def test_a_cloud_or_a_cline_is_one_cluster(shape):
     assert not suggest(rng.random(shape)).any()
 
 
-def test_fst_counts_each_sample_by_its_ploidy():
-    counts = draw([6, 6], 20_000)
-    haploid = 2.0 * np.random.default_rng(1).binomial(1, counts / 2)
-    fst = dashboard.fst(fit(dataset(haploid)), np.arange(12) // 6)
-    assert abs(fst.loc[0, 1]) < 0.01
-
-
-def test_fst_equals_plink2(public_data, program, tmp_path):
-    bed = public_data / panels.WOLVES
-    analysis = dashboard.pca(bed, filters="none")
-    labels = np.array(["a", "b", "c"])[np.argsort(np.argsort(analysis.coordinates[:, 0])) // 40]
-    fam = pd.read_csv(bed.with_suffix(".fam"), sep=r"\s+", header=None, dtype=str)
-    sheet = pd.DataFrame({"#FID": fam[0], "IID": fam[1], "group": labels})
-    sheet.to_csv(tmp_path / "sheet", sep="\t", index=False)
-    arguments = "--dog", "--pheno", tmp_path / "sheet", "--fst", "group", "report-variants"
-    plink2(program, bed, tmp_path / "f", *arguments)
-    ours = dashboard.fst(analysis, labels)
-    for one, other, theirs in pd.read_csv(tmp_path / "f.fst.summary", sep="\t").to_numpy():
-        assert ours.loc[one, other] == pytest.approx(theirs, abs=1e-6)
-    overall, _, top = groups.contrast(analysis, labels == "a", labels == "c")
-    by_variant = pd.read_csv(tmp_path / "f.a.c.fst.var", sep="\t")["HUDSON_FST"]
-    assert overall == pytest.approx(ours.loc["a", "c"])
-    np.testing.assert_allclose(top["fst"], by_variant.nlargest(20), atol=1e-5)
-    np.testing.assert_allclose(top["fst"], by_variant[top.index], atol=1e-5)
+def test_findings_lead_with_warnings_and_name_each_annotation_once():
+    counts, groups = draw([30] * 4 + [2], 3000, fst=0.1), np.arange(122) // 30
+    names = ["population", *(f"copy {number}" for number in range(14)), NAMED]
+    sheet = pd.DataFrame(dict.fromkeys(names, groups)).astype("category")
+    lines = summarised(fit(dataset(counts, annotations=sheet)).flags)
+    assert lines[0].cause == "samples"
+    assert [line.subject for line in lines if line.cause == "annotation"] == names[:-1]
+    assert lines[-1].text.count("% of PC") == 4

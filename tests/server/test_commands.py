@@ -1,5 +1,6 @@
 """The command that the page offers must give what the page shows."""
 
+import io
 import json
 import os
 import shlex
@@ -15,16 +16,25 @@ from click.testing import CliRunner
 from PIL import Image
 
 import dashboard
+from dashboard.analysis import regions
 from dashboard.analysis.edits import NAMED
-from dashboard.analysis.selecting import TemplateMatch, TimeOutline, Units, WaveformBox, selected
+from dashboard.analysis.selecting import (
+    InRegion,
+    TemplateMatch,
+    TimeOutline,
+    Units,
+    WaveformBox,
+    selected,
+)
 from dashboard.analysis.tables import tables
 from dashboard.analysis.view import View
 from dashboard.cli import main
 from dashboard.core.options import OPTIONS
 from dashboard.core.selection import Circle, Group, Polygon
 from dashboard.genetics.simulate import Populations
-from dashboard.server import auto_sorting, matching, series
+from dashboard.server import auto_sorting, comparing, matching, series
 from dashboard.spikes.simulate import simulate_day
+from tests.genetics.panels import draw, with_inversion, write_panel
 from tests.hosting.labs import ready
 from tests.samples import centre, spike_file, teaching_file
 from tests.server.bench import Bench, tables_of
@@ -231,3 +241,31 @@ def test_a_match_repeats_edits_and_verdicts_and_refuses_other_days(bench):
     (edits,) = script.downloads
     with pytest.raises(dashboard.EigenlensError, match=r"edits are of own1\.npz"):
         dashboard.match(["own2.npz", "own1.npz"], edits=edits)
+
+
+def test_ignored_samples_an_assignment_and_a_karyotype_are_repeated(bench):
+    counts, names = draw([30] * 3, 6600, fst=0.08), np.repeat([*"abc"], 30)
+    copies = with_inversion(np.random.default_rng(0), counts, 620, 200)
+    view = bench.drop(*write_panel(Path("wild"), counts, names))
+    view = bench.lab.ignore(view.but(assign=bench.shown(view).dataset.group), np.arange(90) < 4)
+    bench.name(view, np.arange(86) < 2, "first")
+    rule = InRegion(regions.strongest(bench.shown(view)), Group("karyotype", "AB"))
+    assert selected(bench.shown(view), rule).tolist() == (copies[4:] == 1).tolist()
+    _, shown, _ = bench.repeat(view.but(selection=rule))
+    found = tables_of(shown)
+    assert found["scores.csv"].dropna(subset=NAMED)["id"].tolist() == ["S5", "S6"]
+    assert {"ancestry.csv", "confusion.csv", "regions.csv", "keep-a.txt"} <= {*found}
+    assert "multivariate t" in shown.record["methods"] and rule.region in shown.record["methods"]
+    for name in ("regions", "karyotypes", "explore/ancestry", "explore/confusion"):
+        table = pd.read_csv(io.BytesIO(bench.get(f"download/{name}.csv{view.query()}").data))
+        pd.testing.assert_frame_equal(table, found[f"{Path(name).name}.csv"])
+
+    counts[40] = np.nan
+    new = bench.drop(*write_panel(Path("new"), counts[::4]))
+    view = view.but(other=f"{new.dataset}:1")
+    _, shown, _ = bench.repeat(view, "compare")
+    given = tables_of(shown)["ancestry.csv"]["group"]
+    assert given.fillna("none").tolist() == [*names[:40:4], "none", *names[44::4]]
+    keep = ZipFile(io.BytesIO(bench.get(f"download/compare/keep.zip{view.query()}").data))
+    assert len(keep.read("keep-c.txt").splitlines()) == 1 + 8
+    assert len(ready(comparing.compare, bench.lab, view.but(section="axes")).own.coordinates) == 22

@@ -13,7 +13,7 @@ from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Colouring, Swatch, group_swatch
 from dashboard.charts.named import score_charts
 from dashboard.charts.scatter import MAX_MARKERS, by_swatch, calm, scatter, selected_among
-from dashboard.charts.style import INK, WARNING, Figure, Trace, compact, curve, translucent
+from dashboard.charts.style import GREY, INK, WARNING, Figure, Trace, compact, curve, translucent
 from dashboard.core.sampling import keeping_rare_groups
 from dashboard.core.selection import columns
 
@@ -23,6 +23,7 @@ SDS_95 = 1.96  # of a normal distribution, about its mean
 LONE_FILL, CROWD_FILL, DIAMOND_EDGE = "#ffffff", "#e0218a", "#1c2129"
 # More bars than this would hide the reference.
 MAX_ERROR_BARS = 100
+NEW = "new samples"
 
 
 def chosen(comparison: Comparison, view: View) -> np.ndarray | None:
@@ -105,12 +106,12 @@ def _new_colours(comparison: Comparison, view: View, theirs: Colouring) -> Colou
         return own
     if not own.grouped:
         fill = LONE_FILL if len(new.dataset) <= MAX_ERROR_BARS else CROWD_FILL
-        return replace(own, swatches=(Swatch(None, "new samples", fill),))
+        return replace(own, swatches=(Swatch(None, NEW, fill),))
     *groups, rest = own.swatches
     known = {one.label: one for one in theirs.swatches[:-1]} if theirs.grouped else {}
     for group in groups:
         known.setdefault(group.label, group_swatch(group.label, len(known)))
-    swatches = (*(known[group.label] for group in groups), replace(rest, colour=LONE_FILL))
+    swatches = (*(known[group.label] for group in groups), replace(rest, colour=GREY))
     return replace(own, swatches=swatches)
 
 
@@ -129,9 +130,15 @@ def _over_reference(
     fading = mask if mask is not None and mask.sum() > 1 else None
     for members, swatch in by_swatch(new, rows):
         bars = {f"± {title}": compact(reach[members, n]) for n, title in enumerate(new.titles)}
-        trace = _diamonds(new, members, swatch, size) | {"meta": {"columns": bars}}
+        series = f"{swatch.name} (new)" if new.colouring.grouped else NEW
+        trace = _diamonds(new, members, swatch, size) | {
+            "meta": {"columns": {"series": series, **bars}}
+        }
         trace["showlegend"] = bool(swatch.name) and trace["name"] not in named
         traces.append(trace | selected_among(members, fading))
+    if new.colouring.title:
+        key = _diamonds(new, rows[:0], Swatch(None, NEW, LONE_FILL), size)
+        traces.append(key | {"x": [None], "y": [None], "showlegend": True})
     if mask is not None and len(picked := np.flatnonzero(mask)) <= MAX_ERROR_BARS:
         traces.append(_bars(new, reach, picked, WARNING, 2.5 if len(picked) == 1 else 1))
         if len(picked) == 1:

@@ -209,3 +209,29 @@ def test_an_index_goes_with_its_file_or_says_what_it_is(tmp_path):
     assert_array_equal(counts_of(index, path), [[1]])
     with pytest.raises(InputError, match="only the index"):
         read(index)
+
+
+def with_depths(fields, *rows):
+    lines = ["##fileformat=VCFv4.2", "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT a b c d"]
+    lines += [f"1 {at} . A G . . . {fields} {row}" for at, row in enumerate(rows, 1)]
+    return "\n".join([*lines, ""]).replace(" ", "\t")
+
+
+@pytest.mark.parametrize(
+    ("fields", "row"),
+    [
+        ("GT:AD:DP:GQ", "0/0:0,0:0:0 0/0:10,0:10:30 0/0:.:.:. 0/1:5,5:10:99"),
+        ("GT:AD", "0|0:0,0 0/0:20,0 0/0 0/1:0,3"),
+        ("GT:GQ:DP", "0/0:0:0 0/0:0:100 0/0:0 0/1:0:5"),
+    ],
+)
+def test_a_reference_call_on_no_reads_is_missing_and_counted(parse, fields, row):
+    dataset = parse(with_depths(fields, row, row))
+    assert_array_equal(dataset.matrix.block().T, [[nan, 0, 0, 1]] * 2)
+    assert dataset.facts["Without reads"].startswith("2 calls")
+
+
+def test_imputed_calls_stand_though_they_rest_on_no_reads(parse):
+    dataset = parse(with_depths("GT:DP", "0/0:0 0/1:0 1/1:0 0/0:3"))
+    assert_array_equal(dataset.matrix.block().T, [[0, 1, 2, 0]])
+    assert "Without reads" not in dataset.facts
