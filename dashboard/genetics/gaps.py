@@ -22,7 +22,8 @@ from dashboard.genetics.filled import Filled
 NEGLIGIBLE_GAPS = 0.02
 # However few components are asked for, so that the first do not depend on their number.
 MIN_COMPONENTS = 10
-ROUNDS = 3
+# The rounds end early once the scores correlate so closely with those before.
+ROUNDS, SETTLED = 3, 0.995
 PRIOR_VARIANTS, PRIOR_ROUNDS = 1024, 8
 # A component stays in the fill while it has this share of the strength that the test demands.
 LEAST_STRENGTH = 0.5
@@ -67,10 +68,10 @@ class _Calls:
 
     def fitted_fill(self, scores: np.ndarray) -> Fill | None:
         """Start from the scores that the mean gave. The last step is the samples'."""
-        fill = None
+        fill, axes = None, self._orthonormal(scores)
         for done in range(ROUNDS):
             progress.report("Filling the gaps", done / ROUNDS)
-            offsets, loadings = self._loadings(self._orthonormal(scores))
+            offsets, loadings = self._loadings(axes)
             if not loadings.shape[1]:
                 return None
             centre = self.scaling.centre + self.scaling.scale * offsets
@@ -78,6 +79,10 @@ class _Calls:
                 self.matrix, loadings, replace(self.scaling, centre=centre)
             )
             fill = Fill(scores - scores.mean(axis=0), loadings)
+            before, axes = axes, self._orthonormal(scores)
+            cosines = np.linalg.svdvals(before.T @ (axes * self.precisions[:, None]))
+            if cosines.min() > SETTLED:
+                break
         return fill
 
     def refitted(self, fill: Fill, count: int) -> Projection:

@@ -6,7 +6,7 @@ nothing. Four tables at a time, a tile of sixteen variants, keep the sums in reg
 """
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
 
 from dashboard.genetics.simd import fill, load, store, total
 
@@ -156,13 +156,12 @@ def add_gaps(
     """
     samples, fills = np.empty(len(image) + 1, np.uint32), np.empty(len(image), np.float32)
     for index in range(len(variants)):
-        row, n_gaps = rows[variants[index]], 0
+        row, n_gaps = rows[variants[index]], uint64(0)
         for byte in range(len(row)):
             gaps = row[byte] & ~(row[byte] >> 1) & 0x55
-            if gaps:
-                for slot in range(4):
-                    samples[n_gaps] = 4 * byte + slot
-                    n_gaps += gaps >> 2 * slot & 1
+            for slot in range(4):
+                samples[n_gaps] = 4 * byte + slot
+                n_gaps += uint64(gaps >> 2 * slot & 1)
         own, loading = load(fill_loadings, index), load(loadings, index)
         for gap in range(n_gaps):
             fills[gap] = total(load(fill_scores, samples[gap]) * own)
