@@ -63,6 +63,12 @@ JOBS = {
         options="",
     ),
     "missing": Job("30% of calls missing, 2,504 × 100,000", "sparse.bed", (EXACT + " meanimpute",)),
+    "filled": Job(
+        "The same with default filters, and the gaps filled",
+        "sparse.bed",
+        (f"{PRUNE};{EXACT} meanimpute{UNRELATED}",),
+        options="",
+    ),
     "dosages": Job(
         "BGZF VCF of dosages, 2,504 × 20,000",
         "dosages.vcf.gz",

@@ -84,6 +84,8 @@ def false_alarms(scratch: Path) -> str:
     found = []
     for samples, variants, count in PANMICTIC:
         beds = (Panmictic(samples, variants, n).write_plink(scratch / "p") for n in range(count))
-        alarms = sum(dashboard.pca(bed).outcome.verdict.structured for bed in beds)
-        found.append(f"{alarms} of {count} at {samples:,} × {variants:,}")
-    return f"Panmictic populations reported as structured (target 5%): {'; '.join(found)}."
+        fits = map(dashboard.pca, beds)
+        alarms = np.sum([(f.outcome.verdict.structured, len(f.regions) > 0) for f in fits], axis=0)
+        found.append(f"{alarms[0]} and {alarms[1]} of {count} at {samples:,} × {variants:,}")
+    what = "Panmictic populations reported as structured, and with a region (target 5% each)"
+    return f"{what}: {'; '.join(found)}."

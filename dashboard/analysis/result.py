@@ -249,8 +249,10 @@ class Analysis:
         names, found = region_names(self.regions), self.region_report
         ids = self.dataset.ids.to_frame("id")
         tables = [self._listed(ids.join(found.pca(number).table)) for number in range(len(names))]
-        whole = pd.concat(tables, keys=names, names=["region"]) if names else pd.DataFrame()
-        return whole.reset_index(0).reset_index(drop=True) if names else whole
+        if not names:
+            return pd.DataFrame(columns=["region", "id", "PC1", "PC2", "karyotype"])
+        whole = pd.concat(tables, keys=names, names=["region"])
+        return whole.reset_index(0).reset_index(drop=True)
 
     def _listed(self, table: pd.DataFrame) -> pd.DataFrame:
         ignored = self.outcome.ignored
