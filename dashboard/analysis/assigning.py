@@ -29,36 +29,19 @@ def assigned(analysis: Analysis, column: str) -> Analysis:
             f"--assign needs genotypes, and this was read as {analysis.dataset.kind}."
         )
     reference = analysis.reference or analysis
-    labels = _teaching_labels(reference, column)
+    labels, too_small = _teaching_labels(reference, column)
     teaching = np.flatnonzero(labels.codes >= 0)
     groups = Groups(_scores(reference, reference)[teaching], labels.codes[teaching])
-    rows = np.flatnonzero(analysis.has_scores)
-    table = pd.DataFrame({"id": analysis.dataset.ids})
-    judged = _judged(
-        analysis,
-        reference,
-        groups,
-        labels,
-        np.setdiff1d(rows, teaching) if reference is analysis else rows,
-    )
-    if reference is analysis:
-        judged = pd.concat([judged, _guess_table(groups.members, labels, teaching)])
-    shares = groups.shares(_scores(analysis, reference)[rows])
-    names = [f"share_{name}" for name in labels.categories]
-    table = table.join(judged[["group", "probability"]]).join(pd.DataFrame(shares, rows, names))
-    table = table.join(judged[["misfit", "poorly_explained"]])
-    table["poorly_explained"] = table["poorly_explained"].eq(True)
-    if reference is analysis:
-        table["label"] = labels
-    assignment = Assignment(
-        column, table, _confusion(groups, labels[teaching]), groups.centres.shape[1]
-    )
+    table = _table(analysis, reference, groups, labels)
+    confusion = _confusion(groups, labels[teaching])
     # With all of the reference's groups in their order, each keeps its colour.
     every = list(map(str, reference.dataset.annotations[column].cat.categories))
     given = table["group"].cat.set_categories(every)
     annotations = analysis.dataset.annotations.assign(**{ASSIGNED: given})
     return replace(
-        analysis, dataset=replace(analysis.dataset, annotations=annotations), assignment=assignment
+        analysis,
+        dataset=replace(analysis.dataset, annotations=annotations),
+        assignment=Assignment(column, table, confusion, groups.centres.shape[1], too_small),
     )
 
 
@@ -92,8 +75,12 @@ def summary(assignment: Assignment) -> str:
     if len(new):
         given = f"{new['group'].count():,} of {counted(len(new), 'sample')}"
         sentences.append(f"Assigned by {assignment.column}: {given}.")
-    if unassigned := new["group"].isna().sum():
-        sentences.append(f"No group fits the other {unassigned:,}.")
+    if unassigned := (new["group"].isna() & ~new["too_few_calls"]).sum():
+        sentences.append(f"No group fits {unassigned:,}.")
+    if unclear := new["too_few_calls"].sum():
+        sentences.append(f"The calls are too few to tell for {unclear:,}.")
+    if assignment.too_small:
+        sentences.append(f"Groups of one cannot be learnt: {listed(assignment.too_small, 5)}.")
     if len(poor):
         sentences.append(
             f"The reference explains {len(poor):,} badly ({listed(poor, 5)}), as with ancestry "
@@ -108,8 +95,26 @@ def check(assignment: Assignment) -> str:
     return f"Left out one at a time, {right} get their own group."
 
 
-def _teaching_labels(reference: Analysis, column: str) -> pd.Categorical:
-    """Return the labels of the fitted rows, without the groups that are too small to learn."""
+def _table(
+    analysis: Analysis, reference: Analysis, groups: Groups, labels: pd.Categorical
+) -> pd.DataFrame:
+    """Members of the groups are judged as if they were left out."""
+    rows, is_own = np.flatnonzero(analysis.has_scores), reference is analysis
+    teaching = np.flatnonzero(labels.codes >= 0) if is_own else rows[:0]
+    judged = _judged(analysis, reference, groups, labels, np.setdiff1d(rows, teaching))
+    if is_own:
+        judged = pd.concat([judged, _guess_table(groups.members, labels, teaching)])
+    shares = groups.shares(_scores(analysis, reference)[rows])
+    names = [f"share_{name}" for name in labels.categories]
+    table = pd.DataFrame({"id": analysis.dataset.ids}).join(judged[["group", "probability"]])
+    table = table.join(pd.DataFrame(shares, rows, names)).join(judged["misfit"])
+    for name in ("poorly_explained", "too_few_calls"):
+        table[name] = judged[name].reindex(table.index).eq(True)
+    return table.assign(label=labels) if is_own else table
+
+
+def _teaching_labels(reference: Analysis, column: str) -> tuple[pd.Categorical, tuple[str, ...]]:
+    """Return the labels of the fitted rows, and apart from them the groups too small to learn."""
     dataset = reference.dataset
     if column not in (known := groupings(dataset)):
         remedy = f"Choose from {', '.join(known)}" if known else "Fit it with a sample sheet"
@@ -123,13 +128,17 @@ def _teaching_labels(reference: Analysis, column: str) -> pd.Categorical:
             f"Assigning needs 2 to {MAX_GROUPS} groups with at least {MIN_MEMBERS} fitted samples "
             f"each, and {column} has {len(names):,}."
         )
-    return labels.cat.set_categories(list(names)).cat.rename_categories(str).array
+    too_small = tuple(map(str, sizes.index[sizes.between(1, MIN_MEMBERS - 1)]))
+    return labels.cat.set_categories(list(names)).cat.rename_categories(str).array, too_small
 
 
 def _shrinkage(reference: Analysis) -> np.ndarray:
     """Return it for the components that are used: those above noise, or at least the first two."""
     verdict, shrinkage = reference.outcome.verdict, reference.outcome.model.shrinkage
     assert verdict and shrinkage is not None
+    if not verdict.above_noise.any():
+        why = "is too small to test" if verdict.structured is None else "has only noise"
+        raise EigenlensError(f"Assigning needs a component above noise, and the reference {why}.")
     return shrinkage[: max(int(verdict.above_noise.sum()), MIN_COMPONENTS)]
 
 
@@ -148,7 +157,8 @@ def _judged(
 ) -> pd.DataFrame:
     """Judge rows that the groups were not learnt from."""
     scores = _scores(analysis, reference)[rows]
-    guesses = groups.guess(scores, _extra_variances(analysis, reference)[rows])
+    variances = _extra_variances(analysis, reference)[rows]
+    guesses, too_few = groups.guess(scores, variances), ~groups.can_tell(variances)
     values, errors = _misfit(analysis, rows, scores)
     # Estimated frequencies miss by chance, and a selfing group's members lack heterozygous calls.
     excess = (
@@ -157,9 +167,9 @@ def _judged(
         - 2 * (scores.shape[1] + 1) / reference.outcome.projection.fitted.sum()
     )
     excess -= _inbreeding_of_groups(reference, labels)[guesses.groups]
-    guesses = replace(guesses, fits=guesses.fits & (excess < FOREIGN_MISFIT))
+    guesses = replace(guesses, fits=guesses.fits & (excess < FOREIGN_MISFIT) & ~too_few)
     return _guess_table(guesses, labels, rows).assign(
-        misfit=values, poorly_explained=excess > POOR_MISFIT
+        misfit=values, poorly_explained=excess > POOR_MISFIT, too_few_calls=too_few
     )
 
 

@@ -88,6 +88,7 @@ class Assignment:
     table: pd.DataFrame  # as `Analysis.ancestry`, but with every row
     confusion: pd.DataFrame  # (labels, the groups that their members get), with "no group" last
     n_components: int
+    too_small: tuple[str, ...] = ()  # groups that could not be learnt
 
     @property
     def names(self) -> list[str]:

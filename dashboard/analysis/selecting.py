@@ -177,6 +177,8 @@ def describe(analysis: Analysis, rule: Rule | None) -> str:
     dataset = analysis.dataset
     whole = dataset.kind.counted(len(dataset))
     if rule is None:
+        hidden = 0 if dataset.snippets else len(analysis.whole.dataset) - len(dataset)
+        whole += f", besides {hidden:,} ignored or without calls" if hidden else ""
         return f"All {whole}. Click a cluster, or drag around it."
     return f"{len(selected_rows(analysis, rule)):,} of {whole} selected: {_how(analysis, rule)}"
 

@@ -58,6 +58,8 @@ def genotype_verdict(
             f"All variants lie within {significance.locus_bp / 1000:,.0f} kb, so the components "
             "show that region's haplotypes, which need not follow ancestry."
         )
+    elif noise.count and significance.on_one_contig:
+        sentences.append("All variants lie on one contig, so an inversion can pass for structure.")
     steps = {risk: ledger.step(name) for name, risk in _SAFEGUARDS.items()}
     risks = [risk for risk, step in steps.items() if step.off or step.skipped]
     if noise.count and risks:

@@ -68,8 +68,7 @@ def square_axes(names: list[str], most: int = MAX_NAMES) -> tuple[Figure, Figure
     if len(names) <= most:
         places, short = np.arange(len(names)), [shortened(name, MAX_LETTERS) for name in names]
         numbered = [text(f"{name} ({number})") for number, name in enumerate(short, 1)]
-        numbers = [f"({n + 1})" if len(names) <= MAX_NAMES else f"{n + 1}" for n in places]
-        x = axis(tickvals=places, ticktext=numbers, tickangle=0)
+        x = axis(tickvals=places, ticktext=[f"({n + 1})" for n in places], tickangle=0)
         y = axis(tickvals=places, ticktext=numbered)
     bare = {"showgrid": False, "ticks": ""}
     return x | bare, y | bare | {"range": [len(names) - 0.5, -0.5]}

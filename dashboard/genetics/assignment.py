@@ -15,6 +15,8 @@ OUTSIDE = 1e-3
 # Real clouds have tails, so the bound lies at least this far beyond nearly all members.
 MEMBERS_WITHIN, TAIL_MARGIN = 0.99, 1.25
 MAX_DEGREES = 100
+# As a share of the standard deviation between the groups' centres.
+MAX_ERROR = 0.5
 # The chance, beforehand, that a sample is of none of the groups. It then lies anywhere among them.
 STRANGERS, STRANGER_DEGREES = 0.2, 4
 # Where groups outnumber components, many mixtures fit alike. This prefers the near groups.
@@ -44,6 +46,10 @@ class Groups:
     def guess(self, scores: np.ndarray, variances: np.ndarray) -> Guesses:
         """`variances` is what each sample's error has beyond that of the members."""
         return self._decided(*self._distances(scores, variances), self._anywhere(scores, variances))
+
+    def can_tell(self, variances: np.ndarray) -> np.ndarray:
+        """Are these errors small beside the groups' widest spread?"""
+        return variances < MAX_ERROR**2 * self.everyone[1].max()
 
     def shares(self, scores: np.ndarray) -> np.ndarray:
         """Return the mixture of the groups' centres that lies nearest, as (samples, groups)."""

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dashboard.core import pca
+from dashboard.core.basis import Basis
 from dashboard.core.matrix import Index, Matrix
 from dashboard.core.projection import least_squares
 from dashboard.core.sampling import evenly
@@ -16,6 +17,8 @@ MAX_VARIANTS = 2000
 MIN_SHARE = 0.9
 # Samples with both arrangements lie midway, give or take this share of the distance.
 MIDWAY = 0.15
+# They are heterozygous at over this share of the variants that tell the arrangements apart best.
+HETEROZYGOUS = 0.6
 MIN_CALL_RATE = 0.1
 NAMES = ("AA", "AB", "BB")  # A is the commoner arrangement
 ROUNDS = 10
@@ -51,18 +54,34 @@ def region_pca(matrix: Matrix, fitted: np.ndarray, columns: np.ndarray) -> Regio
     scores = np.full((len(known), 2), np.nan)
     scores[known] = np.pad(placed.scores[known], ((0, 0), (0, 2 - len(basis))))
     codes = np.full(len(known), -1)
-    codes[known] = _clusters(scores[known, 0], fitted[known])
+    centres = _first_centres(own, basis, scores[fitted, 0])
+    codes[known] = _clusters(scores[known, 0], fitted[known], centres)
     return RegionPca(scores, np.pad(basis.fractions, (0, 2 - len(basis))), codes, len(columns))
 
 
-def _clusters(values: np.ndarray, fitted: np.ndarray) -> np.ndarray:
-    """Find three evenly spaced clusters. The middle one may be empty, as among inbred lines."""
+def _first_centres(fitted: Matrix, basis: Basis, values: np.ndarray) -> np.ndarray:
+    """Where an arrangement is rare, one end has both, and the third cluster lies beyond it."""
+    telling = np.argsort(-np.abs(basis.components[:, 0]))[: max(len(basis.components) // 10, 1)]
+    ends = np.array([np.nanargmin(values), np.nanargmax(values)])
+    calls = fitted.block(ends, basis.scaling.columns[telling])
+    has_both = (calls == 1).sum(axis=1) > HETEROZYGOUS * np.isfinite(calls).sum(axis=1)
+    low, high = values[ends]
+    beyond = (high - low) * (has_both & ~has_both[::-1])
+    return np.linspace(low - beyond[0], high + beyond[1], 3)
+
+
+def _clusters(values: np.ndarray, fitted: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Find three evenly spaced clusters. One may be empty, as the middle is among inbred lines."""
     own = values[fitted]
-    centres = np.linspace(own.min(), own.max(), 3)
     for _ in range(ROUNDS):
         nearest = np.abs(own[:, None] - centres).argmin(axis=1)
         sizes = np.bincount(nearest, minlength=3)
-        centres = np.where(sizes, np.bincount(nearest, own, 3) / np.maximum(sizes, 1), centres)
+        centres = np.bincount(nearest, own, 3) / np.maximum(sizes, 1)
+        present = np.flatnonzero(sizes)
+        if len(present) < 2:
+            return np.full(len(values), -1)
+        evenly_spaced = np.polyval(np.polyfit(present, centres[present], 1), np.arange(3))
+        centres = np.where(sizes, centres, evenly_spaced)
     span = centres[2] - centres[0]
     tight = np.mean((own - centres[nearest]) ** 2) < (1 - MIN_SHARE) * own.var()
     apart = np.quantile(np.abs(own - centres[nearest]), 0.9) < MIDWAY * span

@@ -9,7 +9,7 @@ from dashboard.genetics.measures import SampleMeasures
 from dashboard.genetics.significance import Significance
 
 _MISSINGNESS = "A batch or poor samples may have made it."
-_HETEROZYGOSITY = "Drift does that too, but so do inbreeding, contamination and low coverage."
+_HETEROZYGOSITY = "Drift does that too, but so do inbreeding, sex, contamination and low coverage."
 # Populations differ in diversity, so real ancestry follows heterozygosity somewhat.
 BEYOND_DRIFT = 0.6
 

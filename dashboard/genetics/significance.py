@@ -15,7 +15,7 @@ STRETCHES, MIN_STRETCH_VARIANTS = 21, 20
 # Linkage that is spread over the genome does not lift a component this many times above noise.
 BEYOND_DOUBT = 2.5
 SHUFFLED_PARTS, MIN_PARTS = 8, 3
-# An eigenvalue that linkage made varies by about 1 / √samples from one shuffle to the next.
+# What linkage adds to an eigenvalue varies by about 1 / √samples from one shuffle to the next.
 SHUFFLE_ERRORS = 3
 # Variants within this many bases are inherited largely together.
 LOCUS_BP, MIN_SPACING_BP = 1_000_000, 20
@@ -27,6 +27,7 @@ class Significance:
     # For each component above noise:
     genome_wide: tuple[bool, ...]
     peaks: tuple[Peak | None, ...]
+    on_one_contig: bool
     locus_bp: int | None  # the span of the variants, if all lie within one short stretch
 
 
@@ -55,9 +56,10 @@ def judge(matrix: Matrix, basis: Basis, genome: Genome, weights: np.ndarray | No
     genome_wide = [bool(margin > 1) for margin, _ in found]
     if any(genome_wide) and max(margin for margin, _ in found) < BEYOND_DOUBT:
         reach = _reach_of_linkage(matrix, basis, genome, weights, peaks)
+        excess = reach - basis.spectrum.trace / basis.spectrum.size
         # Up to the ceiling, the shuffle only confirms the test.
         allowance = min(
-            SHUFFLE_ERRORS * reach / np.sqrt(matrix.shape[0]), 2 * (reach - noise.ceiling)
+            SHUFFLE_ERRORS * excess / np.sqrt(matrix.shape[0]), 2 * (reach - noise.ceiling)
         )
         if basis.spectrum.values[genome_wide.index(True)] <= reach + allowance:
             genome_wide = [False] * len(found)
@@ -65,17 +67,15 @@ def judge(matrix: Matrix, basis: Basis, genome: Genome, weights: np.ndarray | No
     count = max(real, default=0)
     # Those beyond the last one computed cannot be looked at, and keep the test's word.
     noise = noise if count == len(basis) else replace(noise, count=count)
-    return Significance(
-        noise, tuple(genome_wide[:count]), tuple(peaks[:count]), _locus_bp(genome, basis)
-    )
+    alone = len(genome.order) == len(basis.components) and not np.ptp(genome.contigs)
+    locus_bp = _locus_bp(genome) if alone else None
+    return Significance(noise, tuple(genome_wide[:count]), tuple(peaks[:count]), alone, locus_bp)
 
 
-def _locus_bp(genome: Genome, basis: Basis) -> int | None:
-    if len(genome.order) < len(basis.components) or np.ptp(genome.contigs):
-        return None
+def _locus_bp(genome: Genome) -> int | None:
     span = int(np.ptp(genome.positions)) + 1
     # Positions that merely count the variants tell nothing of the genome.
-    return span if len(basis.components) * MIN_SPACING_BP < span <= LOCUS_BP else None
+    return span if len(genome.order) * MIN_SPACING_BP < span <= LOCUS_BP else None
 
 
 def _along(genome: Genome, n_variants: int) -> np.ndarray:

@@ -135,7 +135,7 @@ def _regions(extras: Arrays) -> RegionReport | None:
 def _packed_assignment(assignment: Assignment | None) -> Arrays:
     if assignment is None:
         return {}
-    about = json.dumps([assignment.column, assignment.n_components])
+    about = json.dumps([assignment.column, assignment.n_components, assignment.too_small])
     tables = {"ancestry": assignment.table, "confusion": assignment.confusion}
     return {name: _packed_table(one) for name, one in tables.items()} | {
         "assigned": np.array(about)
@@ -145,8 +145,9 @@ def _packed_assignment(assignment: Assignment | None) -> Arrays:
 def _assignment(extras: Arrays) -> Assignment | None:
     if "assigned" not in extras:
         return None
-    column, count = json.loads(extras["assigned"].item())
-    return Assignment(column, _table(extras["ancestry"]), _table(extras["confusion"]), count)
+    column, count, too_small = json.loads(extras["assigned"].item())
+    tables = _table(extras["ancestry"]), _table(extras["confusion"])
+    return Assignment(column, *tables, count, tuple(too_small))
 
 
 def _packed_table(table: pd.DataFrame) -> np.ndarray:

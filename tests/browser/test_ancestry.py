@@ -60,7 +60,7 @@ def test_from_the_track_to_karyotypes_and_on_to_an_assignment(visit, server, tmp
         expect(user.page.locator("#status")).to_contain_text(f"{count} of 96")
     assert user.status.endswith("coast and lake")
     user.press("Ignore")
-    expect(user.page.locator("#status")).to_contain_text("All 48 samples")
+    expect(user.page.locator("#status")).to_contain_text("All 48 samples, besides 48 ignored")
     user.press("Undo refit")
     expect(user.page.locator("#status")).to_contain_text("All 96 samples")
 
@@ -89,7 +89,7 @@ def test_new_samples_are_coloured_by_their_assignment(visit, own_server, tmp_pat
     user.field("Assign by").click()
     user.page.get_by_role("option").first.click()
     user.picture("placed-ancestry")
-    assert "18 of 24 samples. No group fits the other 6" in user.caption("placed-ancestry")
+    assert "18 of 24 samples. No group fits 6" in user.caption("placed-ancestry")
     behind, front = (one for one in user.figure("placed")["data"] if one.get("name") == "lake")
     assert behind["marker"]["color"] == front["marker"]["color"]
     assert behind["opacity"] < 0.5 and front["marker"]["symbol"] == "diamond"

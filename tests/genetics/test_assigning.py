@@ -95,3 +95,30 @@ def test_held_out_europeans_get_their_population_and_absent_russians_none(public
     found = dashboard.pca(bed, remove=[*truth["id"][held], "Russian"], **given).ancestry["group"]
     assert (found.astype(str) == truth["group"].astype(str))[held & ~russian].mean() > 0.9
     assert found[russian].isna().mean() > 0.8
+
+
+def test_a_sample_with_hardly_a_call_gets_no_group(study):
+    home, column, *_ = study
+    counts = panels.read(home / "new.bed").matrix.block()[:3]
+    counts[0, 40:] = np.nan
+    table = dashboard.project(
+        write_panel(home / "thin", counts)[0], home / "fit", assign=column
+    ).ancestry
+    assert table["too_few_calls"].tolist() == table["group"].isna().tolist() == [True, False, False]
+
+
+def test_a_small_reference_knows_its_own_or_says_that_it_is_too_small(tmp_path):
+    counts = panels.draw([16] * 3, 5000, fst=0.1, seed=1)
+    names, places = NAMES.repeat(16), np.arange(48) % 16
+    new = write_panel(tmp_path / "new", counts[places >= 6])[0]
+
+    def assign(size):
+        known = places < size
+        panel = dashboard.pca(
+            write_panel(tmp_path / f"panel{size}", counts[known], names[known])[0]
+        )
+        return dashboard.project(new, panel, assign=panel.dataset.group).ancestry["group"]
+
+    assert (assign(6) == names[places >= 6]).mean() > 0.9
+    with pytest.raises(EigenlensError, match="too small to test"):
+        assign(3)

@@ -83,3 +83,18 @@ def test_a_typed_r2_is_the_one_that_is_applied(public_data):
     steps = [fit(jays, prune_r2=r2).outcome.ledger.step("prune_r2") for r2 in (0.3, 0.1, 0.02)]
     assert [step.threshold for step in steps] == [0.3, 0.1, 0.02]
     assert steps[0].left_out < steps[1].left_out < steps[2].left_out
+
+
+def test_a_rare_arrangement_has_no_homozygotes_and_inbred_lines_no_heterozygotes():
+    rng, counts = np.random.default_rng(3), draw([100], 6000)
+    one, other = rng.random((2, 200)) < 0.5
+    for copies in (1 * (np.arange(100) < 15), 2 * (np.arange(100) < 15)):
+        counts[:, 1300:1500] = np.outer(2 - copies, one) + np.outer(copies, other)
+        found = fit(dataset(panels.masked(counts, 0.05))).karyotypes["karyotype"]
+        assert found.cat.codes.tolist() == copies.tolist()
+
+
+def test_a_genome_without_regions_has_a_track_too(tmp_path):
+    analysis = dashboard.pca(panels.write_panel(tmp_path / "p", draw([30], 3300))[0])
+    dashboard.figure(analysis, tmp_path / "a.svg", chart="genome")
+    assert analysis.karyotypes.empty and ">Strength<" in (tmp_path / "a.svg").read_text()

@@ -104,3 +104,10 @@ def test_findings_lead_with_warnings_and_name_each_annotation_once():
     assert lines[0].cause == "samples"
     assert [line.subject for line in lines if line.cause == "annotation"] == names[:-1]
     assert lines[-1].text.count("% of PC") == 4
+
+
+@pytest.mark.parametrize(("count", "size", "fst"), [(3, 6, 0.1), (10, 4, 0.1), (20, 5, 0.05)])
+def test_many_small_populations_are_not_called_chance(count, size, fst):
+    for seed in range(3):
+        verdict = fit(dataset(draw([size] * count, 5000, fst, seed))).outcome.verdict
+        assert verdict.above_noise.sum() == min(count - 1, 10)

@@ -133,7 +133,7 @@ def _on_preparation(dataset: Dataset, ledger: Ledger, fit: GenotypeFit) -> Itera
     if len(told := contigs[~is_sex_or_organelle(contigs)]):
         left_out = dataset.features["chromosome"][ledger.left_out_by(SPECIAL.name)].isin(told).any()
         yield Note(
-            f"By their lack of heterozygous calls, these are sex or organelle chromosomes"
+            f"By their lack of heterozygous calls, these look like sex or organelle chromosomes"
             f"{', and were left out' if left_out else ''}: {listed(told, 8)}."
         )
     inbred = (fit.samples.inbreeding > 0) & fitted

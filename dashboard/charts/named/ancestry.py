@@ -5,15 +5,16 @@ import numpy as np
 from dashboard.analysis import assigning
 from dashboard.analysis.result import ASSIGNED, Analysis, Assignment
 from dashboard.charts import style
-from dashboard.charts.groups import MAX_NAMES, square_axes
+from dashboard.charts.groups import square_axes
 from dashboard.charts.named import score_charts
 from dashboard.charts.style import Figure, Trace, axis
 from dashboard.core.sampling import keeping_rare_groups
 
+NONE = "–"
 # More bars than pixels show nothing more, and a thinner slice does not show.
 MAX_BARS, LEAST_SHARE = 1200, 0.004
-# A group's name needs this share of the width for each of its letters.
-LETTER_WIDTH, MAX_LETTERS = 0.009, 14
+# So many letters of groups' names fit below the bars, on a small screen and across a page.
+LETTERS_ON_SCREEN, LETTERS_ON_PAPER, MAX_LETTERS = 48, 110, 12
 MAX_COUNTED_GROUPS, MAX_NAMES_ON_PAPER = 8, 50
 
 
@@ -44,7 +45,9 @@ def bars_chart(
         traces.append(
             style.tabled(style.anchor(0, 0), assignment.table.iloc[order].to_dict("list"))
         )
-    x, dividers = _by_group(assignment, codes)
+    x, dividers = _by_group(
+        assignment, codes, LETTERS_ON_SCREEN if for_screen else LETTERS_ON_PAPER
+    )
     y = axis("Share", range=[0, 1], tickvals=[0, 0.5, 1], showgrid=False)
     look: Figure = {"shapes": dividers, "hovermode": "x", "selectdirection": "h"}
     caption = f"Each sample's shares of the ancestry of the groups of {assignment.column}."
@@ -77,16 +80,19 @@ def confusion_chart(analysis: Analysis, for_screen: bool = True) -> tuple[Figure
         "hoverinfo": "text",
         "hoverongaps": False,
     }
-    x, y = square_axes(names, MAX_NAMES if for_screen else MAX_NAMES_ON_PAPER)
+    most = MAX_COUNTED_GROUPS if for_screen else MAX_NAMES_ON_PAPER
+    x, y = square_axes(names, most)
     if "ticktext" in x:
-        x |= {"tickvals": trace["x"], "ticktext": [*x["ticktext"], "none"]}
-    x |= {"range": [-0.5, len(names) + 0.5], "title": axis("Group given")["title"]}
-    most_counted = MAX_COUNTED_GROUPS if for_screen else MAX_NAMES_ON_PAPER
+        x |= {"tickvals": trace["x"], "ticktext": [*map(str, range(1, len(names) + 1)), NONE]}
+    x |= {
+        "range": [-0.5, len(names) + 0.5],
+        "title": axis(f"Group given ({NONE} is none)")["title"],
+    }
     figure = style.panel(
         [style.tabled(trace, table.reset_index(names="").to_dict("list"))],
         xaxis=x,
         yaxis=y,
-        annotations=_counts(counts) if len(names) <= most_counted else [],
+        annotations=_counts(counts) if len(names) <= most else [],
         margin={"l": 8, "r": 12, "t": 2, "b": 38},
     )
     return figure, assigning.check(analysis.assigned)
@@ -131,7 +137,9 @@ def _readings(assignment: Assignment, rows: np.ndarray, edges: np.ndarray) -> Tr
     )
 
 
-def _by_group(assignment: Assignment, codes: np.ndarray) -> tuple[Figure, list[Figure]]:
+def _by_group(
+    assignment: Assignment, codes: np.ndarray, letters: int
+) -> tuple[Figure, list[Figure]]:
     """Return the axis that names the groups that have room, and the lines between all."""
     starts = np.flatnonzero(np.diff(codes, prepend=-2))
     centres = starts + np.diff(starts, append=len(codes)) / 2
@@ -139,7 +147,7 @@ def _by_group(assignment: Assignment, codes: np.ndarray) -> tuple[Figure, list[F
     ticks, reached = {}, -np.inf
     for centre, code in zip(centres, codes[starts], strict=True):
         name = style.shortened(names[code], MAX_LETTERS)
-        half = LETTER_WIDTH * len(codes) * (len(name) + 1) / 2
+        half = len(codes) * (len(name) + 1) / letters / 2
         if centre - half >= reached:
             ticks[centre], reached = style.text(name), centre + half
     x = axis(range=[0, len(codes)], tickvals=list(ticks), ticktext=list(ticks.values()))

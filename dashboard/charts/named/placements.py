@@ -82,7 +82,11 @@ def table(comparison: Comparison, components: list[str] | None = None) -> pd.Dat
     new = comparison.projected
     found = {"id": new.dataset.ids, "calls": new.outcome.n_calls}
     if new.assignment:
-        found |= dict(new.assignment.table[["group", "probability", "poorly_explained"]].items())
+        found |= dict(
+            new.assignment.table[
+                ["group", "probability", "poorly_explained", "too_few_calls"]
+            ].items()
+        )
     errors = new.errors
     for index, name in enumerate(new.names):
         if components is None or name in components:

@@ -19,12 +19,12 @@ from dashboard.core.density import Range, extent
 from dashboard.core.wording import counted, joined, percent
 from dashboard.errors import EigenlensError
 from dashboard.genetics.karyotypes import NAMES
-from dashboard.genetics.regions import PLACE, region_names
+from dashboard.genetics.regions import PLACE, inside, region_names
 
 KARYOTYPE = "karyotype"
 MARKER_SCALE = 0.65
-# The first colours of the palette would be taken for the first populations.
-COLOURS = style.PALETTE[6:9]
+# Those of the palette would be taken for populations.
+COLOURS = style.RAMP[0], style.RAMP[2], style.RAMP[5]
 # Of the width in sight: between contigs, and how far a click may miss a region.
 CONTIG_GAP, CLICK_REACH = 0.003, 0.01
 # A view of at most this many contigs has positions on its axis.
@@ -93,6 +93,7 @@ def track_chart(analysis: Analysis, chosen: str | None = None) -> tuple[Figure, 
         for shade, colour in enumerate(style.CONTIG_COLOURS)
     ]
     traces.append(_blocks(track, track.found.fillna({"strength": limit}), style.WARNING, True))
+    traces.append(_readings(track))
     line = {"color": style.INK, "width": 1, "dash": "dot"}
     across = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": limit, "y1": limit}
     shapes = [across | {"line": line}]
@@ -144,11 +145,18 @@ def _blocks(track: Track, places: pd.DataFrame, colour: str, found: bool = False
     y = np.outer(places["strength"], [0, 1, 1, 0]).ravel()
     gaps = 4 * np.flatnonzero(places["chromosome"].ne(places["chromosome"].shift()) | found)[1:]
     x, y = (np.insert(values, gaps, np.nan) for values in (x, y))
-    names = np.insert(np.repeat([style.text(n) for n in region_names(places)], 4), gaps, "")
-    look = {"fill": "toself", "fillcolor": colour, "hoveron": "points", "hoverinfo": "text"}
-    trace = style.curve(x, y, colour, 1) | look | {"hovertext": names.tolist()}
+    trace = style.curve(x, y, colour, 1, fill="toself", fillcolor=colour)
     table = places[[*PLACE, "strength"]].assign(is_region=found)
     return style.tabled(trace, table.to_dict("list"))
+
+
+def _readings(track: Track) -> Trace:
+    """Name what a click would choose."""
+    starts = track.runs.rename(columns={"start": "position"})
+    places = pd.concat([track.runs[~inside(starts, track.found)], track.found])
+    names = [style.text(name) for name in region_names(places)]
+    x, look = track.ends(places).mean(axis=1), {"color": style.INK, "size": 1}
+    return style.dots(x, np.zeros(len(x)), look, opacity=0, text=names, hoverinfo="text")
 
 
 def _round_step(least: float) -> float:

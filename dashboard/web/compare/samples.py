@@ -86,7 +86,8 @@ def register(app: Dash, lab: Lab) -> None:
         table = placements.table(comparing.compare(lab, view), [f"PC{view.x}", f"PC{view.y}"])
         table = table.assign(**{tables.KEY: table.index.astype("str")})
         if "group" in table:
-            warning = np.where(table.pop("poorly_explained"), " (poor fit)", "")
+            doubts = [table.pop(name) for name in ("too_few_calls", "poorly_explained")]
+            warning = np.select(doubts, [" (few calls)", " (poor fit)"], "")
             table["group"] = table["group"].astype("str").fillna(NO_GROUP) + warning
         return [[_column(name) for name in table if name != tables.KEY], tables.records(table)]
 
