@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -181,3 +182,9 @@ def test_fst_prints_and_writes_each_pair_with_its_error():
     assert pairs["group_b"].tolist() == ["south", "west", "west"]
     assert (abs(pairs["fst"] - 0.1) < 3 * pairs["standard_error"]).all()
     assert pairs["standard_error"].max() < 0.01
+
+
+def test_a_table_that_began_as_an_empty_one_is_written_as_it_is():
+    row = pd.DataFrame({"name": ["a"], "size": [1]})
+    write_csv(pd.concat([row[:0], row]), file := io.BytesIO())
+    assert file.getvalue() == b"name,size\na,1\n"

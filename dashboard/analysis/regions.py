@@ -1,5 +1,7 @@
 """The own PCA of a stretch of the genome: one that the scan found, or any other."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dashboard.analysis.result import Analysis
@@ -29,4 +31,5 @@ def own_pca(analysis: Analysis, region: str) -> RegionPca:
     if not sound.any():
         raise EigenlensError(f"No usable variant lies in {region}.")
     found = region_pca(whole.dataset.matrix, whole.outcome.projection.fitted, np.flatnonzero(sound))
-    return found.take(analysis.rows)
+    # Outside a region, clusters are those of the whole genome, such as two species.
+    return replace(found, codes=np.full(len(found.codes), -1)).take(analysis.rows)

@@ -14,7 +14,7 @@ from dashboard.core.selection import Circle, Polygon
 # More markers than this make a browser slow, so larger sets are drawn as a picture.
 MAX_MARKERS = 5000
 MAX_MARKERS_3D = 12_000
-CALM_FROM_SHARE, CALM_OPACITY, CALM_SIZE = 0.1, 0.42, 0.85
+CALM_FROM_SHARE, CALM_OPACITY, CALM_SIZE = 0.1, 0.5, 0.85
 PROJECTED = Swatch(None, "projected", INK, "circle-open")
 
 

@@ -25,7 +25,8 @@ def write_csv(table: pd.DataFrame, file: IO[bytes]) -> None:
     quoting = "needed" if any(text.str.contains(r'[",\r\n]').any() for text in texts) else "none"
     arrays = pa.table([pa.array(values) for values in columns], list(map(str, range(len(columns)))))
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
-    pyarrow.csv.write_csv(arrays, file, options)
+    # Arrow writes its unfilled buffer for a column's empty first chunk.
+    pyarrow.csv.write_csv(arrays.combine_chunks(), file, options)
 
 
 def _column(values: pd.Series) -> pd.Series:

@@ -41,7 +41,7 @@ def test_from_the_track_to_karyotypes_and_on_to_an_assignment(visit, server, tmp
 
     end = user.figure("genome")["layout"]["xaxis"]["range"][1]
     user.click(0.98 * end, 5, chart="genome")
-    assert re.match(r"22:\d+-\d+, \d+ variants. No karyotypes", user.caption("region"))
+    assert re.match(r"22:\d+-\d+, \d+ variants.$", user.caption("region"))
     for _ in range(30):
         user.page.mouse.wheel(0, -300)
     expect(user.page.locator('[data-chart="genome"]')).to_contain_text("Chromosome:Mb")

@@ -75,7 +75,10 @@ def confusion_chart(analysis: Analysis, for_screen: bool = True) -> tuple[Figure
         "text": readings,
         "zmin": 0,
         "zmax": 1,
-        "colorscale": [[0, "#dcecf7"], [1, "#4aa3dc"]],
+        "colorscale": [
+            [0, style.translucent(style.ACCENT, 0.14)],
+            [1, style.translucent(style.ACCENT, 0.65)],
+        ],
         "showscale": False,
         "hoverinfo": "text",
         "hoverongaps": False,
@@ -86,7 +89,7 @@ def confusion_chart(analysis: Analysis, for_screen: bool = True) -> tuple[Figure
         x |= {"tickvals": trace["x"], "ticktext": [*map(str, range(1, len(names) + 1)), NONE]}
     x |= {
         "range": [-0.5, len(names) + 0.5],
-        "title": axis(f"Group given ({NONE} is none)")["title"],
+        "title": axis(f"Given ({NONE} is none)")["title"],
     }
     figure = style.panel(
         [style.tabled(trace, table.reset_index(names="").to_dict("list"))],

@@ -24,7 +24,7 @@ from dashboard.genetics.regions import PLACE, inside, region_names
 KARYOTYPE = "karyotype"
 MARKER_SCALE = 0.65
 # Those of the palette would be taken for populations.
-COLOURS = style.RAMP[0], style.RAMP[2], style.RAMP[5]
+COLOURS = style.RAMP[1::2]
 # Of the width in sight: between contigs, and how far a click may miss a region.
 CONTIG_GAP, CLICK_REACH = 0.003, 0.01
 # A view of at most this many contigs has positions on its axis.
@@ -114,7 +114,7 @@ def region_chart(
     analysis: Analysis, region: str | None, mask: np.ndarray | None = None, for_screen: bool = True
 ) -> tuple[Figure, str]:
     if not (region := region or regions.strongest(analysis)):
-        raise EigenlensError("No region stands out, and no other stretch has been chosen.")
+        raise EigenlensError("No region was found, and no stretch has been chosen.")
     own = regions.own_pca(analysis, region)
     rows = np.flatnonzero(np.isfinite(own.scores[:, 0]))
     table, has_karyotypes = own.table.iloc[rows], (own.codes >= 0).any()
@@ -135,7 +135,7 @@ def region_chart(
     clusters = ", ".join(f"{size:,} {name}" for name, size in zip(NAMES, sizes, strict=True))
     return figure, joined(
         f"{region}, {counted(own.n_variants, 'variant')}.",
-        f"{clusters}." if has_karyotypes else "No karyotypes.",
+        f"{clusters}." if has_karyotypes else "",
     )
 
 
