@@ -259,6 +259,8 @@ def test_ignored_samples_an_assignment_and_a_karyotype_are_repeated(bench):
     for name in ("regions", "karyotypes", "explore/ancestry", "explore/confusion"):
         table = pd.read_csv(io.BytesIO(bench.get(f"download/{name}.csv{view.query()}").data))
         pd.testing.assert_frame_equal(table, found[f"{Path(name).name}.csv"])
+    pairs = pd.read_csv(io.BytesIO(bench.get(f"download/fst_pairs.csv{view.query()}").data))
+    assert pairs["samples_a"].sum() + pairs["samples_b"].sum() == 2 * 86
 
     counts[40] = np.nan
     new = bench.drop(*write_panel(Path("new"), counts[::4]))

@@ -62,6 +62,7 @@ def parse_records(
                 at, kind, outcome, sample = first + 4 * len(n_diploid), PACKED, DONE, 0
             else:
                 at, outcome, sample = _read_any(text, first, gt_index, n_alleles, alleles[n_listed])
+                unread[n_listed] = False
                 if outcome == DONE and depth_index >= 0:
                     _mark_unread(text, first, depth_index, unread[n_listed])
                 kind, n_listed = LISTED if gt_index >= 0 else WITHOUT_GT, n_listed + 1

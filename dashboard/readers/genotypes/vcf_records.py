@@ -242,7 +242,7 @@ def _scan(
     text: Any = np.frombuffer(block, np.uint8) if compiled else block
     while True:
         alleles = np.empty((capacity, n_slots, n_samples), np.int16)
-        unread, n_diploid = np.zeros((capacity, n_samples), bool), np.zeros(n_samples, np.int32)
+        unread, n_diploid = np.empty((capacity, n_samples), bool), np.zeros(n_samples, np.int32)
         outcome, line, sample, n_records, n_site_bytes = parse(
             text, sites, records, packed, alleles, unread, codes, n_diploid
         )
