@@ -34,15 +34,13 @@ def assigned(analysis: Analysis, column: str) -> Analysis:
     groups = Groups(_scores(reference, reference)[teaching], labels.codes[teaching])
     table = _table(analysis, reference, groups, labels)
     confusion = _confusion(groups, labels[teaching])
+    assignment = Assignment(column, table, confusion, groups.centres.shape[1], too_small)
     # With all of the reference's groups in their order, each keeps its colour.
     every = list(map(str, reference.dataset.annotations[column].cat.categories))
-    given = table["group"].cat.set_categories(every)
+    given = members(assignment).cat.set_categories(every)
     annotations = analysis.dataset.annotations.assign(**{ASSIGNED: given})
-    return replace(
-        analysis,
-        dataset=replace(analysis.dataset, annotations=annotations),
-        assignment=Assignment(column, table, confusion, groups.centres.shape[1], too_small),
-    )
+    dataset = replace(analysis.dataset, annotations=annotations)
+    return replace(analysis, dataset=dataset, assignment=assignment)
 
 
 def members(assignment: Assignment) -> pd.Series:

@@ -68,6 +68,7 @@ def test_unlabelled_samples_of_one_file_are_assigned_and_a_wrong_label_shows(stu
     analysis = dashboard.pca(study[0] / "panel.bed", labels=tmp_path / "sheet.csv", assign="site")
     assert (analysis.ancestry["group"] == NAMES[GROUPS]).mean() > 0.98
     assert analysis.confusion.loc["west", "north"] == 1
+    assert analysis.scores["assigned_group"][:2].tolist() == ["north", "west"]
     assert not [flag for flag in analysis.flags if flag.subject == "assigned_group"]
 
 
