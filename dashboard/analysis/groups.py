@@ -10,6 +10,7 @@ from dashboard.core import clusters
 from dashboard.core.options import FitOptions
 from dashboard.errors import EigenlensError
 from dashboard.genetics.cohort import stated_ploidy
+from dashboard.genetics.contigs import genome_order
 from dashboard.genetics.filters import OF_SITES
 from dashboard.genetics.fst import Frequencies
 
@@ -78,14 +79,11 @@ def _frequencies(analysis: Analysis, rows: list[np.ndarray]) -> tuple[Frequencie
     dataset, ledger = analysis.dataset, analysis.outcome.ledger
     if dataset.ploidy is None or dataset.features is None:
         raise EigenlensError("Fst needs the genotypes themselves. Run it on an analysis of them.")
-    sound = (
-        np.flatnonzero(~ledger.left_out_by(*OF_SITES))
-        if ledger
-        else np.arange(len(dataset.features))
-    )
-    variants = dataset.features.iloc[sound]
+    sound = np.arange(len(dataset.features))
+    if ledger:
+        sound = sound[~ledger.left_out_by(*OF_SITES)]
     # The jackknife's blocks follow the genome.
-    columns = sound[np.lexsort((variants["position"], pd.factorize(variants["chromosome"])[0]))]
+    columns = sound[genome_order(dataset.features.iloc[sound])]
     options = analysis.request.options if analysis.request else FitOptions()
     ploidy = stated_ploidy(dataset, options)
     return Frequencies(dataset.matrix, rows, ploidy, columns, options), columns

@@ -150,6 +150,24 @@ class Matrix(ABC):
 
 
 @dataclass(frozen=True)
+class Overlay(Matrix):
+    """Another matrix whose values are changed as they are read. The moments stay that one's."""
+
+    matrix: Matrix
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape
+
+    @property
+    def is_fast(self) -> bool:
+        return self.matrix.is_fast
+
+    def moments(self) -> Moments:
+        return self.matrix.moments()
+
+
+@dataclass(frozen=True)
 class DenseMatrix(Matrix):
     """Any real dtype, kept as it was read. Floats mark a missing value with NaN."""
 

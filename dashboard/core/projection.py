@@ -50,10 +50,10 @@ def project(matrix: Matrix, basis: Basis, scaling: Scaling) -> Projection:
             scores = multiply(matrix, scaling, basis.components)
     else:
         scores = least_squares(matrix, basis, scaling).scores
-    return described(scores, basis, scaling, moments)
+    return _described(scores, basis, scaling, moments)
 
 
-def described(scores: np.ndarray, basis: Basis, scaling: Scaling, moments: Moments) -> Projection:
+def _described(scores: np.ndarray, basis: Basis, scaling: Scaling, moments: Moments) -> Projection:
     """Add to a dataset's scores on other axes how much of its own variance each holds."""
     n_rows = len(scores)
     variances = scores.var(axis=0) * n_rows / max(n_rows - 1, 1)

@@ -92,3 +92,8 @@ def _matches(name: str, item: str) -> bool:
     if len(ends) == 2 and all(text.isdecimal() for text in (*ends, name)):
         return int(ends[0]) <= int(name) <= int(ends[1])
     return name == bare_name(item)
+
+
+def genome_order(variants: pd.DataFrame) -> np.ndarray:
+    """Return the rows by position, contig after contig as those first appear."""
+    return np.lexsort((variants["position"], pd.factorize(variants["chromosome"])[0]))

@@ -4,27 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard.core.matrix import ALL, GramProduct, Index, Matrix, Moments, Scaling
+from dashboard.core.matrix import ALL, GramProduct, Index, Overlay, Scaling
 from dashboard.genetics.fill import Fill
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.genetics.streaming import StreamedGenotypes
 
 
 @dataclass(frozen=True)
-class Filled(Matrix):
+class Filled(Overlay):
     """Only the variants of `scaling` can be read, and the fill is in its units."""
 
-    matrix: Matrix
     scaling: Scaling
     fill: Fill
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.matrix.shape
-
-    @property
-    def is_fast(self) -> bool:
-        return self.matrix.is_fast
 
     @property
     def may_have_gaps(self) -> bool:
@@ -35,10 +26,6 @@ class Filled(Matrix):
         guesses = self.fill.scores[rows] @ self._shifts(places).T
         guesses += self.scaling.centre[places]
         return np.where(np.isnan(values), guesses, values)
-
-    def moments(self) -> Moments:
-        """Those of the calls that are present."""
-        return self.matrix.moments()
 
     def centred_features(self, columns: np.ndarray, centre: np.ndarray) -> np.ndarray:
         # No call is −1, so about that centre only the gaps are 0.

@@ -7,7 +7,7 @@ import numpy as np
 
 from dashboard.core import pca
 from dashboard.core.basis import Basis
-from dashboard.core.matrix import ALL, GramProduct, Index, Matrix, Moments, Scaling
+from dashboard.core.matrix import ALL, GramProduct, Index, Matrix, Overlay, Scaling
 from dashboard.core.spectrum import Noise
 from dashboard.genetics.peaks import Genome, Peak
 
@@ -125,25 +125,16 @@ def _reach_of_linkage(
 
 
 @dataclass(frozen=True)
-class Shuffled(Matrix):
+class Shuffled(Overlay):
     """A matrix whose rows are in another order in each part of its columns. Nothing is copied.
 
     Each row takes its weight along, by which it is drawn toward the `centre`.
     """
 
-    matrix: Matrix
     part_of_column: np.ndarray
     orders: np.ndarray  # (parts, rows): the row of `matrix` that each row shows
     centre: np.ndarray
     weights: np.ndarray
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.matrix.shape
-
-    @property
-    def is_fast(self) -> bool:
-        return self.matrix.is_fast
 
     def block(self, rows: Index = ALL, columns: Index = ALL) -> np.ndarray:
         columns = np.arange(self.shape[1])[columns]
@@ -153,9 +144,6 @@ class Shuffled(Matrix):
             own = self.matrix.block(order[rows], columns[places]) - centre
             values[:, places] = centre + own * self.weights[order[rows], None]
         return values
-
-    def moments(self) -> Moments:
-        return self.matrix.moments()
 
     def centred_features(self, columns: np.ndarray, centre: np.ndarray) -> np.ndarray:
         values = self.matrix.centred_features(columns, centre)

@@ -47,8 +47,8 @@ def _own(lab: Lab, onto: Request, projected: Analysis) -> Analysis | None:
         else:
             key = cache_key("own axes", onto.key, onto.options)
             outcome = lab.computed(key, f"PCA of {onto.source.name}", _fitted_in_line, onto)
-        if projected.part_of:
-            outcome = outcome.take(np.flatnonzero(projected.whole.has_scores))
+        if isinstance(projected.rows, np.ndarray):
+            outcome = outcome.take(projected.rows)
         projection = signed_like(outcome.projection, projected.outcome.projection)
         return replace(projected, outcome=replace(outcome, projection=projection), reference=None)
 

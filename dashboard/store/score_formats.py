@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from dashboard.analysis.assigning import members
-from dashboard.analysis.result import Analysis
+from dashboard.analysis.result import Analysis, Assignment
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Kind
 from dashboard.readers.genotypes.columns import all_rows
@@ -30,9 +30,7 @@ def for_other_tools(analysis: Analysis) -> dict[str, bytes]:
     n_fitted = int((analysis.reference or analysis).outcome.projection.fitted.sum())
     if dataset.kind is not Kind.GENOTYPES or not n_fitted:
         return {}
-    basis, files = projection.basis, analysis.request.source.files if analysis.request else ()
-    names = pd.DataFrame(_plink_names(files, dataset.ids))
-    scored = analysis.has_scores
+    basis, names, scored = projection.basis, _sample_names(analysis), analysis.has_scores
     vectors = projection.scores[scored] / np.sqrt(basis.variances * (n_fitted - 1))
     groups = dataset.annotations[dataset.group][scored] if dataset.group else None
     texts = (
@@ -41,7 +39,7 @@ def for_other_tools(analysis: Analysis) -> dict[str, bytes]:
         evec(vectors, basis, n_fitted, dataset.ids[scored], groups),
     )
     found = {f"scores.{ending}": text for ending, text in zip(FORMATS, texts, strict=True)}
-    found |= keep_files(analysis) if analysis.assignment else {}
+    found |= _keep_files(analysis.assignment, names) if analysis.assignment else {}
     return {name: text.encode() for name, text in found.items()}
 
 
@@ -51,10 +49,13 @@ def is_for_other_tools(name: str) -> bool:
 
 def keep_files(analysis: Analysis) -> dict[str, str]:
     """Return the samples of each assigned group as plink2 --keep takes them, by a file name."""
-    files = analysis.request.source.files if analysis.request else ()
-    names = pd.DataFrame(_plink_names(files, analysis.dataset.ids)).apply(_one_word, missing="0")
-    groups, texts = members(analysis.assigned), dict[str, str]()
-    for number, group in enumerate(analysis.assigned.names, 1):
+    return _keep_files(analysis.assigned, _sample_names(analysis))
+
+
+def _keep_files(assignment: Assignment, names: pd.DataFrame) -> dict[str, str]:
+    names = names.apply(_one_word, missing="0")
+    groups, texts = members(assignment), dict[str, str]()
+    for number, group in enumerate(assignment.names, 1):
         stem = _KEEP + re.sub(r"[^\w.-]+", "_", group)[:60]
         # Some file systems take Han and HAN for one name.
         if f"{stem}.txt".casefold() in map(str.casefold, texts):
@@ -91,6 +92,11 @@ def evec(
         for name, row, population in zip(_one_word(ids, "0"), vectors, populations, strict=True)
     )
     return "\n".join([f"{'#eigvals:':>20} {values}", *lines, ""])
+
+
+def _sample_names(analysis: Analysis) -> pd.DataFrame:
+    files = analysis.request.source.files if analysis.request else ()
+    return pd.DataFrame(_plink_names(files, analysis.dataset.ids))
 
 
 def _plink_names(files: Iterable[Path], ids: pd.Series) -> dict[str, pd.Series]:

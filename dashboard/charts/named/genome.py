@@ -14,7 +14,7 @@ from dashboard.charts.style import Figure, Trace, axis
 from dashboard.core.caching import while_alive
 from dashboard.core.flags import Cause
 from dashboard.errors import EigenlensError
-from dashboard.genetics.contigs import in_regions
+from dashboard.genetics.contigs import genome_order, in_regions
 
 # A screen shows the lowest and the highest loading of each of this many stretches.
 STRETCHES, MAX_CONTIG_TICKS, MAX_NAMED_CONTIGS = 700, 11, 60
@@ -101,7 +101,7 @@ def _layout(analysis: Analysis) -> GenomeLayout:
     variants = analysis.outcome.model.features
     assert variants is not None
     codes, names = pd.factorize(variants["chromosome"])
-    order = np.lexsort((variants["position"], codes))
+    order = genome_order(variants)
     return GenomeLayout(variants, order, codes[order], list(names))
 
 
