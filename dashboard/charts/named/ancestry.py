@@ -14,7 +14,7 @@ NONE = "–"
 # More bars than pixels show nothing more, and a thinner slice does not show.
 MAX_BARS, LEAST_SHARE = 1200, 0.004
 # So many letters of groups' names fit below the bars, on a small screen and across a page.
-LETTERS_ON_SCREEN, LETTERS_ON_PAPER, MAX_LETTERS = 48, 110, 12
+LETTERS_ON_SCREEN, LETTERS_ON_PAPER, MAX_LETTERS = 38, 110, 12
 MAX_COUNTED_GROUPS, MAX_NAMES_ON_PAPER = 8, 50
 
 
@@ -50,7 +50,7 @@ def bars_chart(
     )
     y = axis("Share", range=[0, 1], tickvals=[0, 0.5, 1], showgrid=False)
     look: Figure = {"shapes": dividers, "hovermode": "x", "selectdirection": "h"}
-    caption = f"Each sample's shares of the ancestry of the groups of {assignment.column}."
+    caption = f"Each sample's shares of ancestry, by {assignment.column}."
     if len(places) < len(order):
         caption += f" {len(places):,} of the {len(order):,} are drawn."
     return style.panel(traces, xaxis=x, yaxis=y, **look), caption
