@@ -72,6 +72,12 @@ class PanelPart(BaseModel):
     measure: int = Field(default=0, ge=0)  # drawn against time: the amplitude, or a component
     component: int = Field(default=1, ge=1)  # whose loadings are drawn
     against: str | None = None  # the group that a selection is contrasted with
+    event: str | None = None  # the type that responses are aligned to; the first, unless chosen
+    before_ms: float = Field(default=200, ge=0, le=100_000)
+    after_ms: float = Field(default=500, gt=0, le=100_000)
+    signal_s: float = Field(
+        default=0, ge=0
+    )  # where the shown stretch of a continuous signal starts
 
 
 class ComparePart(BaseModel):

@@ -11,6 +11,7 @@ from dashboard.core.wording import counted
 
 # Annotations of spikes that have a fixed meaning.
 TIME, ELECTRODE, UNIT = "time_s", "electrode", "unit"
+EVENT = "event"
 NO_UNIT = 0
 CHANNEL_GAP = 0.12  # between the channels of a drawn snippet, as a share of one's length
 
@@ -77,6 +78,9 @@ class Dataset:
     ploidy: np.ndarray | None = None
     snippets: Snippets | None = None
     ignored: np.ndarray | None = None  # a mask of the rows that the file says to leave out
+    # What happened during a recording, on the spikes' clock: `time_s` and a categorical `event`.
+    events: pd.DataFrame | None = None
+    started: str = ""  # when a recording began, in ISO 8601, if its file says so
 
     def __post_init__(self) -> None:
         if self.ids.empty:
