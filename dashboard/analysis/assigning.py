@@ -19,6 +19,8 @@ MIN_MEMBERS, MAX_GROUPS, MIN_COMPONENTS = 2, 300, 2
 # From the first misfit on, the reference explains a sample badly. From the second on, the sample
 # is of none of its groups, wherever it lands. Close inbreeding stays under that.
 POOR_MISFIT, FOREIGN_MISFIT, MISFIT_ERRORS = 0.05, 0.15, 3
+# On components that shrink more, the correction can carry a whole population past its members.
+STEADY_SHRINKAGE = 0.8
 NO_GROUP = "no group"
 
 
@@ -165,7 +167,10 @@ def _judged(
         - 2 * (scores.shape[1] + 1) / reference.outcome.projection.fitted.sum()
     )
     excess -= _inbreeding_of_groups(reference, labels)[guesses.groups]
-    guesses = replace(guesses, fits=guesses.fits & (excess < FOREIGN_MISFIT) & ~too_few)
+    foreign = excess >= FOREIGN_MISFIT
+    if steady := int(np.cumprod(_shrinkage(reference) >= STEADY_SHRINKAGE).sum()):
+        foreign |= groups.at_the_edge(scores, guesses.groups, steady)
+    guesses = replace(guesses, fits=guesses.fits & ~foreign & ~too_few)
     return _guess_table(guesses, labels, rows).assign(
         misfit=values, poorly_explained=excess > POOR_MISFIT, too_few_calls=too_few
     )

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dashboard.genetics.crowds import beyond_the_edge
+
 # A group's shape starts from that of the usual group, which counts as so many members more than
 # there are components.
 PRIOR_MEMBERS = 2
@@ -47,6 +49,16 @@ class Groups:
         """`variances` is what each sample's error has beyond that of the members."""
         return self._decided(*self._distances(scores, variances), self._anywhere(scores, variances))
 
+    def at_the_edge(self, scores: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+        """Mark the samples that crowd just outside their group, on the first `count` components."""
+        marked = np.zeros(len(scores), bool)
+        for group, members in enumerate(self.member_scores):
+            sides = scores[groups == group], members
+            marked[groups == group] = beyond_the_edge(
+                *((s / self.usual_sd)[:, :count] for s in sides)
+            )
+        return marked
+
     def can_tell(self, variances: np.ndarray) -> np.ndarray:
         """Are these errors small beside the groups' widest spread?"""
         return variances < MAX_ERROR**2 * self.everyone[1].max()
@@ -74,6 +86,7 @@ class Groups:
         self.centres = np.array([own.mean(axis=0) for own in members])
         usual = np.median([own.var(axis=0, ddof=1) for own in members], axis=0)
         usual = np.diag(np.maximum(usual, 1e-9 * scores.var(axis=0).max() + 1e-30))
+        self.member_scores, self.usual_sd = members, np.sqrt(np.diag(usual))
         between = np.atleast_2d(np.cov(self.centres.T, bias=True)) + usual
         self.everyone = self.centres.mean(axis=0), *np.linalg.eigh(between)
         prior = count + PRIOR_MEMBERS

@@ -123,3 +123,20 @@ def test_a_small_reference_knows_its_own_or_says_that_it_is_too_small(tmp_path):
     assert (assign(6) == names[places >= 6]).mean() > 0.9
     with pytest.raises(EigenlensError, match="too small to test"):
         assign(3)
+
+
+@pytest.mark.parametrize(("share", "is_absent"), [(1.0, True), (0.85, False), (0.3, False)])
+def test_a_crowd_at_the_end_of_an_admixed_group_is_another_population(tmp_path, share, is_absent):
+    """The panel lacks one source of its admixed group, whose members have up to 0.92 of it."""
+    rng = np.random.default_rng(3)
+    chances = frequencies(rng, [1] * 4, 8000, 0.2)
+    mixed = lambda part: np.outer(part, chances[2]) + np.outer(1 - part, chances[3])  # noqa: E731
+    panel = np.vstack([chances[GROUPS[:80]], mixed(rng.uniform(0.2, 0.92, 120))])
+    names = np.append(NAMES[GROUPS[:80]], ["mixed"] * 120)
+    bed, *_ = write_panel(tmp_path / "panel", rng.binomial(2, panel), names)
+    reference = dashboard.pca(bed)
+    new = mixed(np.append(np.full(40, share), rng.uniform(0.25, 0.75, 20)))
+    bed, *_ = write_panel(tmp_path / "new", rng.binomial(2, new))
+    groups = dashboard.project(bed, reference, assign=reference.dataset.group).ancestry["group"]
+    assert (groups[:40].isna() if is_absent else groups[:40] == "mixed").mean() > 0.9
+    assert (groups[40:] == "mixed").mean() >= 0.9
