@@ -1,11 +1,16 @@
 """Automatic spike sorting. docs/sorting-method.md describes the method."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.core.parallel import on_threads
 from dashboard.errors import EigenlensError
-from dashboard.spikes.sorting.electrodes import Electrode, electrodes_of
+from dashboard.spikes.sorting.electrodes import electrodes_of
+
+if TYPE_CHECKING:
+    from dashboard.spikes.sorting.classifier import Classifier
 
 # Whitening takes a time that grows with the cube of the samples on all channels.
 MAX_WIDTH = 4096
@@ -16,7 +21,7 @@ def sort_spikes(dataset: Dataset, seed: int = 0) -> np.ndarray:
 
     Noise crossings, and spikes that fit no unit, get 0.
     """
-    from dashboard.spikes.sorting.classifier import Classifier, learn_classifier
+    from dashboard.spikes.sorting.learning import learn_classifier, with_rare_units
 
     electrodes = electrodes_of(dataset)
     if (width := dataset.matrix.shape[1]) > MAX_WIDTH:
@@ -26,14 +31,24 @@ def sort_spikes(dataset: Dataset, seed: int = 0) -> np.ndarray:
         )
     learnt = on_threads("Finding units", lambda e: learn_classifier(e, seed), electrodes)
     labels = np.full(len(dataset), NO_UNIT, np.int32)
-
-    def label(job: tuple[Electrode, Classifier, np.ndarray]) -> None:
-        electrode, classifier, rows = job
-        labels[rows] = classifier.label(electrode.waveforms(rows))
-
-    sortable = [
-        (e, classifier) for e, classifier in zip(electrodes, learnt, strict=True) if classifier
-    ]
-    jobs = [(e, classifier, rows) for e, classifier in sortable for rows in e.blocks()]
-    on_threads("Labelling spikes", label, jobs)
+    strays = _label(list(filter(None, learnt)), labels)
+    again = on_threads("Looking for rare units", lambda job: with_rare_units(*job, seed), strays)
+    _label(list(filter(None, again)), labels)
     return labels
+
+
+def _label(
+    classifiers: list["Classifier"], labels: np.ndarray
+) -> list[tuple["Classifier", np.ndarray]]:
+    """Write into `labels`, and return each classifier with the rows that fit none of its units."""
+
+    def label(job: tuple[int, np.ndarray]) -> np.ndarray:
+        index, rows = job
+        labels[rows], strays = classifiers[index].label(rows)
+        return strays
+
+    jobs = [(i, rows) for i, one in enumerate(classifiers) for rows in one.electrode.blocks()]
+    strays: list[list[np.ndarray]] = [[] for _ in classifiers]
+    for (index, _), rows in zip(jobs, on_threads("Labelling spikes", label, jobs), strict=True):
+        strays[index].append(rows)
+    return list(zip(classifiers, map(np.concatenate, strays), strict=True))

@@ -30,6 +30,8 @@ class Crossings:
         reach = round(float(model.grid[-1]) / 2)
         window = sample.waveforms[:, :, max(time - reach, 0) : time + reach + 1]
         peaks = np.multiply(window.T, 2 * side - 1, order="C").max(axis=0)
+        # The threshold stays where it is while the spikes drift.
+        peaks *= sample.electrode.gains(sample.rows)
         sd = model.background.sd
         # (2, spikes), in noise SDs: for a threshold set in volts, and one set for each channel.
         self.heights = np.array([peaks.max(axis=0) / sd.mean(), (peaks / sd[:, None]).max(axis=0)])

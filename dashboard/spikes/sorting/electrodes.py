@@ -25,6 +25,7 @@ FEWEST_DISTINCT = 16
 class Electrode:
     dataset: Dataset
     rows: np.ndarray
+    drift: tuple[np.ndarray, np.ndarray] | None = None  # times, and the gains to divide by
 
     def sample(self) -> np.ndarray:
         return evenly(self.rows, SAMPLE_SPIKES)
@@ -56,12 +57,25 @@ class Electrode:
         return np.flatnonzero(is_padding & (len(self.rows) >= FEWEST_TO_SHOW_PADDING))
 
     @property
+    def is_learnt_whole(self) -> bool:
+        return len(self.rows) <= TRAINING_SPIKES
+
+    @property
     def channels(self) -> int:
         return self.dataset.snippets.channels if self.dataset.snippets else 1
 
     def waveforms(self, rows: np.ndarray) -> np.ndarray:
         """Return these rows of the dataset as float32 (spikes, channels, samples)."""
-        return self.standardised(self.dataset.matrix.block(rows))
+        waveforms = self.standardised(self.dataset.matrix.block(rows))
+        if self.drift:
+            waveforms /= self.gains(rows)[:, None, None]
+        return waveforms
+
+    def gains(self, rows: np.ndarray) -> np.ndarray:
+        if self.drift is None or self.dataset.times_s is None:
+            return np.ones(len(rows), np.float32)
+        gains = np.interp(self.dataset.times_s[rows], *self.drift)
+        return np.nan_to_num(gains, nan=1).astype(np.float32)
 
     def standardised(self, values: np.ndarray) -> np.ndarray:
         """The same for float64 rows in the file's units, which are overwritten."""
@@ -89,10 +103,14 @@ def _finite_median(values: np.ndarray) -> float:
 class TrainingSample:
     """Distinct spikes in random order, so that the first few of any subset stand for it."""
 
-    def __init__(self, electrode: Electrode, seed: int) -> None:
+    def __init__(self, electrode: Electrode, seed: int, more: np.ndarray | None = None) -> None:
+        """`more` rows of the dataset follow the random ones."""
         rng = np.random.default_rng(seed)
         count = len(electrode.rows)
         chosen = rng.choice(count, min(count, TRAINING_SPIKES), replace=False)
+        if more is not None:
+            places = np.setdiff1d(np.searchsorted(electrode.rows, more), chosen)
+            chosen = np.append(chosen, places)
         waveforms = electrode.waveforms(electrode.rows[chosen])
         # Copies of a row would pass for a unit without noise. They count only for want of others.
         bits = waveforms.reshape(len(chosen), -1).view(np.uint32)
@@ -106,6 +124,7 @@ class TrainingSample:
         # Rows that share a time are copies, or the clock is coarse; there is no gap between them.
         _, first, rank[known] = np.unique(times_s[known], return_index=True, return_inverse=True)
         self.electrode = electrode
+        self.rows = electrode.rows[chosen[distinct]]  # of the dataset
         self.waveforms = waveforms[distinct]
         self.times_s = times_s[known[first]]  # each of the electrode's times, in order
         self.by_time = electrode.rows[known[first]]  # a row of the dataset for each of them
@@ -125,6 +144,12 @@ class TrainingSample:
         """Since the electrode's previous spike; infinite without times."""
         gaps_s = np.append(np.diff(self.times_s, prepend=-np.inf), np.inf)
         return gaps_s[self.rank].astype(np.float32)
+
+    def in_order(self, groups: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Return those of these spikes that have a time, in its order, and the group of each."""
+        rows = np.concatenate(groups)
+        order = np.argsort(self.rank[rows])[np.count_nonzero(self.rank[rows] < 0) :]
+        return rows[order], np.repeat(np.arange(len(groups)), list(map(len, groups)))[order]
 
     def neighbours(
         self, rows: np.ndarray, steps: np.ndarray, within_s: float

@@ -99,6 +99,35 @@ def best_pairs(
     return chosen[0], chosen[1], lowest
 
 
+@njit(cache=True, nogil=True, fastmath=True)
+def best_path(scores: np.ndarray, step_cost: float, jump_cost: float) -> np.ndarray:
+    """Return a state for each row of `scores` (rows, states), by Viterbi's method.
+
+    Going to a neighbouring state has the first cost, and going to any other the second.
+    """
+    rows, states = scores.shape
+    totals = np.full((rows + 1, states + 2), -1e30)
+    tops = np.zeros(rows + 1)
+    for state in range(states):
+        totals[0, state + 1] = 0
+    for row in range(rows):
+        before, now, top = totals[row], totals[row + 1], -1e30
+        for at in range(1, states + 1):
+            stepped = max(before[at - 1], before[at + 1]) - step_cost
+            now[at] = max(before[at], stepped, tops[row] - jump_cost) + scores[row, at - 1]
+            top = max(top, now[at])
+        tops[row + 1] = top
+    path, at = np.empty(rows, np.int64), int(totals[rows].argmax())
+    for row in range(rows - 1, -1, -1):
+        path[row], before = at - 1, totals[row]
+        beside = at - 1 if before[at - 1] > before[at + 1] else at + 1
+        if tops[row] - jump_cost > max(before[at], before[beside] - step_cost):
+            at = int(before.argmax())
+        elif before[beside] - step_cost > before[at]:
+            at = beside
+    return path
+
+
 @njit(cache=True, nogil=True)
 def two_bumps(values: np.ndarray) -> tuple[float, float, float, float]:
     """Fit two normal bumps of one width to the histogram of one projection of the spikes.

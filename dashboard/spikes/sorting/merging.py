@@ -1,4 +1,4 @@
-"""Joins into units the clusters that nothing tells apart, and the spikes of one neuron's bursts."""
+"""Joins into units the clusters that nothing tells apart."""
 
 from dataclasses import dataclass, replace
 
@@ -15,24 +15,18 @@ from dashboard.spikes.sorting.model import (
     squares,
 )
 from dashboard.spikes.sorting.separation import SIGNIFICANT, Cut, cut_between
-from dashboard.spikes.sorting.shifts import at_each_lag, shifted
+from dashboard.spikes.sorting.shifts import shifted
 
 # Clusters further apart than these noise SDs and this share of their size are not tested.
 NEAR_SD, NEAR_SHAPE_SHARE, NEAR_SIZE_SHARE = 7, 0.25, 0.4
 TESTED_SPIKES, TESTED_OF_EACH, MAX_TESTS = 2500, 200, 300
+LOPSIDED = 60
 DRIFT_DEGREE, BURST_RECOVERY_S = 3, 0.01
 # One neuron's waveform varies by these shares: as recorded, and in whitened shape.
 RECORDED_SHARE, SHAPE_SHARE = 0.13, 0.08
 # Like shapes meet the threshold alike. Where they lie this many lag steps apart, noise has set off
 # the detector early or late, and that noise makes them differ by up to this share.
 SLIPPED_STEPS, SLIPPED_SHARE = 2.5, 0.25
-
-REFRACTORY_S, BURST_S = 0.0015, 0.02
-BURST_SPIKES, BURST_NEIGHBOURS = 100, 5
-# Two neurons that fire together lead each other about equally often. A burst's first spike leads
-# the others by this share more than it trails them, and by this many standard errors.
-LEAD_SHARE, LEAD_Z = 0.35, 3.0
-ALIKE = 0.85  # the cosine between the two whitened means
 
 
 @dataclass(frozen=True)
@@ -97,6 +91,7 @@ def _are_distinct(
     one: np.ndarray,
     other: np.ndarray,
 ) -> bool:
+    one, other = _near_side(model, sample, one, other), _near_side(model, sample, other, one)
     # Thinning both alike keeps the density between them true.
     share = max(TESTED_SPIKES / (len(one) + len(other)), TESTED_OF_EACH / min(len(one), len(other)))
     one, other = one[: round(share * len(one))], other[: round(share * len(other))]
@@ -118,6 +113,17 @@ def _are_distinct(
     return _clears(CONFIDENT if is_plain else CAUTIOUS, cut, model.background.whiten(means))
 
 
+def _near_side(
+    model: SpikeModel, sample: TrainingSample, own: np.ndarray, other: np.ndarray
+) -> np.ndarray:
+    """Keep a crowd's side toward a far rarer cluster, which would else pass for its strays."""
+    if len(own) <= LOPSIDED * len(other):
+        return own
+    white, far = (model.background.whiten(sample.waveforms[rows]) for rows in (own, other))
+    nearest = np.argsort(white @ (mean_of(white) - mean_of(far)))
+    return np.sort(own[nearest[: LOPSIDED * len(other)]])
+
+
 def _trends(sample: TrainingSample, rows: np.ndarray) -> np.ndarray:
     """Return what one neuron's waveform may follow: the time, and how recently it fired."""
     clock = sample.clock[rows]
@@ -133,40 +139,3 @@ def _clears(bar: Bar, cut: Cut, white: np.ndarray) -> bool:
     has_shoulder = cut.separation_sd > bar.shoulder_sd
     differs = shape_sd > max(bar.shape_sd, SHAPE_SHARE * float(norm(middle)))
     return bool(norm(difference) > bar.distance_sd and (has_valley or (has_shoulder and differs)))
-
-
-def join_bursts(
-    model: SpikeModel, sample: TrainingSample, clusters: list[SpikeCluster], owner: np.ndarray
-) -> np.ndarray:
-    """Return each cluster's unit, given its unit so far."""
-    joined = owner.copy()
-    could_lead = _could_lead(model, clusters)
-    for unit in np.unique(owner):
-        own = np.flatnonzero(owner == unit).tolist()
-        leaders = np.setdiff1d(owner[could_lead[:, own].any(axis=1)], unit)
-        rows = np.sort(np.concatenate([clusters[index].rows for index in own]))[:BURST_SPIKES]
-        in_time = (sample.gaps_s[rows] > REFRACTORY_S) & (sample.gaps_s[rows] < BURST_S)
-        if not len(leaders) or in_time.mean() < LEAD_SHARE:
-            continue
-        steps = np.arange(1, BURST_NEIGHBOURS + 1)
-        around = np.full((len(rows), 2 * BURST_NEIGHBOURS), -1)
-        near, waveforms = sample.neighbours(rows, np.concatenate([-steps, steps]), BURST_S)
-        around[near] = owner[model.fit(model.background.whiten(waveforms), clusters).index]
-        before, after = (
-            (side[:, :, None] == leaders).any(axis=1) for side in np.split(around, 2, axis=1)
-        )
-        lead, uneven = before.sum(axis=0) - after.sum(axis=0), (before != after).sum(axis=0)
-        best = lead.argmax()
-        if lead[best] > max(LEAD_SHARE * len(rows), LEAD_Z * np.sqrt(uneven[best])):
-            joined[joined == joined[own[0]]] = joined[owner == leaders[best]][0]
-    return np.unique(joined, return_inverse=True)[1]
-
-
-def _could_lead(model: SpikeModel, clusters: list[SpikeCluster]) -> np.ndarray:
-    """Return whether cluster i is a larger likeness of cluster j."""
-    white = model.white_means(clusters)
-    copies = model.background.whiten(at_each_lag(np.array([c.mean for c in clusters]), model.grid))
-    along = copies @ white.T / np.sqrt(squares(copies) + 1e-9)[:, None]
-    size = np.sqrt(squares(white))
-    alike = along.reshape(len(clusters), -1, len(clusters)).max(axis=1) > ALIKE * size
-    return alike & (size[:, None] > size)

@@ -24,6 +24,7 @@ USUAL_LAG_STEPS = 2
 MIN_SPREAD = 0.8
 # A spike whose misfit is larger is a stray: an overlap, an artefact, or of a unit not yet found.
 STRAY_MISFIT = 2.5
+SAME_SHAPE = np.cos(np.radians(12))  # what drift and the threshold leave of one neuron's likeness
 DESCRIBED_SPIKES = 500  # more do not improve a mean
 CACHED_PRODUCTS = 1 << 17  # so many stay in the processor's cache, which also bounds the memory
 NO_ROWS = np.arange(0)
@@ -112,6 +113,21 @@ class SpikeModel:
 
     def white_means(self, clusters: list[SpikeCluster]) -> np.ndarray:
         return self.background.whiten(np.array([cluster.mean for cluster in clusters]))
+
+    def likeness(self, clusters: list[SpikeCluster]) -> np.ndarray:
+        """Return the cosines between the whitened means, each pair at its best lag."""
+        white = self.white_means(clusters)
+        copies = self.background.whiten(
+            at_each_lag(np.array([c.mean for c in clusters]), self.grid)
+        )
+        cosines = copies @ white.T / np.sqrt(np.outer(squares(copies), squares(white)) + 1e-9)
+        best = cosines.reshape(len(clusters), -1, len(clusters)).max(axis=1)
+        return np.maximum(best, best.T)
+
+    def log_sizes(self, waveforms: np.ndarray) -> np.ndarray:
+        """Return the logarithms of the spikes' whitened lengths, less what the noise adds."""
+        energy = squares(self.background.whiten(waveforms))
+        return np.log(np.maximum(energy - self.background.dimensions, 1)) / 2
 
     def lag_costs(self, clusters: list[SpikeCluster], lags: np.ndarray) -> np.ndarray:
         """Return −2 log prior of each cluster and lag, up to a constant for each cluster."""

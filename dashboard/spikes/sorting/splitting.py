@@ -45,10 +45,21 @@ def refine(
         piece
         for rows in model.fit(white, rough).members(len(rough))
         if len(rows) >= MIN_SPIKES
-        for piece in _split(model, waveforms[rows[:TESTED_SPIKES]], len(rows))
-        if not _is_heap(model, piece)
+        for piece in clouds_among(model, waveforms[rows[:TESTED_SPIKES]], len(rows))
     ]
     clusters = sorted(pieces, key=lambda piece: -piece.count)[:MAX_CLUSTERS] or rough
+    return share_out(model, waveforms, clusters, white)
+
+
+def clouds_among(model: SpikeModel, waveforms: np.ndarray, count: int) -> list[SpikeCluster]:
+    """These spikes stand for `count`."""
+    return [piece for piece in _split(model, waveforms, count) if not _is_heap(model, piece)]
+
+
+def share_out(
+    model: SpikeModel, waveforms: np.ndarray, clusters: list[SpikeCluster], white: np.ndarray
+) -> list[SpikeCluster]:
+    """Give each spike to its likeliest cluster, and describe the clusters anew."""
     for _ in range(ROUNDS):
         fit = model.fit(white, clusters)
         clusters = [
