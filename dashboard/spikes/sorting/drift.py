@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard.spikes.sorting import kernels
+from dashboard.spikes.sorting.crossings import Crossings
 from dashboard.spikes.sorting.electrodes import TrainingSample
 from dashboard.spikes.sorting.model import SAME_SHAPE, SpikeCluster, SpikeModel
 
@@ -56,9 +57,10 @@ class _Sizes:
 
 
 def common_gain(
-    model: SpikeModel, sample: TrainingSample, clusters: list[SpikeCluster]
+    model: SpikeModel, sample: TrainingSample, crossings: Crossings, clusters: list[SpikeCluster]
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Return times and the gains at them, or None where these clusters share no change."""
+    clusters = [cluster for cluster in clusters if not crossings.are_noise(cluster.rows)]
     if not (clusters and sample.has_times):
         return None
     rows, index = sample.in_order([cluster.rows for cluster in clusters])
@@ -73,7 +75,7 @@ def common_gain(
     starts = (np.arange(REFERENCES) + 0.5) / REFERENCES * (len(rows) - length)
     paths = [_path(sizes, slice(int(start), int(start) + length)) for start in starts]
     path = max(paths, key=lambda path: _tightness(sizes, path).mean())
-    if not _helps(sizes, path):
+    if not _helps(sizes, path, np.array([crossings.are_clear(c.rows) for c in clusters])):
         return None
     return sample.times_s[sample.rank[rows]], np.exp(STEP * (path - path.mean()))
 
@@ -101,11 +103,12 @@ def _tightness(sizes: _Sizes, shifts: np.ndarray | int) -> np.ndarray:
     return sizes.log_densities(slice(None), shifts, SHARPNESS)[sizes.clusters, sizes.steps - shifts]
 
 
-def _helps(sizes: _Sizes, path: np.ndarray) -> bool:
+def _helps(sizes: _Sizes, path: np.ndarray, is_clear: np.ndarray) -> bool:
+    """What the threshold shapes follows no gain, so only clear clusters can speak against one."""
     jumps = np.count_nonzero(STEP * np.abs(np.diff(path)) > SMALLEST_CHANGE)
     if STEP * np.ptp(path) < SMALLEST_CHANGE or jumps > MAX_JUMPS:
         return False
     won = _tightness(sizes, path) - _tightness(sizes, 0)
     means, counts = sizes.by_shape(won)
-    harmed = (means < -MAX_HARM) & (counts >= MIN_REFERENCE_SPIKES)
+    harmed = is_clear & (means < -MAX_HARM) & (counts >= MIN_REFERENCE_SPIKES)
     return bool(won.mean() > MIN_GAIN and not harmed.any())

@@ -14,7 +14,7 @@ from dashboard.spikes.sorting.electrodes import Electrode, TrainingSample
 from dashboard.spikes.sorting.joining import join_bursts, join_successors, rows_of
 from dashboard.spikes.sorting.merging import merge
 from dashboard.spikes.sorting.model import NO_ROWS, SpikeCluster, SpikeModel, middle_of
-from dashboard.spikes.sorting.overlaps import Pairs, are_overlaps
+from dashboard.spikes.sorting.overlaps import Pairs, are_overlaps, is_sum_of_units
 from dashboard.spikes.sorting.separation import MIN_SPIKES
 from dashboard.spikes.sorting.splitting import (
     TESTED_SPIKES,
@@ -39,8 +39,7 @@ def learn_classifier(electrode: Electrode, seed: int) -> Classifier | None:
     if not (clusters := refine(model, sample.waveforms, rough)):
         return None
     crossings = Crossings(model, sample)
-    neural = [cluster for cluster in clusters if not crossings.are_noise(cluster.rows)]
-    if electrode.drift is None and (drift := common_gain(model, sample, neural)):
+    if electrode.drift is None and (drift := common_gain(model, sample, crossings, clusters)):
         return learn_classifier(replace(electrode, drift=drift), seed)
     return _classifier(model, sample, crossings, clusters)
 
@@ -56,8 +55,7 @@ def with_rare_units(known: Classifier, strays: np.ndarray, seed: int) -> Classif
     sample = TrainingSample(electrode, seed, np.concatenate([cloud.rows for cloud in clouds]))
     white = model.background.whiten(sample.waveforms)
     clusters = share_out(model, sample.waveforms, [*known.clusters, *clouds], white)
-    found = _classifier(model, sample, Crossings(model, sample), clusters) if clusters else known
-    return found if found.units.max() > known.units.max() else None
+    return _classifier(model, sample, Crossings(model, sample), clusters) if clusters else None
 
 
 def _rare_clouds(known: Classifier, strays: np.ndarray) -> list[SpikeCluster]:
@@ -72,6 +70,7 @@ def _rare_clouds(known: Classifier, strays: np.ndarray) -> list[SpikeCluster]:
         for cloud, own in zip(clouds, model.fit(white, clouds).members(len(clouds)), strict=False)
         if len(own) >= MIN_RARE_SPIKES
         and middle_of(oddness[own]) > (TIGHT_ODDNESS if cloud.spread < TIGHT else LOOSE_ODDNESS)
+        and not is_sum_of_units(model, cloud, known.clusters, known.units)
     ]
 
 

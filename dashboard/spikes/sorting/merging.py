@@ -43,6 +43,7 @@ class Bar:
 # cannot be taken off for lack of times.
 CAUTIOUS = Bar(distance_sd=2.5, valley_z=2.5, shoulder_sd=2.8, shape_sd=2.0)
 CONFIDENT = Bar(distance_sd=1.8, valley_z=0.0, shoulder_sd=2.0, shape_sd=1.8)
+FAR_SD = 10  # a handful of spikes this far out are no strays of the other cluster
 EMPTY_VALLEY_SD = 5  # bumps this far apart have a valley, even if too few spikes show it
 
 
@@ -101,7 +102,8 @@ def _are_distinct(
     features, lags = model.features(spikes)
     cut = cut_between(features, first, _trends(sample, rows))
     parts_them = (cut.upper[first].mean() > 0.5) != (cut.upper[~first].mean() > 0.5)
-    if not (cut.is_significant and parts_them):
+    is_far = cut.separation_sd > FAR_SD and cut.has_two_sides
+    if not ((cut.is_significant or is_far) and parts_them):
         return False
     sides = [np.flatnonzero(side)[:DESCRIBED_SPIKES] for side in (cut.upper, ~cut.upper)]
     means = np.array([mean_of(shifted(spikes[side], -lags[side])) for side in sides])

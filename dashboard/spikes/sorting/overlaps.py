@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 
+from dashboard.core.dataset import NO_UNIT
 from dashboard.spikes.sorting import kernels
 from dashboard.spikes.sorting.model import SpikeCluster, SpikeModel, squares
 from dashboard.spikes.sorting.shifts import at_each_lag
@@ -15,6 +16,7 @@ FIRST_LAG_STEPS = 4  # each way
 RARITY = 8
 # Of so many of its spikes, a pair fits this share better. In a neuron's cluster it is about 0.1.
 JUDGED_SPIKES, BETTER_SHARE = 40, 0.45
+LEFT_OF_SUM = 0.3  # of the squared distance from the nearest single spike
 FADING_STEPS = 5
 
 
@@ -28,7 +30,13 @@ class Overlap:
 class Pairs:
     """Whitened means at each lag of a first spike and of a second, (candidates, dimensions)."""
 
-    def __init__(self, model: SpikeModel, clusters: list[SpikeCluster]) -> None:
+    def __init__(
+        self,
+        model: SpikeModel,
+        clusters: list[SpikeCluster],
+        others: list[SpikeCluster] | None = None,
+    ) -> None:
+        """The second spike is of the `others`, or else of the same clusters."""
         means = np.array([cluster.mean for cluster in clusters])
         counts = np.array([cluster.count for cluster in clusters], np.float32)
         steps = np.arange(-FIRST_LAG_STEPS, FIRST_LAG_STEPS + 1, dtype=np.float32)
@@ -37,8 +45,10 @@ class Pairs:
         rarity = -2 * np.log(counts / counts.max())[:, None]
         self.first_prior = (model.lag_costs(clusters, self.first_lags) + rarity).ravel()
         # Large and frequent spikes disturb the others most.
-        intruders = np.argsort(-counts * squares(model.white_means(clusters)))[:MAX_INTRUDERS]
-        passing, self.second_lags = _passing(means[intruders], model.step)
+        others = others or clusters
+        weights = squares(model.white_means(others)) * [cluster.count for cluster in others]
+        intruders = np.array([others[i].mean for i in np.argsort(-weights)[:MAX_INTRUDERS]])
+        passing, self.second_lags = _passing(intruders, model.step)
         self.second = model.background.whiten(passing)
 
     def explain(self, white: np.ndarray) -> Overlap:
@@ -69,6 +79,20 @@ def are_overlaps(
         return bool(np.mean(as_pairs < model.compare(white, [cluster])[1][0]) > BETTER_SHARE)
 
     return np.array([is_overlap(cluster) for cluster in clusters])
+
+
+def is_sum_of_units(
+    model: SpikeModel, cloud: SpikeCluster, clusters: list[SpikeCluster], units: np.ndarray
+) -> bool:
+    """Is this mean two units' spikes together? In a long recording, even one lag makes a cloud."""
+    white = model.white_means([cloud])
+    alone = model.compare(white, clusters)[1].min()
+    for unit in np.setdiff1d(units, NO_UNIT):
+        if others := list(compress(clusters, (units != unit) & (units != NO_UNIT))):
+            pairs = Pairs(model, list(compress(clusters, units == unit)), others)
+            if pairs.explain(white).distance[0] < LEFT_OF_SUM * alone:
+                return True
+    return False
 
 
 def _passing(means: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
