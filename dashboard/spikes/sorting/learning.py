@@ -14,7 +14,7 @@ from dashboard.spikes.sorting.electrodes import Electrode, TrainingSample
 from dashboard.spikes.sorting.joining import join_bursts, join_successors, rows_of
 from dashboard.spikes.sorting.merging import merge
 from dashboard.spikes.sorting.model import NO_ROWS, SpikeCluster, SpikeModel, middle_of
-from dashboard.spikes.sorting.overlaps import Pairs, are_overlaps, is_sum_of_units
+from dashboard.spikes.sorting.overlaps import Pairs, are_overlaps, are_sums, is_sum_of_units
 from dashboard.spikes.sorting.separation import MIN_SPIKES
 from dashboard.spikes.sorting.splitting import (
     TESTED_SPIKES,
@@ -78,7 +78,9 @@ def _classifier(
     model: SpikeModel, sample: TrainingSample, crossings: Crossings, clusters: list[SpikeCluster]
 ) -> Classifier:
     owner = merge(model, sample, crossings, clusters)
+    is_faint = np.array([crossings.are_faint(cluster.rows) for cluster in clusters])
     kept = ~are_overlaps(model, sample.waveforms, clusters, owner)
+    kept &= ~are_sums(model, clusters, np.where(is_faint, NO_UNIT, owner + 1))
     clusters = list(compress(clusters, kept))
     owner = join_bursts(
         model, sample, clusters, join_successors(model, sample, clusters, owner[kept])

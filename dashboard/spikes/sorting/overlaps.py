@@ -13,7 +13,7 @@ from dashboard.spikes.sorting.shifts import at_each_lag
 MAX_INTRUDERS, MAX_INTRUDER_LAGS = 8, 96
 FIRST_LAG_STEPS = 4  # each way
 # A cluster can be the overlaps of others only if they are this many times as common.
-RARITY = 8
+RARITY, SUM_RARITY = 8, 250
 # Of so many of its spikes, a pair fits this share better. In a neuron's cluster it is about 0.1.
 JUDGED_SPIKES, BETTER_SHARE = 40, 0.45
 LEFT_OF_SUM = 0.3  # of the squared distance from the nearest single spike
@@ -79,6 +79,16 @@ def are_overlaps(
         return bool(np.mean(as_pairs < model.compare(white, [cluster])[1][0]) > BETTER_SHARE)
 
     return np.array([is_overlap(cluster) for cluster in clusters])
+
+
+def are_sums(model: SpikeModel, clusters: list[SpikeCluster], units: np.ndarray) -> np.ndarray:
+    """Return which clusters are a handful of two common units' spikes at one lag."""
+    counts = np.array([cluster.count for cluster in clusters])
+    is_rare = SUM_RARITY * counts < counts.sum()
+    common, sums = list(compress(clusters, ~is_rare)), np.zeros(len(clusters), bool)
+    for index in np.flatnonzero(is_rare):
+        sums[index] = is_sum_of_units(model, clusters[index], common, units[~is_rare])
+    return sums
 
 
 def is_sum_of_units(
