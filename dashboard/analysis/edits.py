@@ -128,7 +128,8 @@ def sort_from(state: Mapping[str, Any], labels: np.ndarray) -> Sort:
     for record in state["units"]:
         kept = record["template"]
         template = kept and Template(record["unit"], np.array(kept["mean"]), kept["threshold"])
-        units[record["unit"]] = Unit(record["name"], record["grade"], record["note"], template)
+        texts = record["name"], record["grade"], record["note"]
+        units[record["unit"]] = Unit(*texts, template, record.get("reason", ""))
     return Sort(labels, units, state["next_unit"])
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dashboard.analysis.auto_sorts import Sorts, sorts_of
 from dashboard.analysis.units import paired_electrodes
 from dashboard.core.dataset import Dataset
 from dashboard.core.model import SnippetFormat
@@ -12,8 +13,9 @@ from dashboard.core.parallel import on_threads
 from dashboard.core.wording import counted, listed
 from dashboard.spikes.alignment import realign
 from dashboard.spikes.dataset import rows_by_electrode
+from dashboard.spikes.editing import Sort
 from dashboard.spikes.harmonising import bring_into_line
-from dashboard.spikes.repeating import Repeat, repeat_sort
+from dashboard.spikes.repeating import repeat_sort
 from dashboard.spikes.sorting import sort_spikes
 from dashboard.spikes.templates import Template
 
@@ -28,36 +30,48 @@ class SortTemplates:
 
 
 def repeat(
-    dataset: Dataset, earlier: SortTemplates, adapt: bool, seed: int = 0
-) -> tuple[np.ndarray, list[str]]:
-    """Return the labels, and sentences on what was changed, lost and newly found."""
-    dataset, notes = bring_into_line(dataset, earlier.form)
-    dataset = realign(dataset) if earlier.realigned else dataset
-    electrodes = rows_by_electrode(dataset)
-    here = paired_electrodes(list(earlier.templates), list(electrodes))
+    dataset: Dataset,
+    earlier: SortTemplates,
+    adapt: bool,
+    seed: int = 0,
+    before: Mapping[int, Sort] | None = None,
+    keep_artefacts: bool = False,
+) -> tuple[Sorts, list[str]]:
+    """Return the sorts, and sentences on what was changed, lost and newly found."""
+    here = paired_electrodes(list(earlier.templates), list(before or rows_by_electrode(dataset)))
     templates = {here[electrode]: found for electrode, found in earlier.templates.items()}
-    labels, new = np.zeros(len(dataset), np.int32), []
-    lost = [(e, one.unit) for e, known in templates.items() if e not in electrodes for one in known]
-    clouds = sort_spikes(dataset, seed)
+    known = {electrode: [one.unit for one in found] for electrode, found in templates.items()}
+    notes: list[str] = []
 
-    def repeated(electrode: int) -> Repeat:
-        rows = electrodes[electrode]
-        return repeat_sort(dataset.take(rows), templates.get(electrode, ()), clouds[rows], adapt)
+    def sorter(spikes: Dataset) -> np.ndarray:
+        spikes, notes[:] = bring_into_line(spikes, earlier.form)
+        return _labels(realign(spikes) if earlier.realigned else spikes, templates, adapt, seed)
 
-    repeats = on_threads("Repeating the sort", repeated, list(electrodes))
-    for (electrode, rows), found in zip(electrodes.items(), repeats, strict=True):
-        labels[rows] = found.labels
-        lost += [(electrode, unit) for unit in found.lost]
-        new += [(electrode, unit) for unit in found.new]
-    several = len(electrodes.keys() | templates.keys()) > 1
-    again = sum(map(len, templates.values())) - len(lost)
-    return labels, [
+    sorts = sorts_of(dataset, sorter, before, keep_artefacts=keep_artefacts, known=known)
+    then = {(electrode, unit) for electrode, units in known.items() for unit in units}
+    now = {(electrode, unit) for electrode, sort in sorts.items() for unit in sort.neurons}
+    several = len(sorts.keys() | templates.keys()) > 1
+    return sorts, [
         *notes,
-        f"Found again: {counted(again, 'unit')}. Lost: {_named(lost, several)}. "
-        f"New: {_named(new, several)}.",
+        f"Found again: {counted(len(then & now), 'unit')}. Lost: {_named(then - now, several)}. "
+        f"New: {_named(now - then, several)}.",
     ]
 
 
-def _named(units: list[tuple[int, int]], several: bool) -> str:
+def _labels(
+    dataset: Dataset, templates: Mapping[int, tuple[Template, ...]], adapt: bool, seed: int
+) -> np.ndarray:
+    clouds, labels = sort_spikes(dataset, seed), np.zeros(len(dataset), np.int32)
+
+    def repeated(job: tuple[int, np.ndarray]) -> None:
+        electrode, rows = job
+        own = templates.get(electrode, ())
+        labels[rows] = repeat_sort(dataset.take(rows), own, clouds[rows], adapt)
+
+    on_threads("Repeating the sort", repeated, list(rows_by_electrode(dataset).items()))
+    return labels
+
+
+def _named(units: set[tuple[int, int]], several: bool) -> str:
     names = (f"unit {u} of electrode {e}" if several else f"unit {u}" for e, u in sorted(units))
     return listed(names, MAX_NAMED) or "none"

@@ -1,6 +1,6 @@
 """Which unit each spike of a dataset is in. Noise is in none, and each electrode has its own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from dashboard.core.parallel import single_threaded_blas, thread_map
 from dashboard.spikes import quality
 from dashboard.spikes.dataset import electrode_numbers, labels_of, rows_by_electrode, rows_by_label
 from dashboard.spikes.editing import Sort
+from dashboard.spikes.quality.concerns import with_concerns
 from dashboard.spikes.summaries import REFRACTORY_MS
 
 # Tells units of several electrodes apart, as their numbers start afresh on each.
@@ -32,10 +33,13 @@ def paired_electrodes(own: Sequence[int], other: Sequence[int]) -> dict[int, int
 
 def sorted_as(dataset: Dataset, labels: np.ndarray, how: How) -> Edits:
     """Return the edits that give a dataset these labels."""
-    return {
-        electrode: FixedLabelling(Sort.of(labels[rows]), History.of(Edit(how)))
-        for electrode, rows in rows_by_electrode(dataset).items()
-    }
+    return as_edits(
+        {n: Sort.of(labels[rows]) for n, rows in rows_by_electrode(dataset).items()}, how
+    )
+
+
+def as_edits(sorts: Mapping[int, Sort], how: How) -> Edits:
+    return {number: FixedLabelling(sort, History.of(Edit(how))) for number, sort in sorts.items()}
 
 
 def with_units(dataset: Dataset, edits: Edits) -> Dataset:
@@ -86,8 +90,8 @@ def unit_quality(
 
     def measure(rows: np.ndarray) -> pd.DataFrame:
         if len(electrodes) == 1:
-            return quality.unit_table(dataset, labels, refractory_ms, scores)
-        return quality.unit_table(dataset.take(rows), labels[rows], refractory_ms)
+            return with_concerns(quality.unit_table(dataset, labels, refractory_ms, scores))
+        return with_concerns(quality.unit_table(dataset.take(rows), labels[rows], refractory_ms))
 
     with single_threaded_blas():
         tables = list(thread_map(measure, electrodes.values()))

@@ -4,15 +4,17 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from dashboard.analysis import pipeline
+from dashboard.analysis.auto_sorts import noise_in_words, sorts_of
 from dashboard.analysis.edits import How, Method
 from dashboard.analysis.following import Matches, follow
-from dashboard.analysis.parts import choose, open_choices
+from dashboard.analysis.parts import open_choices
 from dashboard.analysis.request import Cache, Request
-from dashboard.analysis.units import sorted_as, spike_table, with_units
+from dashboard.analysis.units import as_edits, spike_table, with_units
 from dashboard.api.reproducing import with_edits_of
 from dashboard.api.sorting import Sorted
 from dashboard.api.sources import PathLike, Source, about, open_spikes, paths_of
@@ -20,7 +22,8 @@ from dashboard.core.wording import counted, joined
 from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.formats import recognise
 from dashboard.reports import provenance
-from dashboard.spikes.dataset import labels_of
+from dashboard.spikes.dataset import labels_of, rows_by_electrode
+from dashboard.spikes.editing import Sort
 from dashboard.spikes.matching.verdicts import PairKey
 from dashboard.spikes.sorting import sort_spikes
 from dashboard.store import match_folders
@@ -51,8 +54,8 @@ def match(
     """Say which units of these days, in this order, are the same neuron.
 
     Each item is a source or the result of `sort`. All recordings of a source are days, unless
-    `recording` picks one. A day without units is sorted first. Day `reference` lends its axes
-    to the charts. `edits` is a file from the page, which then says which days there are, with
+    `recording` picks one. An electrode without units is sorted first. Day `reference` lends its
+    axes to the charts. `edits` is a file from the page, which then says which days there are, with
     their sorts and verdicts. The result has the tables `matches` and `neurons`.
     """
     items = _with_partners(days if isinstance(days, list | tuple) else [days])
@@ -130,14 +133,27 @@ def _open(
         raise InputError(path, "this is the result of a sort. Give the day's own file of spikes.")
     with about(source):
         opened = open_spikes(source, reading)
-        contents = opened.contents
+        contents, cache = opened.contents, Cache()
         notes = tuple(choice.prompt for choice in open_choices(contents))
         for number in range(1, len(contents.recordings) + 1) if recording is None else [recording]:
-            dataset = choose(contents, number, electrode)
-            if unsorted := not labels_of(dataset).any():
-                made = sorted_as(dataset, sort_spikes(dataset, seed), How(Method.AUTOMATIC, seed))
-                opened = opened.with_edits(number, made)
-            yield _Day(Request(opened, number, electrode), dataset.name, path, notes, unsorted)
+            dataset, how = (
+                pipeline.part(Request(opened, number, electrode), cache),
+                How(Method.AUTOMATIC, seed),
+            )
+            carried, electrodes = labels_of(dataset), rows_by_electrode(dataset)
+            blank = {
+                n: Sort(carried[rows]) for n, rows in electrodes.items() if not carried[rows].any()
+            }
+            sorts = sorts_of(dataset, partial(sort_spikes, seed=seed), blank) if blank else {}
+            opened = opened.with_edits(number, as_edits(sorts, how))
+            if 0 < len(blank) < len(electrodes):
+                notes += (
+                    f"Sorted for want of units: {len(blank)} of its {len(electrodes)} electrodes.",
+                )
+            notes += tuple(filter(None, [noise_in_words(sorts.values())]))
+            yield _Day(
+                Request(opened, number, electrode), dataset.name, path, notes, not carried.any()
+            )
             notes = ()
 
 

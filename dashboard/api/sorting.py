@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from dashboard.analysis import fitting, notes, pipeline, repeating
+from dashboard.analysis.auto_sorts import noise_in_words, noise_table, sorts_of
 from dashboard.analysis.edits import Edits, How, Method
 from dashboard.analysis.kinds.spikes import artefacts_in
 from dashboard.analysis.repeating import SortTemplates
 from dashboard.analysis.request import Cache, Request
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.units import sorted_as, spike_table, unit_quality, with_units
+from dashboard.analysis.units import as_edits, spike_table, unit_quality, with_units
 from dashboard.api.sources import PathLike, Source, about, open_spikes, paths_of
 from dashboard.core.dataset import Dataset
 from dashboard.core.options import FitOptions
@@ -23,7 +25,7 @@ from dashboard.core.parallel import single_threaded_blas, thread_map
 from dashboard.core.wording import joined
 from dashboard.errors import EigenlensError
 from dashboard.reports import methods, provenance
-from dashboard.spikes.dataset import rows_by_electrode
+from dashboard.spikes.dataset import labels_of, rows_by_electrode
 from dashboard.spikes.snippet_format import format_of
 from dashboard.spikes.sorting import sort_spikes
 from dashboard.spikes.templates import templates_of
@@ -48,6 +50,11 @@ class Sorted:
         """`electrode`, `time_s` and `unit`, a row per spike in file order; 0 is in no unit."""
         return spike_table(self.dataset)
 
+    @property
+    def noise(self) -> pd.DataFrame:
+        """`electrode`, `count` and `reason` of each group that was taken for an artefact."""
+        return noise_table(self.request.source.edits(self.request.recording, self.dataset))
+
     def __repr__(self) -> str:
         return f"<Sort of {len(self.dataset):,} spikes into {len(self.units)} units>"
 
@@ -60,6 +67,7 @@ def sort(
     adapt: bool = True,
     realign: bool = False,
     seed: int = 0,
+    keep_artefacts: bool = False,
     export: tuple[str, ...] = (),
     recording: int = 1,
     electrode: int | None = None,
@@ -67,6 +75,7 @@ def sort(
 ) -> Sorted:
     """Sort every electrode afresh, or repeat the sort `like` with its templates and thresholds.
 
+    Units that are artefacts become noise, unless `keep_artefacts`.
     `export` adds "mat" or "nwb" files to the folder `out`.
     """
     earlier, how = _repeated(like, seed, adapt) if like else (None, How(Method.AUTOMATIC, seed))
@@ -77,10 +86,14 @@ def sort(
         dataset = pipeline.part(request, cache)
         shaped = pipeline.part(replace(request, realigned=realign), cache)
         if earlier:
-            labels, changes = repeating.repeat(dataset, earlier, adapt, seed)
+            sorts, changes = repeating.repeat(dataset, earlier, adapt, seed, None, keep_artefacts)
         else:
-            labels, changes = sort_spikes(shaped, seed), []
-        edits = sorted_as(dataset, labels, replace(how, realigned=realign))
+            sorter = partial(sort_spikes, seed=seed)
+            sorts, changes = sorts_of(shaped, sorter, keep_artefacts=keep_artefacts), []
+        if noise := noise_in_words(sorts.values()):
+            changes.append(f"{noise} --keep-artefacts keeps them as units.")
+        edits = as_edits(sorts, replace(how, realigned=realign))
+        labels = labels_of(with_units(dataset, edits))
         hints = notes.of_choices(opened.contents, dataset, pooled=False)
         result = Sorted(
             with_units(dataset, edits),
@@ -108,7 +121,7 @@ def _repeated(like: PathLike | Sorted, seed: int, adapt: bool) -> tuple[SortTemp
 def _write(folder: NewResult, result: Sorted, shaped: Dataset, export: tuple[str, ...]) -> None:
     source = result.request.source
     edits = source.edits(result.request.recording, shaped)
-    folder.write_tables({"units": result.units})
+    folder.write_tables({"units": result.units, "noise": result.noise})
     for file_format in dict.fromkeys(("csv", *export)):
         with folder.open(f"labels.{file_format}") as file:
             write_units(shaped, edits, file_format, file)

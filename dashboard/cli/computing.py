@@ -65,6 +65,7 @@ def project(files: tuple[str, ...], onto: str, out: str, **given: Any) -> None:
 @click.option("--adapt/--fixed", default=True, help="Let those templates adapt.  [default: adapt]")
 @options.realign
 @options.seed
+@click.option("--keep-artefacts", is_flag=True, help="Leave chewing and mains ticks as units.")
 @click.option(
     "--export", type=click.Choice(["mat", "nwb"]), multiple=True, help="Also write this format."
 )
@@ -84,7 +85,7 @@ def match(files: tuple[str, ...], out: str, **given: Any) -> None:
     """Say which units of FILES are the same neuron.
 
     Give the days in order. Every recording in a file is a day, unless --recording picks one.
-    A day keeps the units that its file carries, and is sorted if it has none.
+    An electrode keeps the units that its file carries, and is sorted if it has none.
     """
     if click.get_current_context().get_parameter_source("recording") is ParameterSource.DEFAULT:
         del given["recording"]

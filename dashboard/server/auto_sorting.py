@@ -3,13 +3,14 @@
 They run in worker processes, and each is one step to undo.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import cast
 
 import numpy as np
 
 from dashboard.analysis import pipeline, repeating
-from dashboard.analysis.edits import TOGETHER, How, Method
+from dashboard.analysis.auto_sorts import noise_in_words, sorts_of
+from dashboard.analysis.edits import AFRESH, TOGETHER, How, Method
 from dashboard.analysis.repeating import SortTemplates
 from dashboard.analysis.request import Cache, Request
 from dashboard.analysis.units import paired_electrodes
@@ -21,7 +22,6 @@ from dashboard.server.logs import ElectrodeLog
 from dashboard.server.sharding import sort_electrodes
 from dashboard.server.storage import JobCache
 from dashboard.settings import Settings
-from dashboard.spikes.dataset import labels_of
 from dashboard.spikes.editing import Sort
 from dashboard.spikes.snippet_format import format_of
 from dashboard.spikes.templates import Template, assign, templates_of
@@ -37,10 +37,13 @@ def opened(request: Request, cache: Cache) -> tuple[Dataset, Logs]:
     return cast(tuple[Dataset, Logs], pipeline.part_and_edits(request, cache))
 
 
+def sorted_electrodes(request: Request, cache: Cache) -> dict[int, bool]:
+    """Return for each electrode whether it has been sorted."""
+    return {number: _is_sorted(log) for number, log in opened(request, cache)[1].items()}
+
+
 def has_units(request: Request, cache: Cache) -> bool:
-    if not request.source.revision(request.recording, None):
-        return bool(labels_of(pipeline.part(request, cache)).any())
-    return any(log.sort.neurons for log in opened(request, cache)[1].values())
+    return all(sorted_electrodes(request, cache).values())
 
 
 def can_undo_redo(request: Request, cache: Cache, action: str) -> bool:
@@ -56,29 +59,48 @@ def sort_automatically(settings: Settings, request: Request, keep_edited: bool) 
     """Sort the request's electrode, or all of them. Return what was done, in words."""
     dataset, logs = opened(request, JobCache(settings))
     # Every history is read now, so that an edit made during the sort is noticed.
-    by_hand = {number for number, log in logs.items() if log.history.by_hand and keep_edited}
+    by_hand = {number for number, log in logs.items() if _is_handiwork(log) and keep_edited}
     if not (chosen := {number: log for number, log in logs.items() if number not in by_hand}):
         return "Every electrode has edits by hand, so none was sorted again."
-    how = How(Method.ARRAY if len(logs) > 1 else Method.AUTOMATIC, realigned=request.realigned)
-    found = _sorted(dataset, chosen, sort_electrodes)
-    words = {
-        n: f"Sorted automatically into {counted(len(s.units), 'unit')}" for n, s in found.items()
-    }
-    _save(chosen, found, words, how)
-    units = counted(sum(len(sort.units) for sort in found.values()), "unit")
     replaced = any(log.carried.any() and not log.history.done for log in chosen.values())
     return joined(
-        f"Found {units} on {len(chosen)} electrodes." if len(logs) > 1 else f"Found {units}.",
+        _sort(request, dataset, chosen, len(logs) > 1),
         "They replace the file's own sort, which Undo brings back." if replaced else "",
         f"{len(by_hand)} with edits by hand stayed as they were." if by_hand else "",
     )
 
 
 def sort_days(settings: Settings, names: list[str], *days: Request) -> str:
-    """Sort each of these days afresh, and say what was found."""
-    return " ".join(
-        f"{name}: {sort_automatically(settings, day, True)}"
-        for name, day in zip(names, days, strict=True)
+    """Sort the electrodes of these days that are not sorted yet, and say what was found."""
+    said = []
+    for name, day in zip(names, days, strict=True):
+        dataset, logs = opened(day, JobCache(settings))
+        if chosen := {number: log for number, log in logs.items() if not _is_sorted(log)}:
+            said.append(f"{name}: {_sort(day, dataset, chosen, len(logs) > 1)}")
+    return " ".join(said) or "Every electrode is sorted already."
+
+
+def _is_sorted(log: ElectrodeLog) -> bool:
+    """A mark of noise alone is no sort, and a sort that found no neuron is one."""
+    afresh = any(edit.how.method in AFRESH for edit in log.history.done)
+    return afresh or bool(log.carried.any()) or bool(log.history.done and log.sort.neurons)
+
+
+def _is_handiwork(log: ElectrodeLog) -> bool:
+    return log.history.by_hand and _is_sorted(log)
+
+
+def _sort(request: Request, dataset: Dataset, logs: Logs, of_array: bool) -> str:
+    found = sorts_of(dataset, sort_electrodes, {number: log.sort for number, log in logs.items()})
+    counts = {number: len(sort.neurons) for number, sort in found.items()}
+    words = {
+        n: f"Sorted automatically into {counted(count, 'unit')}" for n, count in counts.items()
+    }
+    how = How(Method.ARRAY if of_array else Method.AUTOMATIC, realigned=request.realigned)
+    _save(logs, found, words, how)
+    where = f" on {counted(len(logs), 'electrode')}" if of_array else ""
+    return joined(
+        f"Found {counted(sum(counts.values()), 'unit')}{where}.", noise_in_words(found.values())
     )
 
 
@@ -92,32 +114,19 @@ def repeat_sort(
     templates = {n: _templates(source, known[there[n]]) for n in logs if there[n] in known}
     if not (templates := {number: found for number, found in templates.items() if found}):
         raise EigenlensError(f"{names[0]} has no units on these electrodes. Sort it first.")
-    by_hand = [number for number in templates if logs[number].history.by_hand and len(logs) > 1]
+    by_hand = [number for number in templates if _is_handiwork(logs[number]) and len(logs) > 1]
     if not (chosen := {number: logs[number] for number in templates if number not in by_hand}):
         return f"These electrodes of {names[1]} have edits by hand, so none was sorted again."
     earlier = SortTemplates(format_of(source), False, {n: templates[n] for n in chosen})
     said = [f"Repeated the sort of {names[0]} with {'adapting' if adapt else 'fixed'} templates."]
-
-    def repeated(spikes: Dataset) -> np.ndarray:
-        labels, notes = repeating.repeat(spikes, earlier, adapt)
-        said.extend(notes)
-        return labels
-
-    found = _sorted(dataset, chosen, repeated)
+    before = {number: log.sort for number, log in chosen.items()}
+    found, notes = repeating.repeat(dataset, earlier, adapt, before=before)
+    said += [*notes, noise_in_words(found.values())]
     words = {n: f"{said[0]} {_fates(templates[n], sort)}" for n, sort in found.items()}
     _save(chosen, found, words, How(Method.REPEAT, source=names[0], adapted=adapt))
     if by_hand:
         said.append(f"Electrodes with edits by hand stayed as they were: {len(by_hand)}.")
-    return " ".join(said)
-
-
-def _sorted(
-    dataset: Dataset, logs: Logs, sorter: Callable[[Dataset], np.ndarray]
-) -> dict[int, Sort]:
-    rows = np.sort(np.concatenate([log.rows for log in logs.values()]))
-    labels = np.zeros(len(dataset), np.int32)
-    labels[rows] = sorter(dataset if len(rows) == len(dataset) else dataset.take(rows))
-    return {number: Sort.of(labels[log.rows]) for number, log in logs.items()}
+    return joined(*said)
 
 
 def _save(logs: Logs, found: Mapping[int, Sort], words: Mapping[int, str], how: How) -> None:
@@ -146,7 +155,7 @@ def _describes(template: Template, spikes: Dataset, labels: np.ndarray) -> bool:
 
 
 def _fates(templates: tuple[Template, ...], sort: Sort) -> str:
-    before, after = {one.unit for one in templates}, set(sort.units)
+    before, after = {one.unit for one in templates}, set(sort.neurons)
     fates = {"Units found again": before & after, "Lost": before - after, "New": after - before}
     return ". ".join(
         f"{fate}: {', '.join(map(str, sorted(units))) or 'none'}" for fate, units in fates.items()

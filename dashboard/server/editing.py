@@ -46,6 +46,14 @@ def edit(shown: Analysis, view: View, action: str, argument: str = "") -> Rule |
     return Group(UNIT, str(result.unit)) if result.unit else None
 
 
+def merge_units(shown: Analysis, view: View, units: list[int]) -> Rule:
+    """Merge these units whole, whatever is selected or shown."""
+    log = current_log(shown, view.revision)
+    result = _merge(shown, np.isin(log.sort.labels, units), "")
+    log.save(result.sort, result.words, How(Method.MERGE), units=units)
+    return Group(UNIT, str(result.unit))
+
+
 def describe_unit(shown: Analysis, view: View, unit: int, field: str, text: str) -> None:
     log, name = current_log(shown, view.revision), selecting.unit_name(shown, unit)
     if len(text) > MAX_TEXT:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dashboard.analysis.auto_sorts import noise_in_words
 from dashboard.analysis.request import Cache, Request, cache_key
 from dashboard.charts.thumbnails import density_thumbnail, waveform_thumbnail
 from dashboard.core import progress
@@ -10,6 +11,7 @@ from dashboard.core.parallel import single_threaded_blas, thread_map
 from dashboard.server.auto_sorting import opened
 from dashboard.server.logs import ElectrodeLog
 from dashboard.spikes import quality
+from dashboard.spikes.quality.concerns import all_clear, concerns
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Tile:
     units: int
     concern: float
     reasons: tuple[str, ...]
+    verdict: str
     graded: bool
     pictures: tuple[str, str]
 
@@ -52,7 +55,12 @@ def _tile(_cache: Cache, electrode: int, recording: Dataset, log: ElectrodeLog) 
     dataset, sort = recording.take(log.rows), log.sort
     labels, scores = sort.neural_labels, quality.leading_scores(dataset)
     table = quality.unit_table(dataset, labels, scores=scores)
-    concern, reasons = quality.concerns(table)
-    graded = bool(sort.units) and all(unit.grade for unit in sort.units.values())
+    concern, reasons = concerns(table)
+    graded = bool(sort.neurons) and all(unit.grade for unit in sort.units.values())
+    verdict = "Graded" if graded else reasons[0] if reasons else all_clear(table)
+    if not sort.neurons and (noise := noise_in_words([sort])):
+        verdict = noise
     pictures = density_thumbnail(scores, labels), waveform_thumbnail(dataset, labels)
-    return Tile(electrode, len(dataset), len(table), concern, tuple(reasons), graded, pictures)
+    return Tile(
+        electrode, len(dataset), len(table), concern, tuple(reasons), verdict, graded, pictures
+    )

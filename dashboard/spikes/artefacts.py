@@ -10,6 +10,9 @@ from dashboard.core.parallel import spans
 from dashboard.core.sampling import evenly
 from dashboard.spikes.dataset import rows_by_electrode, train_of
 
+ARTEFACT = "artefact"  # the annotation
+CLIPPED, SHARED = "clipped", "on many electrodes"
+
 # Even an 8-bit converter's rail is twice this many steps from the middle of its range.
 MIN_RAIL_STEPS = 60
 # A smooth peak that is level for three samples falls by a few steps in the next, not by this many.
@@ -18,11 +21,13 @@ LEVELS_COMPARED, PILE_UP_SDS = 5, 4
 SPIKES_INSPECTED = 200
 
 COINCIDENCE_S = 0.0005
-# One neuron can reach a few neighbouring electrodes, but not this many.
+# One neuron can reach a few neighbouring electrodes, but not this many. Single wires need one
+# more, as some systems store a tetrode as four electrodes.
 MIN_ELECTRODES, MIN_ELECTRODE_SHARE = 4, 0.2
 CHANCE = 1e-4
-# Rates are also taken from this long before and after an event, as a whole array can burst.
-SURROUNDINGS_S = 0.01
+# Rates are also taken from this long before and after an event, as a whole array can burst, and
+# neurons can answer a stimulus within a millisecond of each other.
+SURROUNDINGS_S = (0.01, COINCIDENCE_S)
 
 
 def clipped(dataset: Dataset) -> np.ndarray:
@@ -98,9 +103,11 @@ def coincident(dataset: Dataset) -> np.ndarray:
     if (times_s := dataset.times_s) is None:
         return marked
     trains = [_onsets(train_of(dataset, rows)) for rows in rows_by_electrode(dataset).values()]
-    if len(trains) < MIN_ELECTRODES:
+    assert dataset.snippets
+    fewest = MIN_ELECTRODES + (dataset.snippets.channels == 1)
+    if len(trains) < fewest:
         return marked
-    starts_s = _event_starts(np.sort(np.concatenate(trains)), len(trains))
+    starts_s = _event_starts(np.sort(np.concatenate(trains)), len(trains), fewest)
     if not len(starts_s):
         return marked
     latest = np.searchsorted(starts_s, times_s, side="right") - 1
@@ -112,7 +119,7 @@ def _onsets(train_s: np.ndarray) -> np.ndarray:
     return train_s[np.diff(train_s, prepend=-np.inf) > COINCIDENCE_S]
 
 
-def _event_starts(times_s: np.ndarray, electrodes: int) -> np.ndarray:
+def _event_starts(times_s: np.ndarray, electrodes: int, fewest: int) -> np.ndarray:
     """Return those of these sorted times that open a window with too many electrodes in it."""
     from scipy.special import bdtrc
 
@@ -121,15 +128,14 @@ def _event_starts(times_s: np.ndarray, electrodes: int) -> np.ndarray:
         return times_s[:0]
     # On a coarse clock, spikes of one tick can really be a whole tick apart.
     width_s = COINCIDENCE_S + gaps_s[gaps_s > 0].min()
-    others = max(MIN_ELECTRODES, int(np.ceil(MIN_ELECTRODE_SHARE * electrodes))) - 1
+    others = max(fewest, int(np.ceil(MIN_ELECTRODE_SHARE * electrodes))) - 1
     first = np.flatnonzero(times_s[others:] <= times_s[:-others] + COINCIDENCE_S)
     starts_s = times_s[first]
-    before = np.searchsorted(times_s, starts_s - SURROUNDINGS_S)
-    last, after = (
-        np.searchsorted(times_s, starts_s + reach_s, side="right")
-        for reach_s in (COINCIDENCE_S, COINCIDENCE_S + SURROUNDINGS_S)
-    )
-    local_hz = np.maximum(first - before, after - last) / SURROUNDINGS_S
+    last = np.searchsorted(times_s, starts_s + COINCIDENCE_S, side="right")
+    reach_s = np.array(SURROUNDINGS_S)[:, None]
+    before = np.searchsorted(times_s, starts_s - reach_s)
+    after = np.searchsorted(times_s, starts_s + COINCIDENCE_S + reach_s, side="right")
+    local_hz = (np.maximum(first - before, after - last) / reach_s).max(axis=0)
     rate_hz = np.maximum(local_hz, len(times_s) / np.ptp(times_s)) / electrodes
     # Equal rates give a wider spread of counts than unequal ones, so this errs towards chance.
     hit = np.minimum(rate_hz * width_s, 1)

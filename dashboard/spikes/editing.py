@@ -23,6 +23,7 @@ class Unit:
     grade: str = ""
     note: str = ""
     template: Template | None = None
+    reason: str = ""  # why the sorter took it for noise, until someone grades it
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,8 @@ class Sort:
         self.require(unit)
         if changes.get("grade", "") not in ("", *GRADES):
             raise EigenlensError(f"A grade is {', '.join(GRADES)} or blank.")
+        if "grade" in changes:
+            changes["reason"] = ""
         return replace(self, units={**self.units, unit: replace(self.units[unit], **changes)})
 
     def require(self, unit: int) -> None:
@@ -59,6 +62,11 @@ class Sort:
     @property
     def noise_units(self) -> list[int]:
         return [number for number, unit in self.units.items() if unit.grade == NOISE]
+
+    @property
+    def marked_units(self) -> list[int]:
+        """The noise that users marked, which outlasts any automatic sort."""
+        return [number for number in self.noise_units if not self.units[number].reason]
 
     @property
     def neurons(self) -> list[int]:
@@ -89,8 +97,8 @@ def merge(sort: Sort, units: list[int]) -> Sort:
 
 
 def mark_noise(sort: Sort, mask: np.ndarray) -> Sort:
-    if sort.noise_units:
-        return sort.moved(mask, sort.noise_units[0])
+    if sort.marked_units:
+        return sort.moved(mask, sort.marked_units[0])
     return sort.moved(mask, sort.next_unit).described(sort.next_unit, grade=NOISE)
 
 

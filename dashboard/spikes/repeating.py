@@ -1,7 +1,6 @@
 """Repeats one electrode's sort on a later day."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,17 +21,10 @@ MIN_CATCH, MIN_CATCH_SHARE = 8, 0.1
 AVERAGED_SPIKES = 2000
 
 
-@dataclass(frozen=True)
-class Repeat:
-    labels: np.ndarray
-    lost: tuple[int, ...]
-    new: tuple[int, ...]
-
-
 def repeat_sort(
     dataset: Dataset, templates: Sequence[Template], clouds: np.ndarray, adapt: bool
-) -> Repeat:
-    """Found units keep their numbers; new ones are numbered above all of the templates'.
+) -> np.ndarray:
+    """Return labels. Found units keep their numbers, and new ones follow all of the templates'.
 
     `clouds` is a fresh sort of the day. With `adapt`, a template takes the whole of its cloud;
     without, only the spikes under its threshold.
@@ -47,10 +39,9 @@ def repeat_sort(
     else:
         homes = {unit: at for unit, at in homes.items() if _fills(caught == unit, clouds, at)}
         labels = assign(dataset, [template for template in templates if template.unit in homes])
-    new = _number_the_rest(
-        labels, clouds, set(homes.values()), max((t.unit for t in templates), default=0)
-    )
-    return Repeat(labels, tuple(t.unit for t in templates if t.unit not in homes), new)
+    highest = max((template.unit for template in templates), default=0)
+    _number_the_rest(labels, clouds, set(homes.values()), highest)
+    return labels
 
 
 def _homes(
@@ -147,14 +138,10 @@ def _merge_again(
         free.remove(best)
 
 
-def _number_the_rest(
-    labels: np.ndarray, clouds: np.ndarray, taken: set[int], highest: int
-) -> tuple[int, ...]:
+def _number_the_rest(labels: np.ndarray, clouds: np.ndarray, taken: set[int], highest: int) -> None:
     """Write new units into `labels`, for the clouds that the templates mostly left alone."""
-    new: list[int] = []
     for cloud in sorted(set(np.unique(clouds).tolist()) - taken - {NO_UNIT}):
         rest = (clouds == cloud) & (labels == NO_UNIT)
         if 2 * rest.sum() > (clouds == cloud).sum():
-            new.append(highest + len(new) + 1)
-            labels[rest] = new[-1]
-    return tuple(new)
+            highest += 1
+            labels[rest] = highest

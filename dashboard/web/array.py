@@ -78,12 +78,11 @@ def _address(tile: Tile, view: View) -> str:
 def _tile(tile: Tile, view: View) -> Any:
     about = f"{counted(tile.units, 'unit')} · {counted(tile.spikes, 'spike')}"
     pictures = zip(tile.pictures, ("PC1 against PC2", "Mean waveforms"), strict=True)
-    verdict = "Graded" if tile.graded else tile.reasons[0] if tile.reasons else "No concerns"
     name = html.Strong(f"Electrode {tile.electrode}")
     doubtful = tile.reasons and tile.units and not tile.graded
     content = [
         widgets.row(name, html.Span(about, className="muted")),
         widgets.row(*(html.Img(src=source, alt=words) for source, words in pictures)),
-        html.Span(verdict, className="concern" if doubtful else "muted"),
+        html.Span(tile.verdict, className="concern" if doubtful else "muted"),
     ]
     return widgets.link(content, _address(tile, view), "card tile", title="\n".join(tile.reasons))

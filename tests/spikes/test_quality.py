@@ -5,8 +5,10 @@ from spikeinterface import core as si
 from spikeinterface.metrics.quality import misc_metrics, pca_metrics
 
 from dashboard.spikes.dataset import waveform_dataset
-from dashboard.spikes.quality import METRICS, concerns, dead_time_ms, leading_scores, unit_table
+from dashboard.spikes.quality import dead_time_ms, leading_scores, unit_table
 from dashboard.spikes.quality.amplitudes import peak_to_peak
+from dashboard.spikes.quality.concerns import concerns
+from dashboard.spikes.quality.metrics import FINDINGS, METRICS
 from tests.spikes.electrodes import awkward, only_times, public, simulated
 
 RATE_HZ = 30_000
@@ -140,10 +142,10 @@ def test_dead_time_ignores_copies_strays_and_other_electrodes():
 def test_awkward_electrodes_give_a_whole_table_and_plain_reasons(case):
     dataset, labels = awkward()[case]
     table = unit_table(dataset, labels)
-    assert table.columns.tolist() == [metric.key for metric in METRICS]
+    assert table.columns.tolist() == [*(metric.key for metric in METRICS), *FINDINGS]
     assert table.index.name == "unit"
     assert table["count"].to_dict() == pd.Series(labels[labels > 0]).value_counts().to_dict()
-    assert not np.isinf(table).any(axis=None)
+    assert not np.isinf(table.astype(float)).any(axis=None)
     score, reasons = concerns(table)
     assert np.isfinite(score)
     assert "nan" not in " ".join(reasons)

@@ -20,23 +20,23 @@ def test_numbers_are_kept_and_never_reused(adapt):
     first, truth = record([STAYS, LEAVES], 30)
     second, later = record([STAYS, COMES], 30, seed=1)
     found = repeated(first, np.array([0, 4, 7])[truth], second, adapt)
-    assert (found.lost, found.new) == ((7,), (8,))
-    assert np.mean(found.labels == np.array([0, 4, 8])[later]) > 0.95
+    assert set(found) == {0, 4, 8}
+    assert np.mean(found == np.array([0, 4, 8])[later]) > 0.95
 
 
 def test_only_adapting_templates_follow_a_neuron_that_shrank():
     first, truth = record([STAYS], 30)
     second, later = record([replace(STAYS, depths_sd=(17,))], 30, seed=1)
     adapted, fixed = (repeated(first, truth, second, adapt) for adapt in (True, False))
-    assert np.mean(adapted.labels[later == 1] == 1) > 0.98
-    assert np.mean(fixed.labels[later == 1] == 1) < 0.7
+    assert np.mean(adapted[later == 1] == 1) > 0.98
+    assert np.mean(fixed[later == 1] == 1) < 0.7
 
 
 def test_fixed_templates_are_applied_as_they_are():
     first, truth = record([STAYS, LEAVES], 30)
     second, _ = record([STAYS, LEAVES], 30, seed=1)
     expected = assign(second, templates_of(first, truth))
-    np.testing.assert_array_equal(repeated(first, truth, second, False).labels, expected)
+    np.testing.assert_array_equal(repeated(first, truth, second, False), expected)
 
 
 def test_a_merge_by_hand_is_made_again():
@@ -44,7 +44,7 @@ def test_a_merge_by_hand_is_made_again():
     (first, truth), (second, later) = record(cells, 30), record(cells, 30, seed=1)
     assert sort_spikes(second).max() == 2
     found = repeated(first, np.sign(truth), second, True)
-    assert np.mean(found.labels == np.sign(later)) > 0.97
+    assert np.mean(found == np.sign(later)) > 0.97
 
 
 def test_a_split_by_hand_is_made_again():
@@ -52,19 +52,18 @@ def test_a_split_by_hand_is_made_again():
     depths = [np.ptp(day.matrix.values, axis=1) for day in (first, second)]
     border = np.median(depths[0][truth == 1])
     found = repeated(first, truth * (1 + (depths[0] > border)), second, True)
-    assert (found.lost, found.new) == ((), ())
-    assert np.mean((found.labels == 1 + (depths[1] > border))[later == 1]) > 0.75
+    assert set(found) - {0} == {1, 2}
+    assert np.mean((found == 1 + (depths[1] > border))[later == 1]) > 0.75
 
 
 def test_a_unit_that_the_sorter_leaves_out_is_kept():
     (first, truth), (second, later) = record([STAYS], 30), record([STAYS], 30, seed=1)
     found = repeat_sort(second, templates_of(first, truth), np.zeros(len(later), np.int32), True)
-    assert np.mean(found.labels == later) > 0.97
+    assert np.mean(found == later) > 0.97
 
 
 @pytest.mark.parametrize("adapt", [True, False])
 def test_noise_does_not_stand_in_for_a_lost_neuron(adapt):
     first, truth = record([Cell((6,), 0.08)], 30)
     found = repeated(first, truth, record([], 30, seed=1)[0], adapt)
-    assert found.lost == (1,)
-    assert not found.labels.any()
+    assert not found.any()

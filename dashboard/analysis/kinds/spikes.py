@@ -14,12 +14,9 @@ from dashboard.core import progress, projection
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Dataset
 from dashboard.core.model import Model
-from dashboard.spikes.artefacts import clipped, coincident
+from dashboard.spikes.artefacts import ARTEFACT, CLIPPED, SHARED, clipped, coincident
 from dashboard.spikes.harmonising import bring_into_line
 from dashboard.spikes.snippet_format import format_of
-
-ARTEFACT = "artefact"
-ARTEFACTS = ("clipped", "on many electrodes")
 
 
 class Waveforms(DataKind):
@@ -36,7 +33,9 @@ class Waveforms(DataKind):
         shared, cut_off = coincident(dataset), clipped(dataset)
         if not (shared.any() or cut_off.any()):
             return dataset
-        column = pd.Categorical.from_codes(np.select([shared, cut_off], [1, 0], -1), ARTEFACTS)
+        column = pd.Categorical.from_codes(
+            np.select([shared, cut_off], [1, 0], -1), (CLIPPED, SHARED)
+        )
         return replace(dataset, annotations=dataset.annotations.assign(**{ARTEFACT: column}))
 
     def facts(self, dataset: Dataset) -> dict[str, str]:

@@ -10,6 +10,7 @@ from dashboard.core.parallel import spans
 from dashboard.core.sampling import evenly
 from dashboard.spikes.dataset import cube_of
 from dashboard.spikes.detection import MAD_PER_SD
+from dashboard.spikes.features import measure, resting_level
 
 # The mean of this many spikes is within 2% of a noise SD of the mean of all.
 SAMPLE_SPIKES = 2500
@@ -17,6 +18,9 @@ QUIET_SHARE = 1 / 8  # of a snippet, at its start, lies before the spike
 MIN_NOISE_SPIKES = 5
 # spikeinterface's defaults for `amplitude_cutoff`.
 CUTOFF_BINS, CUTOFF_SMOOTHING_BINS, MIN_CUTOFF_SPIKES = 100, 3, 500
+# The threshold is where the smallest spikes end. Further out than this, they end by themselves.
+LOWEST_SHARE, ONE_WAY_SHARE, HIGHEST_THRESHOLD_SD = 0.005, 0.9, 7.5
+MIN_MARGIN_SPIKES = 50
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -28,19 +32,39 @@ def peak_to_peak(dataset: Dataset) -> np.ndarray:
     return heights
 
 
-def measure_baseline(dataset: Dataset, groups: Iterable[np.ndarray]) -> np.ndarray:
-    """Return (2, features): each one's level without a spike, and the noise SD about that.
+class ElectrodeLevels:
+    """Each channel's resting level and noise, and how far out the detector's threshold lies."""
 
-    Snippets hold no stretch without spikes, so noise is the spread at their start in a group.
-    """
-    n_spikes = len(dataset)
-    whole = cube_of(dataset, evenly(np.arange(n_spikes), SAMPLE_SPIKES))
+    def __init__(self, dataset: Dataset, groups: Iterable[np.ndarray]) -> None:
+        whole = cube_of(dataset, evenly(np.arange(len(dataset)), SAMPLE_SPIKES))
+        self.level = resting_level(whole)
+        self.noise = _noise_sd(dataset, groups, whole)
+        # The detector looked the way in which even the smallest spikes are large, or both ways.
+        self.signs: tuple[int, ...] = (-1, 1)
+        extents = self._extents(whole)
+        either, *one_way = np.quantile([extents.max(axis=0), *extents], LOWEST_SHARE, axis=1)
+        if max(one_way) > ONE_WAY_SHARE * either:
+            self.signs = (self.signs[int(np.argmax(one_way))],)
+        self.threshold = float(either if len(self.signs) > 1 else max(one_way))
+
+    def heights(self, cube: np.ndarray) -> np.ndarray:
+        """Return how far each spike reaches, the way that the detector looked."""
+        return self._extents(cube).max(axis=0)
+
+    def _extents(self, cube: np.ndarray) -> np.ndarray:
+        ends = {-1: np.fmin, 1: np.fmax}
+        reaches = [sign * (ends[sign].reduce(cube, axis=2) - self.level) for sign in self.signs]
+        return np.nan_to_num(reaches).max(axis=2)
+
+
+def _noise_sd(dataset: Dataset, groups: Iterable[np.ndarray], whole: np.ndarray) -> np.ndarray:
+    """Snippets hold no stretch without spikes, so noise is the spread at their start in a group."""
     _, channels, samples = whole.shape
-    # A signal that is never negative was stored with an offset.
-    level = np.where(whole.min(axis=(0, 2)) >= 0, np.median(whole[:, :, 0], axis=0), 0)
     quiet = max(1, int(QUIET_SHARE * samples))
     starts = [
-        cube_of(dataset, evenly(rows, max(MIN_NOISE_SPIKES, SAMPLE_SPIKES * len(rows) // n_spikes)))
+        cube_of(
+            dataset, evenly(rows, max(MIN_NOISE_SPIKES, SAMPLE_SPIKES * len(rows) // len(dataset)))
+        )
         for rows in groups
         if len(rows) >= MIN_NOISE_SPIKES
     ]
@@ -50,18 +74,38 @@ def measure_baseline(dataset: Dataset, groups: Iterable[np.ndarray]) -> np.ndarr
         noise = np.median(np.abs(residuals), axis=(0, 2)) / MAD_PER_SD
     # Identical waveforms leave only rounding error.
     noise[noise <= 1e-9 * np.abs(whole).max()] = np.nan
-    return np.repeat([level, noise], samples, axis=1)
+    return noise
 
 
-def amplitude_metrics(dataset: Dataset, rows: np.ndarray, baseline: np.ndarray) -> dict[str, float]:
-    level, noise = baseline
-    mean = dataset.matrix.block(evenly(rows, SAMPLE_SPIKES)).mean(axis=0) - level
+def amplitude_metrics(
+    dataset: Dataset, rows: np.ndarray, levels: ElectrodeLevels
+) -> dict[str, float]:
+    assert dataset.snippets
+    cube, rate_hz = cube_of(dataset, evenly(rows, SAMPLE_SPIKES)), dataset.snippets.sampling_rate_hz
+    mean = cube.mean(axis=0) - levels.level[:, None]
     peak = int(np.abs(mean).argmax())
-    amplitudes = np.sign(mean[peak]) * dataset.matrix.block(rows, slice(peak, peak + 1))[:, 0]
+    wire = peak // mean.shape[1]
+    amplitudes = np.sign(mean.flat[peak]) * dataset.matrix.block(rows, slice(peak, peak + 1))[:, 0]
+    shape = measure(mean[None, [wire]], rate_hz, np.zeros(1))
     return {
-        "snr": abs(mean[peak]) / noise[peak],
+        "snr": abs(mean.flat[peak]) / levels.noise[wire],
         "amplitude_cutoff": _amplitude_cutoff(amplitudes),
+        "amplitude": (shape.peak - shape.trough).item(),
+        "width_ms": shape.width.item() if rate_hz else np.nan,
+        "threshold_margin": _margin(levels.heights(cube), levels.threshold, levels.noise[wire]),
     }
+
+
+def _margin(heights: np.ndarray, threshold: float, noise_sd: float) -> float:
+    """Return how far the median spike passes the threshold, in SDs of the noise or of the unit."""
+    median, high = np.quantile(heights, [0.5, 0.84])
+    if (
+        len(heights) < MIN_MARGIN_SPIKES
+        or high == median
+        or not threshold < HIGHEST_THRESHOLD_SD * noise_sd
+    ):
+        return np.nan
+    return float((median - threshold) / min(noise_sd, high - median))
 
 
 def _amplitude_cutoff(amplitudes: np.ndarray) -> float:

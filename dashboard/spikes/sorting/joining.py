@@ -3,23 +3,19 @@
 import numpy as np
 
 from dashboard.spikes.detection import MAD_PER_SD
+from dashboard.spikes.rhythms import BURST_S, MAX_ALONE, take_turns
 from dashboard.spikes.sorting.electrodes import TrainingSample
 from dashboard.spikes.sorting.model import SAME_SHAPE, SpikeCluster, SpikeModel, middle_of, squares
 
-REFRACTORY_S, BURST_S = 0.0015, 0.02
+REFRACTORY_S = 0.0015
 BURST_SPIKES, BURST_NEIGHBOURS = 100, 5
 # Two neurons that fire together lead each other about equally often. A burst's first spike leads
 # the others by this share more than it trails them, and by this many standard errors.
 LEAD_SHARE, LEAD_Z = 0.35, 3.0
-# A spike is small because its neuron has just fired, so hardly any comes by itself. Another
-# neuron's does, whenever the first one misses their common stimulus.
-MAX_ALONE = 0.15
 ALIKE = 0.85  # the cosine between the two whitened means
 
-# Two units take turns if stretches of so many spikes explain this share of who fires.
-TURN_SPIKES, TURN_SHARE, MIN_TURNS = 20, 0.5, 4
-# Where one hands over to the other, the sizes of so many spikes on each side must meet within this
-# many of their SDs, and this share of what the electrode's common gain did meanwhile.
+# Where one unit hands over to another, the sizes of so many spikes on each side must meet within
+# this many of their SDs, and this share of what the electrode's common gain did meanwhile.
 HANDOVER_SPIKES, HANDOVER_SD, HANDOVER_SHARE = 10, 2.5, 0.7
 
 
@@ -44,14 +40,6 @@ def join_successors(
 
 def rows_of(clusters: list[SpikeCluster], chosen: np.ndarray) -> np.ndarray:
     return np.sort(np.concatenate([clusters[index].rows for index in np.flatnonzero(chosen)]))
-
-
-def take_turns(side: np.ndarray) -> bool:
-    """Given which of two units each spike is of, in order of time: do they fire at other times?"""
-    stretches = side[: len(side) // TURN_SPIKES * TURN_SPIKES].reshape(-1, TURN_SPIKES)
-    if len(stretches) < MIN_TURNS:
-        return False
-    return bool(stretches.mean(axis=1).var() > TURN_SHARE * stretches.var())
 
 
 def _sizes_meet(

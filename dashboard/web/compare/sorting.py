@@ -1,6 +1,6 @@
 """Buttons that sort the days of a comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from dash import ALL, Dash, ctx, html
@@ -24,14 +24,20 @@ _REPEATS = {
 
 def controls(lab: Lab, view: View, comparison: Comparison) -> list[Any]:
     days = series.of(lab, view)
-    if unsorted_among(lab, [days.reference]):
-        return [widgets.button("Sort the reference", part(ACTION, "reference"), "filled")]
+    done = _sorted_electrodes(lab, days.reference)
+    rest = (
+        []
+        if all(done)
+        else [widgets.button("Sort the reference", part(ACTION, "reference"), "filled")]
+    )
+    if not any(done):
+        return rest
     effect = "The sort of {} replaces that of {}.".format(*comparison.names)
     repeats = [
         widgets.button(label, part(ACTION, mode), hint=f"{effect} {hint}")
         for mode, (label, hint) in _REPEATS.items()
     ]
-    return [*repeats, *undoing.of_sorts(lab, days.other.request(lab), ACTION)]
+    return [*rest, *repeats, *undoing.of_sorts(lab, days.other.request(lab), ACTION)]
 
 
 def last(comparison: Comparison) -> list[str]:
@@ -42,19 +48,28 @@ def last(comparison: Comparison) -> list[str]:
 
 
 def unsorted_among(lab: Lab, days: Sequence[Day]) -> list[Day]:
-    return [day for day in days if not auto_sorting.has_units(day.request(lab), lab)]
+    """Return the days on which any electrode is not sorted."""
+    return [day for day in days if not all(_sorted_electrodes(lab, day))]
+
+
+def has_two_to_match(lab: Lab, days: Sequence[Day]) -> bool:
+    return sum(any(_sorted_electrodes(lab, day)) for day in days) >= 2
+
+
+def _sorted_electrodes(lab: Lab, day: Day) -> Collection[bool]:
+    return auto_sorting.sorted_electrodes(day.request(lab), lab).values()
 
 
 def for_unsorted(unsorted: Sequence[Day]) -> Any:
     which = unsorted[0].name if len(unsorted) == 1 else f"{len(unsorted)} days"
-    hint = "Automatically; those that have units stay as they are"
+    hint = "Automatically; electrodes that are sorted stay as they are"
     return widgets.button(f"Sort {which}", part(ACTION, "unsorted"), "filled", hint=hint)
 
 
 def invitation(unsorted: Sequence[Day]) -> html.Div:
     """Return what stands in a section's place while there is nothing to match."""
     words = (
-        f"Matching takes units on two days, and there are none on: "
+        f"Matching takes units on two days, and sorting is still to do on: "
         f"{', '.join(day.name for day in unsorted)}. "
         "Sort them automatically here, or by hand on the Explore page."
     )

@@ -54,11 +54,17 @@ def register(app: Dash, lab: Lab) -> None:
     @on_press(app, {"edit": ALL, "argument": ALL}, outputs=Output(EDITING, "title"))
     def edit(view: View) -> None:
         action, shown = ctx.triggered_id["edit"], lab.shown(view)
+        argument = ctx.triggered_id["argument"]
         if action == "template":
             select(view, editing.start_template(shown, view))
             return
         with saving(lab, view):
-            select(view, editing.edit(shown, view, action, ctx.triggered_id["argument"]))
+            if action == "pair":
+                select(view, editing.merge_units(shown, view, list(map(int, argument.split(",")))))
+            elif action == "restore":
+                editing.describe_unit(shown, view, int(argument), "grade", "")
+            else:
+                select(view, editing.edit(shown, view, action, argument))
 
     @on_press(app, "auto-sort")
     def sort_automatically(view: View) -> None:

@@ -14,11 +14,14 @@ from dashboard.analysis.view import View
 from dashboard.charts.named.spike_charts import swatch_of
 from dashboard.core.dataset import UNIT
 from dashboard.core.selection import Group
+from dashboard.core.wording import joined
 from dashboard.server import editing
 from dashboard.server.lab import Lab
 from dashboard.spikes.editing import GRADES, NOISE
-from dashboard.spikes.quality import METRICS, Metric
+from dashboard.spikes.quality.concerns import MERGE_WITH, Concern, concerns_of
+from dashboard.spikes.quality.metrics import METRICS, Metric
 from dashboard.web import tables, widgets
+from dashboard.web.explore.actions import edit_id
 from dashboard.web.state import on_press, on_view, part, saving, select
 
 _NO_UNITS = "There are no units yet. Press Auto-sort, or select a cluster and make it a unit."
@@ -39,12 +42,16 @@ def register(app: Dash, lab: Lab) -> None:
         ticked = selecting.whole_units(view.selection)
         measured = quality_of(shown, view.refractory_ms)
         metrics = {} if measured is None else measured.set_index(UNIT).to_dict("index")
+        found = [] if measured is None else concerns_of(measured.set_index(UNIT))
         # Noise has no quality to speak of.
         metrics |= {n: {"count": (shown.sort.labels == n).sum()} for n in shown.sort.noise_units}
         headings = [html.Th(metric.label, title=metric.explanation) for metric in METRICS]
         numbers = *shown.sort.neurons, *shown.sort.noise_units
-        rows = [_row(shown, number, metrics[number], number in ticked) for number in numbers]
-        return tables.plain(["Unit", "Grade", *headings, "Name", "Note"], rows)
+        rows = [
+            _row(shown, n, metrics[n], [c for c in found if c.unit == n], n in ticked)
+            for n in numbers
+        ]
+        return tables.plain(["Unit", "Grade", "Concerns", *headings, "Name", "Note"], rows)
 
     @on_press(app, part("tick", ALL))
     def tick(view: View) -> None:
@@ -73,7 +80,9 @@ def show_ticks(analysis: Analysis, view: View, before: View | None) -> None:
             set_props(part("tick", unit), {"aria-checked": str(unit in now).lower()})
 
 
-def _row(shown: Analysis, number: int, metrics: dict[str, Any], ticked: bool) -> list[Any]:
+def _row(
+    shown: Analysis, number: int, metrics: dict[str, Any], concerns: list[Concern], ticked: bool
+) -> list[Any]:
     unit, name = shown.sort.units[number], selecting.unit_name(shown, number)
 
     def text(field: str, width: int) -> dmc.TextInput:
@@ -86,10 +95,40 @@ def _row(shown: Analysis, number: int, metrics: dict[str, Any], ticked: bool) ->
     tick = html.Button([box, label], part("tick", number), role="checkbox", **state)
     grade_id = {"describe": "grade", "unit": number}
     grade = widgets.dropdown(grade_id, _GRADES, unit.grade or _UNGRADED, f"Grade of {name}", w=78)
-    values = [_cell(metric, metrics.get(metric.key, np.nan)) for metric in METRICS]
-    return [tick, grade, *values, text("name", 90), text("note", 180)]
+    failing = {concern.key: concern.sentence for concern in concerns}
+    values = [_cell(metric, metrics, failing.get(metric.key)) for metric in METRICS]
+    doubts = _reason(number, unit.reason) if unit.reason else _doubts(concerns, metrics)
+    return [tick, grade, doubts, *values, text("name", 90), text("note", 180)]
 
 
-def _cell(metric: Metric, value: float) -> html.Td:
-    words = format(value, metric.number_format) if np.isfinite(value) else "–"
-    return html.Td(words, title=metric.explanation, className="number")
+def _reason(number: int, reason: str) -> html.Td:
+    hint = "Make these spikes a unit again"
+    back = widgets.button("Not noise", edit_id("restore", number), "subtle", hint=hint)
+    return html.Td([html.Span(reason, className="muted"), back], className="doubts")
+
+
+def _doubts(concerns: list[Concern], metrics: dict[str, Any]) -> html.Td:
+    """The cell names the gravest, and its tooltip tells all of them."""
+    labels = [concern.label for concern in concerns if concern.key != MERGE_WITH]
+    more = f" +{len(labels) - 1}" if len(labels) > 1 else ""
+    content = [html.Span(labels[0] + more, className="concern")] if labels else []
+    for concern in (concern for concern in concerns if concern.key == MERGE_WITH):
+        pair = edit_id("pair", f"{concern.unit},{metrics[MERGE_WITH]}")
+        content.insert(
+            0,
+            widgets.button(
+                f"Merge with {metrics[MERGE_WITH]}", pair, "light", hint=concern.sentence
+            ),
+        )
+    return html.Td(content, title="\n".join(one.sentence for one in concerns), className="doubts")
+
+
+def _cell(metric: Metric, metrics: dict[str, Any], failure: str | None) -> html.Td:
+    value, bound = (metrics.get(key, np.nan) for key in (metric.key, f"{metric.key}_bound"))
+    words = "–"
+    if np.isfinite(value):
+        words = format(value, metric.number_format)
+    elif np.isfinite(bound):
+        words = f"≤ {bound:{metric.number_format}}"
+    title = joined(failure or "", metric.explanation)
+    return html.Td(words, title=title, className="number failing" if failure else "number")

@@ -1,0 +1,63 @@
+"""Patterns in spike times that tell what a unit is: the mains, a burst, or one neuron's turn."""
+
+import numpy as np
+
+from dashboard.core.sampling import evenly
+
+MAINS_HZ = (50, 60)
+# Ticks keep to the cycle within this time, and the mains keeps to its frequency within this share.
+TICK_JITTER_S, MAINS_WANDER = 0.0002, 0.002
+LONGEST_LOCKED_S, LOCKED_Z = 0.25, 5
+# If so many locked intervals share a longer period, a stimulus sets the pace.
+PACED_SHARE = 0.8
+CLOCK_GAPS = 2000
+
+# Two units take turns if stretches of so many spikes explain this share of who fires.
+TURN_SPIKES, TURN_SHARE, MIN_STRETCHES = 20, 0.5, 4
+# A spike is small because its neuron has fired within this time, so hardly any comes by itself.
+# Another neuron's does, whenever the first one misses their common stimulus.
+BURST_S, MAX_ALONE = 0.02, 0.15
+
+
+def has_fine_clock(train_s: np.ndarray) -> bool:
+    """Times that were rounded, or made up, lie on a grid as the mains' ticks do."""
+    gaps_s = np.unique(np.round(evenly(np.diff(train_s), CLOCK_GAPS), 5))
+    return bool(np.diff(gaps_s).min(initial=np.inf) < TICK_JITTER_S / 2)
+
+
+def mains_lock(train_s: np.ndarray) -> tuple[float, int]:
+    """Return the share of these sorted spikes that keep time with the mains, and its frequency."""
+    gaps_s = np.diff(train_s)
+    gaps_s = gaps_s[gaps_s < LONGEST_LOCKED_S]
+    return max((_locked_share(gaps_s, hz), hz) for hz in MAINS_HZ)
+
+
+def _locked_share(gaps_s: np.ndarray, hz: int) -> float:
+    """Rectifiers and dimmers tick twice in a cycle, so intervals are counted in half cycles."""
+    halves = np.rint(gaps_s * 2 * hz)
+    miss = np.abs(gaps_s - halves / (2 * hz)) / (TICK_JITTER_S + MAINS_WANDER * gaps_s)
+    locked = halves[(halves > 0) & (miss <= 1)]
+    # A neuron that fires regularly has as many intervals just beside the cycle as on it.
+    beside = np.count_nonzero((halves > 0) & (miss > 1) & (miss <= 2))
+    if len(locked) - beside <= LOCKED_Z * np.sqrt(len(locked) + beside):
+        return 0.0
+    periods = np.arange(3, 2 * hz * LONGEST_LOCKED_S + 1)
+    if (evenly(locked, CLOCK_GAPS) % periods[:, None] == 0).mean(axis=1).max() > PACED_SHARE:
+        return 0.0
+    # An interval is locked only if the spikes at both of its ends are.
+    return float(np.sqrt((len(locked) - beside) / len(gaps_s)))
+
+
+def take_turns(side: np.ndarray) -> bool:
+    """Given which of two units each spike is of, in order of time: do they fire at other times?"""
+    stretches = side[: len(side) // TURN_SPIKES * TURN_SPIKES].reshape(-1, TURN_SPIKES)
+    if len(stretches) < MIN_STRETCHES:
+        return False
+    return bool(stretches.mean(axis=1).var() > TURN_SHARE * stretches.var())
+
+
+def make_bursts(side: np.ndarray, train_s: np.ndarray) -> bool:
+    """Given the same and the times: does one unit start bursts, and the other only go on?"""
+    is_alone = np.diff(train_s, prepend=-np.inf) > BURST_S
+    alone = np.bincount(side, is_alone, 2) / np.maximum(np.bincount(side, minlength=2), 1)
+    return bool(alone.min() <= MAX_ALONE and alone.max() > 0.5)
