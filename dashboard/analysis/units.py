@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dashboard.analysis.edits import Edit, Edits, FixedLabelling, History, How
-from dashboard.core.dataset import ELECTRODE, NO_UNIT, TIME, UNIT, Dataset
+from dashboard.core.dataset import ELECTRODE, FILE, FILE_TIME, NO_UNIT, TIME, UNIT, Dataset
 from dashboard.core.parallel import single_threaded_blas, thread_map
 from dashboard.spikes import quality
 from dashboard.spikes.dataset import electrode_numbers, labels_of, rows_by_electrode, rows_by_label
@@ -72,13 +72,19 @@ def _told_apart(dataset: Dataset) -> Dataset:
 
 
 def spike_table(dataset: Dataset) -> pd.DataFrame:
-    """`electrode`, `time_s` and `unit`, a row per spike in file order; 0 is in no unit."""
-    times_s = np.full(len(dataset), np.nan) if dataset.times_s is None else dataset.times_s
+    """`electrode`, `time_s` and `unit`, a row per spike in file order; 0 is in no unit.
+
+    A joined recording has `file` too, and each spike's time is on that file's clock.
+    """
+    clock = FILE_TIME if dataset.part_starts else TIME
+    times_s = np.asarray(dataset.annotations.get(clock, np.full(len(dataset), np.nan)))
     columns = {
         ELECTRODE: electrode_numbers(dataset),
         TIME: np.where(np.isfinite(times_s), times_s, np.nan),
         UNIT: labels_of(dataset).astype(np.int64),
     }
+    if dataset.part_starts:
+        columns[FILE] = dataset.annotations[FILE].array
     return pd.DataFrame(columns)
 
 

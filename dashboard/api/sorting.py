@@ -31,7 +31,7 @@ from dashboard.spikes.sorting import sort_spikes
 from dashboard.spikes.templates import templates_of
 from dashboard.store import sort_folders
 from dashboard.store.folders import SORT, NewResult, new_result
-from dashboard.store.unit_export import write_units
+from dashboard.store.unit_export import unit_files
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,8 +123,11 @@ def _write(folder: NewResult, result: Sorted, shaped: Dataset, export: tuple[str
     edits = source.edits(result.request.recording, shaped)
     folder.write_tables({"units": result.units, "noise": result.noise})
     for file_format in dict.fromkeys(("csv", *export)):
-        with folder.open(f"labels.{file_format}") as file:
-            write_units(shaped, edits, file_format, file)
+        for suffix, content in unit_files(shaped, edits, file_format, result.units):
+            with folder.open(f"labels{suffix}.{file_format}") as file:
+                file.write(content)
+    if shaped.part_starts:
+        folder.write_tables({"labels": result.labels})
     text = joined(methods.of_data(result.request, shaped), methods.of_sorting(shaped, edits))
     drawn = _electrodes(shaped, edits, joined(source.name, shaped.name))
     sort_folders.write(folder, result.templates, drawn, provenance.record(text, source.files))

@@ -12,6 +12,7 @@ from dashboard.core.wording import counted
 # Annotations of spikes that have a fixed meaning.
 TIME, ELECTRODE, UNIT = "time_s", "electrode", "unit"
 EVENT = "event"
+FILE, FILE_TIME = "file", "file_time_s"  # of a recording that was joined from several
 NO_UNIT = 0
 CHANNEL_GAP = 0.12  # between the channels of a drawn snippet, as a share of one's length
 
@@ -81,6 +82,7 @@ class Dataset:
     # What happened during a recording, on the spikes' clock: `time_s` and a categorical `event`.
     events: pd.DataFrame | None = None
     started: str = ""  # when a recording began, in ISO 8601, if its file says so
+    part_starts: tuple[str, ...] = ()  # the same for each file that it was joined from
 
     def __post_init__(self) -> None:
         if self.ids.empty:

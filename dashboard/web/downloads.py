@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import IO, Any
 from zipfile import ZipFile
 
@@ -20,7 +20,7 @@ from dashboard.server.exporting import COMPARE, EXPLORE, Screen
 from dashboard.server.lab import Lab
 from dashboard.store.csv_export import write_csv
 from dashboard.store.score_formats import for_other_tools, keep_files
-from dashboard.store.unit_export import write_units
+from dashboard.store.unit_export import unit_files
 
 
 def _selection(screen: Screen) -> pd.DataFrame:
@@ -97,9 +97,10 @@ def _register_files(server: Flask, lab: Lab) -> None:
     def download_units(ending: str) -> Response:
         screen = _screen(lab, EXPLORE, electrode=ALL_ELECTRODES, alignment=None)
         dataset, edits = pipeline.part_and_edits(screen.requests[0], screen.lab)
-        return _file(
-            screen, f"units.{ending}", lambda file: write_units(dataset, edits, ending, file)
-        )
+        files = {f"units{own}.{ending}": data for own, data in unit_files(dataset, edits, ending)}
+        if dataset.part_starts:
+            return _file(screen, f"units-{ending}.zip", lambda file: _zip(files, file))
+        return _file(screen, f"units.{ending}", lambda file: file.write(*files.values()))
 
     @server.get("/download/scores.<any(eigenvec, eigenval, evec):ending>")
     def download_for_other_tools(ending: str) -> Response:
@@ -131,7 +132,7 @@ def _register_files(server: Flask, lab: Lab) -> None:
         return send_file(file, "application/zip")
 
 
-def _zip(texts: dict[str, str], file: IO[bytes]) -> None:
+def _zip(texts: Mapping[str, str | bytes], file: IO[bytes]) -> None:
     with ZipFile(file, "w") as archive:
         for name, text in texts.items():
             archive.writestr(name, text)

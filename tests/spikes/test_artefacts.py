@@ -84,7 +84,7 @@ def background(electrodes, rate_hz, duration_s=30, seed=0):
     return rng.uniform(0, duration_s, count), rng.choice(electrodes, count, p=shares / shares.sum())
 
 
-@pytest.mark.parametrize(("electrodes", "hit", "rate_hz"), [(4, 4, 10), (16, 10, 30), (96, 40, 50)])
+@pytest.mark.parametrize(("electrodes", "hit", "rate_hz"), [(5, 5, 10), (16, 10, 30), (96, 40, 50)])
 def test_events_on_many_electrodes_are_found(electrodes, hit, rate_hz):
     rng, (times_s, electrode) = np.random.default_rng(1), background(electrodes, rate_hz)
     events_s = np.arange(1.0, 21).repeat(hit) + rng.uniform(0, 3e-4, 20 * hit)

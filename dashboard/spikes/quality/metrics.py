@@ -90,4 +90,18 @@ METRICS = (
     ),
 )
 # These have no column on the page, which tells of them in words where they matter.
-FINDINGS = ("contamination_bound", "threshold_margin", "mains_share", "second_cloud", "merge_with")
+FINDINGS = {
+    "contamination_bound": "The most that the contamination can be, with 95% confidence.",
+    "threshold_margin": "How far the median spike passes the detection threshold, in SDs.",
+    "mains_share": "The share of spikes that keep time with the mains.",
+    "second_cloud": "The share of spikes in a second cloud; 0 if there is only one.",
+    "merge_with": "The unit of the same electrode that may be the same neuron.",
+}
+EXPLANATIONS = (
+    {metric.key: metric.explanation for metric in METRICS}
+    | FINDINGS
+    | {
+        "failing": "The columns in which the unit is doubtful.",
+        "concerns": "What is doubtful about the unit, in words.",
+    }
+)
