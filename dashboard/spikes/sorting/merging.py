@@ -43,6 +43,8 @@ class Bar:
 # cannot be taken off for lack of times.
 CAUTIOUS = Bar(distance_sd=2.5, valley_z=2.5, shoulder_sd=2.8, shape_sd=2.0)
 CONFIDENT = Bar(distance_sd=1.8, valley_z=0.0, shoulder_sd=2.0, shape_sd=1.8)
+# Dividing by a gain makes the noise uneven, and the noisier spikes form a shoulder of their own.
+UNEVEN = replace(CAUTIOUS, shoulder_sd=3.5)
 FAR_SD = 10  # a handful of spikes this far out are no strays of the other cluster
 EMPTY_VALLEY_SD = 5  # bumps this far apart have a valley, even if too few spikes show it
 
@@ -112,7 +114,8 @@ def _are_distinct(
     if np.linalg.norm(means[0] - means[1]) < allowed * np.linalg.norm(mean_of(means)):
         return False
     is_plain = cut.evidence > 2 * SIGNIFICANT and sample.has_times and crossings.are_clear(rows)
-    return _clears(CONFIDENT if is_plain else CAUTIOUS, cut, model.background.whiten(means))
+    bar = UNEVEN if sample.electrode.drift else CONFIDENT if is_plain else CAUTIOUS
+    return _clears(bar, cut, model.background.whiten(means))
 
 
 def _near_side(
