@@ -35,6 +35,8 @@ def facts(contents: Contents, dataset: Dataset) -> dict[str, str]:
         found["Rate"] = f"{rate:,.0f} Hz" if rate else "not stated"
         found["Amplitude"] = "microvolts" if snippets.microvolts else "the file's own units"
         found["Times"] = _span(contents, dataset)
+        if dataset.started:
+            found["Started"] = dataset.started.replace("T", " ")
         if len(numbers := electrodes(dataset)) > 1:
             found["Electrodes"] = str(len(numbers))
     return found | KINDS[dataset.kind].facts(dataset) | dataset.facts

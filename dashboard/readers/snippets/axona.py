@@ -9,7 +9,13 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
-from dashboard.readers.snippets.records import damaged, files_in, map_records, positive_number
+from dashboard.readers.snippets.records import (
+    damaged,
+    files_in,
+    map_records,
+    positive_number,
+    start_at,
+)
 
 MAX_HEADER_BYTES = 1 << 20
 DATA_START, DATA_END = b"data_start", b"data_end"
@@ -74,7 +80,15 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     cuts = {_number(path): path for path in paths if _suffix(path) == "cut"}
     tetrodes = [path for path in paths if _suffix(path) not in ("set", "cut")]
     parts = [_tetrode(path, settings, cuts.get(_number(path))) for path in tetrodes]
-    return assemble(paths[0], "Axona", parts, options)
+    return assemble(paths[0], "Axona", parts, options, _started(_header(paths[0])[0]))
+
+
+def _started(header: Header) -> str:
+    """The date is written as "Thursday, 31 Oct 2013"."""
+    day_month_year = header.get("trial_date", "").split()[-3:]
+    return start_at(
+        *reversed(day_month_year), *re.findall(r"\d+", header.get("trial_time", ""))[:3]
+    )
 
 
 def _header(path: Path) -> tuple[Header, int | None]:

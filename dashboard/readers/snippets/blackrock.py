@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import UTC
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
-from dashboard.readers.snippets.records import damaged, layout, map_records, no_spikes
+from dashboard.readers.snippets.records import damaged, layout, map_records, no_spikes, start_at
 
 NEV_MAGIC = (b"NEURALEV", b"BREVENTS")
 NSX_MAGIC = (b"NEURALSG", b"NEURALCD", b"BRSMPGRP")
@@ -22,6 +23,7 @@ HEADER = layout(
     packet_bytes=("<u4", 16),
     clock_hz=("<u4", 20),
     rate_hz=("<u4", 24),
+    origin=(("<u2", (7,)), 28),  # year, month, weekday, day, hour, minute and second
     n_extended=("<u4", 332),
 )
 EXTENDED_HEADER = layout(
@@ -44,7 +46,13 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     path = paths[0]
     header = _header(path)
     name = f"Blackrock NEV {header['major']}.{header['minor']}"
-    return assemble(path, name, _spikes(path, header), options)
+    return assemble(path, name, _spikes(path, header), options, _started(header))
+
+
+def _started(header: np.void) -> str:
+    year, month, _weekday, *rest = header["origin"].tolist()
+    in_utc = (header["major"], header["minor"]) >= (2, 2)
+    return start_at(year, month, *rest, zone=UTC if in_utc else None)
 
 
 def _header(path: Path) -> np.void:

@@ -10,7 +10,13 @@ from dashboard.core.model import Inversion
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
 from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
-from dashboard.readers.snippets.records import damaged, layout, map_records, positive_number
+from dashboard.readers.snippets.records import (
+    damaged,
+    layout,
+    map_records,
+    positive_number,
+    start_at,
+)
 
 HEADER_BYTES = 16_384
 WAVEFORM_START = 48  # after the time, two numbers and eight features
@@ -32,7 +38,8 @@ def recognises(path: Path, head: bytes) -> bool:
 
 def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     path = paths[0]
-    header = _header(path)
+    text = _header_text(path)
+    header = _entries(text)
     record = _record(path, header)
     records = map_records(path, record, HEADER_BYTES)
     channels = record["waveform"].shape[1]
@@ -57,11 +64,26 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
         resets=resets_before(path, times_s, unit),
         facts=facts | ({"Name": entity} if entity else {}),
     )
-    return assemble(path, FORMAT_BY_CHANNELS[channels], [spikes], options)
+    return assemble(path, FORMAT_BY_CHANNELS[channels], [spikes], options, _started(text))
 
 
-def _header(path: Path) -> dict[str, str]:
-    text = map_records(path, np.dtype(f"S{HEADER_BYTES}"), 0, 1)[0].decode("latin-1")
+def _header_text(path: Path) -> str:
+    return map_records(path, np.dtype(f"S{HEADER_BYTES}"), 0, 1)[0].decode("latin-1")
+
+
+def _started(text: str) -> str:
+    """Cheetah wrote the month first until version 5.6, and at first two digits of the year."""
+    moment = r"[^\d\n]*(\d+)/(\d+)/(\d+)[^\d\n]+(\d+):(\d+):(\d+)"
+    if found := re.search(f"-TimeCreated{moment}", text):
+        return start_at(*found.groups())
+    if found := re.search(f"(?:Time|Date) Opened{moment}", text):
+        month, day, year, *clock = found.groups()
+        century = "" if len(year) > 2 else "19" if year >= "70" else "20"
+        return start_at(century + year, month, day, *clock)
+    return ""
+
+
+def _entries(text: str) -> dict[str, str]:
     entries = re.findall(r"^[ \t]*-(\w+)[ \t]+([^\r\n\0]*)", text, re.MULTILINE)
     return {key.lower(): value.strip() for key, value in entries}
 

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 
 import h5py
@@ -12,7 +14,7 @@ from dashboard.errors import InputError
 from dashboard.readers.arrays.hdf5_tree import attribute_text, decoded
 from dashboard.readers.limits import MAX_NESTING, require_size
 from dashboard.readers.snippets.recordings import StoredSpikes, known_gain
-from dashboard.readers.snippets.records import no_spikes, positive_number
+from dashboard.readers.snippets.records import no_spikes, positive_number, start_text
 
 MAX_COMPRESSION = 2_000  # deflate reaches about 1,000 on a run of zeros
 
@@ -143,6 +145,14 @@ def read_spikes(path: Path) -> list[StoredSpikes]:
         units = _units(groups["Units"][0]) if len(groups["Units"]) == 1 else []
         parts = [_series(node, number, units) for number, node in enumerate(series, 1)]
         return parts + [part for table in tables for part in _table(table)]
+
+
+def read_start(path: Path) -> str:
+    with h5py.File(path, "r") as file, suppress(ValueError, InputError):
+        stored = NwbGroup(path, file).dataset("session_start_time")
+        if stored is not None and stored.size == 1:
+            return start_text(datetime.fromisoformat(str(decoded(np.asarray(stored[()])).item())))
+    return ""
 
 
 def _electrode(node: NwbGroup, rows: np.ndarray | None, ids: np.ndarray | None) -> int | None:

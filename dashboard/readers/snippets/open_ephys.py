@@ -7,6 +7,7 @@ The first is folders of npy files, described by a structure.oebin above them. Th
 import json
 import re
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -14,11 +15,12 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.readers.arrays.numpy_files import BAD_ARRAY
-from dashboard.readers.contract import Contents, Format, ReadOptions
+from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
 from dashboard.readers.snippets import records
 from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
 
 STRUCTURE = "structure.oebin"
+SYNC_MESSAGES = "sync_messages.txt"  # beside it, with the time at which recording began
 STRUCTURE_LEVELS = 4  # recording/spikes/processor/electrode
 
 # Of the original format.
@@ -78,7 +80,8 @@ def _gather(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
     # Shorter names first, so that Tetrode 10 follows Tetrode 9.
     ordered = sorted(folders.values(), key=lambda one: (one.parent, len(one.name), one.name))
     files = [file for folder in ordered for file in _files(folder)]
-    return (*files, structure) if structure else tuple(files)
+    messages = structure and records.files_in(structure.parent).get(SYNC_MESSAGES)
+    return (*files, *filter(None, (messages, structure)))
 
 
 def _same_recording(folder: Path, other: Path, structure: Path | None) -> bool:
@@ -106,10 +109,17 @@ def _files(folder: Path) -> list[Path]:
 
 def _read_binary(paths: Sequence[Path], options: ReadOptions) -> Contents:
     structure = next((path for path in paths if path.name.lower() == STRUCTURE), None)
-    folders = dict.fromkeys(path.parent for path in paths if path != structure)
+    messages = next((path for path in paths if path.name.lower() == SYNC_MESSAGES), None)
+    folders = dict.fromkeys(path.parent for path in paths if path not in (structure, messages))
     rate_hz = options.sampling_rate
     parts = (_binary_spikes(folder, n, structure, rate_hz) for n, folder in enumerate(folders, 1))
-    return assemble(paths[0], "Open Ephys binary", parts, options)
+    return assemble(paths[0], "Open Ephys binary", parts, options, _software_time(messages))
+
+
+def _software_time(messages: Path | None) -> str:
+    """Before version 0.6, this line counted the computer's ticks and gave no date."""
+    found = messages and re.search(rb"1970 UTC\): (\d{1,13})\b", head_of(messages))
+    return records.start_text(datetime.fromtimestamp(int(found[1]) // 1000, UTC)) if found else ""
 
 
 def _load(path: Path) -> np.ndarray:
@@ -220,7 +230,14 @@ def _read_legacy(paths: Sequence[Path], options: ReadOptions) -> Contents:
     if (records.positive_number(header.get("version", "")) or 0) < 0.4:
         problem = "Open Ephys files before version 0.4 are not read. Export the spikes as MAT."
         raise InputError(path, problem)
-    return assemble(path, "Open Ephys spikes", _legacy_spikes(path, header), options)
+    started = _date_created(header.get("date_created", ""))
+    return assemble(path, "Open Ephys spikes", _legacy_spikes(path, header), options, started)
+
+
+def _date_created(text: str) -> str:
+    """Early versions wrote no colons, and no leading zeros either, which leaves the time open."""
+    found = re.fullmatch(r"(\d+)-(\w+)-(\d+) (\d\d):?(\d\d):?(\d\d)", text.strip())
+    return records.start_at(*found.group(3, 2, 1, 4, 5, 6)) if found else ""
 
 
 def _legacy_spikes(path: Path, header: dict[str, str]) -> Iterator[StoredSpikes]:

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
 from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
-from dashboard.readers.snippets.records import damaged, layout, map_records
+from dashboard.readers.snippets.records import damaged, layout, map_records, start_at
 
 HEADER = layout(
     7504,
@@ -19,6 +19,7 @@ HEADER = layout(
     clock_hz=("<i4", 136),
     n_spike_channels=("<u4", 140),
     n_other_channels=(("<u4", (2,)), 144),
+    date=(("<i4", (6,)), 160),
     rate_hz=("<i4", 188),
     trodalness=("u1", 200),
     data_trodalness=("u1", 201),
@@ -60,7 +61,8 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     header = map_records(path, HEADER, 0, 1)[0]
     if header["clock_hz"] <= 0:
         raise damaged(path, "the clock's rate is not positive", 136)
-    return assemble(path, f"Plexon PLX {header['version']}", _spikes(path, header), options)
+    name, started = f"Plexon PLX {header['version']}", start_at(*header["date"])
+    return assemble(path, name, _spikes(path, header), options, started)
 
 
 def _spikes(path: Path, header: np.void) -> Iterator[StoredSpikes]:

@@ -110,7 +110,11 @@ def _load_waveforms(path: Path, parts: Sequence[StoredSpikes]) -> np.ndarray:
 
 
 def assemble(
-    path: Path, format_name: str, parts: Iterable[StoredSpikes], options: ReadOptions
+    path: Path,
+    format_name: str,
+    parts: Iterable[StoredSpikes],
+    options: ReadOptions,
+    started: str = "",
 ) -> Contents:
     """Return one recording for each run of the clock and each kind of snippet."""
     rate_hz = options.sampling_rate
@@ -138,7 +142,9 @@ def assemble(
         if rate_hz:
             facts["Sampling rate"] = "As given"
         dataset = _dataset(path, group, rate_hz)
-        recordings.append(replace(dataset, name=", ".join(names), facts=facts))
+        # No header says when the clock was reset.
+        own_start = started if resets == runs[0] else ""
+        recordings.append(replace(dataset, name=", ".join(names), facts=facts, started=own_start))
     rate_is_open = any(group[0].rate_hz is None for group in groups.values())
     choice = rate_choice(rate_hz, "At what rate, in Hz, were the waveforms sampled?")
     return Contents(format_name, tuple(recordings), (choice,) if rate_is_open or rate_hz else ())

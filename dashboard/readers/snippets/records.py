@@ -1,11 +1,16 @@
 """Fixed-size headers and records, checked against the size of their file."""
 
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from dashboard.errors import InputError
+
+# A clock that was never set, or a writer that knows no date, gives 1900, 1970 or 1980.
+LAST_PLACEHOLDER_YEAR = 1980
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 def layout(size: int, **fields: tuple[DTypeLike, int]) -> np.dtype:
@@ -50,6 +55,26 @@ def positive_number(text: str) -> float | None:
     except (ValueError, IndexError):
         return None
     return number if 1e-15 < number < 1e15 else None
+
+
+def start_at(*fields: int | str, zone: tzinfo | None = None) -> str:
+    """Return year, month, day, hour, minute and second in ISO 8601, or "" if they are no date.
+
+    The month may be its English name, which `strptime` would expect in the user's language.
+    """
+    try:
+        names = (str(field).lower()[:3] for field in fields)
+        year, month, day, hour, minute, second = (
+            MONTHS.index(name) + 1 if name in MONTHS else int(field)
+            for name, field in zip(names, fields, strict=True)
+        )
+        return start_text(datetime(year, month, day, hour, minute, second, tzinfo=zone))
+    except (ValueError, OverflowError):
+        return ""
+
+
+def start_text(moment: datetime) -> str:
+    return moment.isoformat() if moment.year > LAST_PLACEHOLDER_YEAR else ""
 
 
 def files_in(folder: Path) -> dict[str, Path]:
