@@ -6,8 +6,9 @@ import numpy as np
 
 from dashboard.analysis.kinds import KINDS
 from dashboard.analysis.parts import electrodes, open_choices
-from dashboard.core.dataset import NO_UNIT, UNIT, Dataset
+from dashboard.core.dataset import EVENT, NO_UNIT, UNIT, Dataset
 from dashboard.readers.contract import Contents
+from dashboard.spikes import events
 
 
 def size(dataset: Dataset) -> str:
@@ -39,6 +40,8 @@ def facts(contents: Contents, dataset: Dataset) -> dict[str, str]:
             found["Started"] = dataset.started.replace("T", " ")
         if len(numbers := electrodes(dataset)) > 1:
             found["Electrodes"] = str(len(numbers))
+        if dataset.events is not None:
+            found["Events"] = events.in_words(dataset.events)
     return found | KINDS[dataset.kind].facts(dataset) | dataset.facts
 
 
@@ -61,6 +64,8 @@ def record(contents: Contents, dataset: Dataset) -> dict[str, Any]:
     if dataset.snippets and UNIT in dataset.annotations:
         counts = dataset.annotations[UNIT].value_counts(sort=False).drop(NO_UNIT, errors="ignore")
         about["units"] = {str(unit): count for unit, count in counts.items()}
+    if dataset.events is not None:
+        about["events"] = dataset.events[EVENT].value_counts(sort=False).to_dict()
     questions = {
         choice.option: [candidate.value for candidate in choice.candidates]
         for choice in open_choices(contents)

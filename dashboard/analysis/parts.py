@@ -13,6 +13,7 @@ from dashboard.core.sampling import evenly
 from dashboard.core.wording import numbered
 from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.contract import Choice, Contents
+from dashboard.readers.events import lists_events, with_events
 from dashboard.readers.tables.sheets import annotate
 from dashboard.spikes.dataset import electrode_numbers
 
@@ -56,9 +57,15 @@ def open_choices(contents: Contents) -> list[Choice]:
 
 
 def with_sheets(contents: Contents, sheets: Sequence[Path]) -> Contents:
-    """Join each sheet to the recordings whose ids it names. It must name some."""
+    """Join each sheet to the recordings whose ids it names. It must name some.
+
+    A sheet may also be a table of events.
+    """
     recordings = list(contents.recordings)
     for sheet in sheets:
+        if lists_events(sheet, recordings):
+            recordings = list(_with_events_or_why_not(recordings, sheet))
+            continue
         errors = []
         for index, dataset in enumerate(recordings):
             try:
@@ -68,6 +75,15 @@ def with_sheets(contents: Contents, sheets: Sequence[Path]) -> Contents:
         if len(errors) == len(recordings):
             raise errors[0]
     return replace(contents, recordings=tuple(recordings))
+
+
+def _with_events_or_why_not(recordings: Sequence[Dataset], path: Path) -> Sequence[Dataset]:
+    """A corrected clock may leave the events behind, which must not close the dataset."""
+    try:
+        return with_events(recordings, path)
+    except InputError as error:
+        fact = {f"Not used: {path.name}": error.problem}
+        return [replace(dataset, facts=dataset.facts | fact) for dataset in recordings]
 
 
 def rows_name(contents: Contents) -> str:

@@ -19,6 +19,7 @@ from dashboard.core.wording import joined
 from dashboard.errors import EigenlensError
 from dashboard.readers.contract import Contents
 from dashboard.spikes.alignment import realign
+from dashboard.spikes.events import with_coverage
 
 
 def run(
@@ -78,9 +79,11 @@ def screened(contents: Contents) -> Contents:
 
 
 def contents_of(source: Source, cache: Cache) -> Contents:
-    return cache.remembered(
-        _identity(source), lambda: with_sheets(source.read(cache), source.sheets)
-    )
+    def load() -> Contents:
+        contents = with_sheets(source.read(cache), source.sheets)
+        return replace(contents, recordings=tuple(map(with_coverage, contents.recordings)))
+
+    return cache.remembered(_identity(source), load)
 
 
 def part(request: Request, cache: Cache) -> Dataset:

@@ -23,14 +23,23 @@ from dashboard.analysis.result import Analysis
 from dashboard.analysis.row_sets import Ids, encode_rows, named_rows, rows_by_name
 from dashboard.analysis.tables import tables
 from dashboard.api.reproducing import rows_in, with_edits_of, with_units_of
-from dashboard.api.sources import Opened, PathLike, Sheets, Source, about, open_source, paths_of
+from dashboard.api.sources import (
+    Events,
+    Opened,
+    PathLike,
+    Sheets,
+    Source,
+    about,
+    open_source,
+    paths_of,
+)
 from dashboard.core.options import OPTIONS, FitOptions
 from dashboard.core.wording import listed
 from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.contract import ReadOptions
 from dashboard.reports import provenance
 from dashboard.spikes.summaries import REFRACTORY_MS
-from dashboard.store import result_folders
+from dashboard.store import event_files, result_folders
 from dashboard.store.csv_export import write_csv
 from dashboard.store.edit_files import read_edit_file
 from dashboard.store.files import replacing
@@ -41,13 +50,14 @@ def info(
     source: Source,
     *,
     labels: Sheets = None,
+    events: Events = None,
     recording: int = 1,
     electrode: int | None = None,
     **reading: Any,
 ) -> dict[str, Any]:
     """Say what a source holds: `kind`, `observations` and `features` as read, and more."""
     with about(source):
-        opened = open_source(source, ReadOptions(**reading), labels)
+        opened = open_source(source, ReadOptions(**reading), labels, events)
         contents = pipeline.contents_of(opened, Cache())
         return description.record(contents, choose(contents, recording, electrode))
 
@@ -67,6 +77,7 @@ def pca(
     out: PathLike | None = None,
     *,
     labels: Sheets = None,
+    events: Events = None,
     keep: Ids | None = None,
     remove: Ids | None = None,
     ignore: Ids | None = None,
@@ -86,7 +97,7 @@ def pca(
     The options and filters are those of FitOptions. `keep` and `remove` choose the rows to fit
     on, as ids and names of groups or a file of them; the other rows are projected. Those in
     `ignore` are neither fitted nor listed. `assign` names the annotation whose groups the samples
-    are assigned to. `units` is a sort's labels.csv.
+    are assigned to. `units` is a sort's labels.csv. `events` is a table of event times.
     `refit`, `hidden` and `edits` are files that the page's copied command comes with.
 
     >>> rows = [[1, 1, 1, 1, 1], [0, 1, 0, 0, 1], [1, 1, 0, 1, 1]]
@@ -101,7 +112,7 @@ def pca(
             "--hidden and --ignore both say which rows to ignore. Give one of them."
         )
     with about(source):
-        opened = _open(source, reading, labels, units, edits, recording)
+        opened = _open(source, reading, labels, events, units, edits, recording)
         request, cache = Request(opened, recording, electrode, realign), Cache()
         dataset = pipeline.part(request, cache)
         rows = rows_in(refit) if refit else rows_by_name(dataset, keep, remove)
@@ -126,6 +137,7 @@ def project(
     correct_shrinkage: bool = True,
     assign: str | None = None,
     labels: Sheets = None,
+    events: Events = None,
     units: PathLike | None = None,
     edits: PathLike | None = None,
     realign: bool = False,
@@ -148,7 +160,7 @@ def project(
             reference = result_folders.load(Path(onto)) if out or assign else None
     reading["kind"] = reading.get("kind") or (None if paths_of(source) else str(model.kind))
     with about(source):
-        opened = _open(source, reading, labels, units, edits, recording)
+        opened = _open(source, reading, labels, events, units, edits, recording)
         request = Request(
             opened,
             recording,
@@ -208,13 +220,14 @@ def _open(
     source: Source,
     reading: dict[str, Any],
     labels: Sheets,
+    events: Events,
     units: PathLike | None,
     edits: PathLike | None,
     recording: int,
 ) -> Opened:
     if units and edits:
         raise EigenlensError("--units and --edits both say what the units are. Give one of them.")
-    opened = open_source(source, ReadOptions(**reading), labels)
+    opened = open_source(source, ReadOptions(**reading), labels, events)
     if edits:
         return with_edits_of(opened, recording, read_edit_file(Path(edits))[0][0], Path(edits))
     return with_units_of(opened, recording, Path(units)) if units else opened
@@ -225,4 +238,5 @@ def _save(analysis: Analysis, folder: Path, refractory_ms: float, inputs: list[P
         # Hashing the inputs takes about as long as writing all else.
         record = beside.submit(provenance.of_analysis, analysis)
         result_folders.write(result, analysis, tables(analysis, refractory_ms))
+        event_files.write(result, ANALYSIS, analysis.whole.dataset)
         result.record |= record.result()

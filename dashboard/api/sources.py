@@ -8,6 +8,8 @@ import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -18,7 +20,7 @@ from dashboard.analysis.edits import Edits
 from dashboard.analysis.parts import with_sheets
 from dashboard.analysis.pipeline import screened
 from dashboard.analysis.request import Cache
-from dashboard.core.dataset import Dataset
+from dashboard.core.dataset import TIME, Dataset
 from dashboard.core.wording import listed
 from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.archives import Unpacker
@@ -27,11 +29,13 @@ from dashboard.readers.arrays.calls import holds_counts
 from dashboard.readers.arrays.interpret import interpret
 from dashboard.readers.contract import Contents, NeedsAnswer, NoData, ReadOptions
 from dashboard.readers.drops import Found, read_drop
+from dashboard.readers.events import owners, with_events
 from dashboard.spikes.dataset import rows_by_electrode
 
 PathLike = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Sequence[PathLike] | np.ndarray | pd.DataFrame | Mapping[str, Any]
 Sheets = PathLike | Sequence[PathLike] | None
+Events: TypeAlias = Sheets | pd.DataFrame | np.ndarray | Sequence[float]
 MAX_UNUSED_SHOWN = 5
 _IN_MEMORY = Path("the array")
 # An array in memory has its observations in rows, as everywhere in NumPy.
@@ -79,29 +83,36 @@ class Opened:
         return replace(self, made={**self.made, recording: edits}, files=(*self.files, *files))
 
 
-def open_source(source: Source, options: ReadOptions, labels: Sheets = None) -> Opened:
+def open_source(
+    source: Source, options: ReadOptions, labels: Sheets = None, events: Events = None
+) -> Opened:
     scratch = _Scratch()
     unpacker = Unpacker(scratch.folder)
     name = ""
     files: tuple[Path, ...] = ()
+    named = [unpacker.locate(path) for path in paths_of(events)]
+    event_files = named or _as_files(events, scratch.folder)
     if isinstance(source, pd.DataFrame):
         table = scratch.folder / "table.csv"
         source.to_csv(table, index=not isinstance(source.index, pd.RangeIndex))
-        contents, _ = _from_files([table], unpacker, options)
+        contents, _ = _from_files([table], unpacker, options, event_files)
     elif paths := paths_of(source):
-        contents, found = _from_files(paths, unpacker, options)
+        contents, found = _from_files(paths, unpacker, options, event_files)
         name = found[0].files[0].name if len(found) == 1 else ""
         files = tuple(dict.fromkeys(path for one in found for path in (*one.files, *one.sheets)))
     else:
-        contents = _from_arrays(source, options)
+        contents = _with_events(_from_arrays(source, options), event_files)
     sheets = tuple(map(unpacker.locate, paths_of(labels or [])))
-    return Opened(contents, name, files, sheets, scratch)
+    return Opened(contents, name, tuple(dict.fromkeys([*files, *named])), sheets, scratch)
 
 
 def open_spikes(source: Source, reading: dict[str, Any]) -> Opened:
+    """`reading` has the fields of ReadOptions, and may have `events`."""
+    reading = dict(reading)
+    events = reading.pop("events", None)
     if isinstance(source, np.ndarray) and source.ndim > 1:
-        reading = reading | {"kind": reading.get("kind") or "waveforms"}
-    opened = open_source(source, ReadOptions(**reading))
+        reading["kind"] = reading.get("kind") or "waveforms"
+    opened = open_source(source, ReadOptions(**reading), events=events)
     for dataset in opened.contents.recordings:
         if not dataset.snippets:
             raise EigenlensError(
@@ -111,7 +122,7 @@ def open_spikes(source: Source, reading: dict[str, Any]) -> Opened:
     return opened
 
 
-def paths_of(source: Source) -> list[Path]:
+def paths_of(source: Source | Events) -> list[Path]:
     items = source if isinstance(source, list | tuple) else [source]
     return [Path(item) for item in items if isinstance(item, str | os.PathLike)]
 
@@ -128,7 +139,7 @@ def about(source: Source) -> Iterator[None]:
 
 
 def _from_files(
-    paths: list[Path], unpacker: Unpacker, options: ReadOptions
+    paths: list[Path], unpacker: Unpacker, options: ReadOptions, events: Sequence[Path]
 ) -> tuple[Contents, list[Found]]:
     drop = read_drop(unpacker.expand(paths), options)
     parts = [_answered(found) for found in drop.found]
@@ -136,7 +147,34 @@ def _from_files(
     for path, error in drop.refused.items():
         if not parts or (unpacker.given_as(path) in paths and not isinstance(error, NoData)):
             raise error
+    for path in events:
+        parts = _with_events_of(path, drop.found, parts)
     return _noting_unused(_together(drop.found, parts), list(drop.refused.values())), drop.found
+
+
+def _as_files(events: Any, folder: Path) -> list[Path]:
+    """A DataFrame is read like a table, and bare numbers are seconds."""
+    if events is None or not np.size(events):
+        return []
+    table = events if isinstance(events, pd.DataFrame) else pd.DataFrame({TIME: np.ravel(events)})
+    table.to_csv(path := folder / "events.csv", index=False)
+    return [path]
+
+
+def _with_events(contents: Contents, paths: Sequence[Path]) -> Contents:
+    return replace(contents, recordings=reduce(with_events, paths, contents.recordings))
+
+
+def _with_events_of(path: Path, sources: list[Found], parts: list[Contents]) -> list[Contents]:
+    """Of several datasets, those get the events whose files they are named after, or else all."""
+    chosen = owners(path, [found.files[0] for found in sources])
+    recordings = iter(with_events([one for n in chosen for one in parts[n].recordings], path))
+    return [
+        replace(part, recordings=tuple(islice(recordings, len(part.recordings))))
+        if index in chosen
+        else part
+        for index, part in enumerate(parts)
+    ]
 
 
 def _together(sources: list[Found], parts: list[Contents]) -> Contents:

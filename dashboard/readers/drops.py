@@ -1,4 +1,4 @@
-"""Sorts files that were given together into datasets, their sample sheets, and the rest."""
+"""Sorts files that were given together into datasets, their sheets and events, and the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,24 +7,33 @@ from pathlib import Path
 from dashboard.core.dataset import Dataset, Kind
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, NeedsAnswer, NoData, ReadOptions
+from dashboard.readers.events import lists_events, owners, with_events
 from dashboard.readers.formats import TABLES, recognise
 from dashboard.readers.genotypes.partners import MissingPartner, ending, series_name, stem
+from dashboard.readers.snippets.neuralynx_events import holds_events
 from dashboard.readers.tables.joining import Unmatched
 from dashboard.readers.tables.names import FIXED_COLUMNS
 from dashboard.readers.tables.others import OnlyLabels
 from dashboard.readers.tables.sheets import annotate, may_describe
+
+# A few columns of rising times are smooth too, and pass for waveforms when they are read alone.
+MAX_EVENT_COLUMNS = 6
 
 
 @dataclass(frozen=True)
 class Found:
     files: tuple[Path, ...]
     contents: Contents | NeedsAnswer
-    # In the order to join them in: the last one gives the first colouring.
+    # In the order to join them in: the last one gives the first colouring. Events are among them.
     sheets: list[Path] = field(default_factory=list)
 
     @property
     def first(self) -> Dataset | None:
-        return self.contents.recordings[0] if isinstance(self.contents, Contents) else None
+        return next(iter(self.recordings), None)
+
+    @property
+    def recordings(self) -> tuple[Dataset, ...]:
+        return self.contents.recordings if isinstance(self.contents, Contents) else ()
 
     @property
     def is_measurements(self) -> bool:
@@ -39,19 +48,19 @@ class Drop:
 
 
 def read_drop(
-    paths: Sequence[Path], options: ReadOptions, open_dataset: Dataset | None = None
+    paths: Sequence[Path], options: ReadOptions, open_recordings: Sequence[Dataset] = ()
 ) -> Drop:
-    """Read all datasets among the files. Sheets that come alone join `open_dataset`."""
+    """Read all datasets among the files. Sheets that come alone join `open_recordings`."""
     paths = list({path.resolve(): path for path in paths}.values())
     formats, unknown = _recognise_all(paths)
-    data = [path for path in formats if formats[path] not in TABLES]
+    data = [path for path in formats if formats[path] not in TABLES and not holds_events(path)]
     found, broken, claimed = _read_all(data, formats, paths, options)
     # Tables come second, because many are partners (.fam) or sample sheets of the others.
     texts = [p for p in formats if p not in data and not _is_taken(p, claimed, list(broken))]
     tables, unread, _ = _read_all(texts, formats, paths, options)
     unknown = {path: error for path, error in unknown.items() if path.resolve() not in claimed}
 
-    sorting = _Sorting(found, None if data else open_dataset)
+    sorting = _Sorting(found, () if data else open_recordings)
     # A sheet is narrower than what it describes, so its data is in place before it comes.
     for table in sorted(tables, key=_width, reverse=True):
         sorting.place(table.files[0], table)
@@ -124,6 +133,11 @@ def _width(table: Found) -> int:
     return table.first.matrix.shape[1] if table.first else 0
 
 
+def _may_be_events(alone: Found | InputError) -> bool:
+    table = alone.first if isinstance(alone, Found) else None
+    return table is None or table.kind is Kind.TABLE or min(table.matrix.shape) <= MAX_EVENT_COLUMNS
+
+
 def _first_given(item: Found, paths: list[Path]) -> int:
     # Only the main file counts where it was given, as two datasets can share a sidecar.
     return next((paths.index(file) for file in item.files if file in paths), len(paths))
@@ -142,17 +156,20 @@ class _Sorting:
     """Makes each table a sheet of the datasets so far, a dataset of its own, or a refusal."""
 
     found: list[Found]
-    open_dataset: Dataset | None
+    open_recordings: Sequence[Dataset]
     refused: dict[Path, InputError] = field(default_factory=dict)
     for_open: list[Path] = field(default_factory=list)
     coverage: dict[Path, int] = field(default_factory=dict)  # the rows that each sheet labels
 
     def place(self, path: Path, alone: Found | InputError) -> None:
+        if _may_be_events(alone) and self._place_events(path):
+            return
         targets = [(item.first, item.sheets) for item in self.found]
+        opened = next(iter(self.open_recordings), None)
         own = alone.contents if isinstance(alone, Found) else alone
         errors = [
             self._join(path, dataset, sheets)
-            for dataset, sheets in targets or [(self.open_dataset, self.for_open)]
+            for dataset, sheets in targets or [(opened, self.for_open)]
             if dataset and may_describe(own, dataset)
         ]
         if path in self.coverage:
@@ -164,6 +181,30 @@ class _Sorting:
         else:
             unmatched = errors[0] if errors and isinstance(alone, OnlyLabels) else None
             self.refused[path] = unmatched or self._too_early(alone) or alone
+
+    def _place_events(self, path: Path) -> bool:
+        """Give events to the spikes that they are for, or refuse them. Say if they are events."""
+        spikes = [one for one in self.found if one.first is None or one.first.snippets]
+        chosen = [spikes[index] for index in owners(path, [one.files[0] for one in spikes])]
+        targets = [(one.recordings, one.sheets) for one in chosen]
+        if self.open_recordings and not self.found:
+            targets = [(tuple(self.open_recordings), self.for_open)]
+        errors = []
+        for recordings, sheets in targets:
+            if not lists_events(path, recordings):
+                continue
+            try:
+                # While a question is open there are no recordings, and the events wait with them.
+                if recordings:
+                    with_events(recordings, path)
+            except InputError as error:
+                errors.append(error)
+            else:
+                sheets.append(path)
+                self.coverage[path] = 0
+        if errors and path not in self.coverage:
+            self.refused[path] = errors[0]
+        return bool(errors) or path in self.coverage
 
     def _too_early(self, error: InputError) -> InputError | None:
         """Ids are not known while a question on their file is open."""

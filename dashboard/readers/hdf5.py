@@ -55,6 +55,7 @@ def _is_nwb(path: Path, head: bytes) -> bool:
 
 def _read_nwb(paths: Sequence[Path], options: ReadOptions) -> Contents:
     from dashboard.readers.snippets.nwb import read_spikes, read_start
+    from dashboard.readers.snippets.nwb_events import read_events
 
     if not survives(paths[0]):
         raise damaged(paths[0], "the NWB file is cut short or damaged")
@@ -62,7 +63,7 @@ def _read_nwb(paths: Sequence[Path], options: ReadOptions) -> Contents:
         parts, started = read_spikes(paths[0]), read_start(paths[0])
     except HDF5_DAMAGE as error:
         raise damaged(paths[0], f"the NWB file is cut short or damaged ({error})") from error
-    return assemble(paths[0], "NWB", parts, options, started)
+    return assemble(paths[0], "NWB", parts, options, started, read_events(paths[0]))
 
 
 HDF5 = Format(_is_hdf5, _read_hdf5)

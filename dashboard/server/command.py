@@ -18,6 +18,7 @@ from dashboard.analysis.view import NO_COLOUR, ChartPart, View
 from dashboard.core.options import OPTIONS
 from dashboard.core.selection import is_grouping
 from dashboard.core.wording import flag_of, listed
+from dashboard.readers.events import fact_of, lists_events
 from dashboard.server import auto_sorting, matching
 from dashboard.server.exporting import Screen
 from dashboard.server.lab import PASTED
@@ -90,7 +91,7 @@ def _fit(screen: Screen, script: Script, paths: Mapping[str, list[str]]) -> None
         options = entry.answers | {
             "recording": request.recording if len(entry.recordings) > 1 else None,
             "electrode": request.electrode,
-            "labels": sheets,
+            **_sheet_options(screen, request, sheets),
             "assign": None if screen.analysis.unassignable else request.assign,
             "realign": request.realigned or None,
             **view.model_dump(include={"refractory_ms"}, exclude_defaults=True),
@@ -108,6 +109,18 @@ def _fit(screen: Screen, script: Script, paths: Mapping[str, list[str]]) -> None
         script.run("project" if request.onto else "pca", files, options)
     drawing = _drawing(script, screen.analysis, view, folder)
     script.run("figure", [folder], drawing | {"out": f"{folder}.pdf"})
+
+
+def _sheet_options(screen: Screen, request: Request, names: list[str]) -> dict[str, list[str]]:
+    """Tell tables of events from sample sheets. Events that were not used would be refused."""
+    options: dict[str, list[str]] = {"labels": [], "events": []}
+    recordings = pipeline.contents_of(request.source, screen.lab).recordings
+    for path, name in zip(request.source.sheets, names, strict=True):
+        if not lists_events(path, recordings):
+            options["labels"].append(name)
+        elif any(fact_of(path) in dataset.facts for dataset in recordings):
+            options["events"].append(name)
+    return options
 
 
 def _match(screen: Screen, script: Script, paths: Mapping[str, list[str]]) -> None:

@@ -30,7 +30,7 @@ from dashboard.server.matching import Matched
 
 EXPLORE, COMPARE = "explore", "compare"
 # The sections of Compare that are about a series of days, and not about two recordings.
-_OF_A_SERIES = ("pairs", "neurons")
+_OF_A_SERIES = ("pairs", "neurons", "responses")
 Points = tuple[list[Cloud], np.ndarray | None]
 
 

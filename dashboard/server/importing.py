@@ -53,7 +53,7 @@ def import_demo(settings: Settings, batch: str, name: str) -> Imported:
             return Imported((entry.id,))
     progress.report("Simulating")
     root = storage.uploads.folder(batch)
-    (found,) = read_drop([demo.write(root)], ReadOptions()).found
+    (found,) = read_drop(demo.write(root), ReadOptions()).found
     return Imported((_Intake(settings, root).add(found, demo.title, simulated=True).id,))
 
 
@@ -69,7 +69,7 @@ class _Intake:
 
     def take(self, given: list[Path], open_entry: str) -> Imported:
         progress.report("Reading")
-        opened = self._first_recording(open_entry)
+        opened = self._recordings(open_entry)
         unpacker = Unpacker(self.root)
         drop = read_drop(unpacker.expand(given), ReadOptions(), opened)
         entries = [
@@ -119,14 +119,12 @@ class _Intake:
                 raise InputError(link, "the file is still being written. Open it when it is whole.")
         return {link.relative_to(self.root).as_posix(): self.stamps[link] for link in links}
 
-    def _first_recording(self, entry_id: str) -> Dataset | None:
+    def _recordings(self, entry_id: str) -> tuple[Dataset, ...]:
         """A dataset that is gone or cannot be read must not keep new files out."""
         with suppress(EigenlensError):
             if (entry := self.storage.library.entry(entry_id)).kind:
-                return (
-                    LibrarySource(self.settings, entry).read(JobCache(self.settings)).recordings[0]
-                )
-        return None
+                return LibrarySource(self.settings, entry).read(JobCache(self.settings)).recordings
+        return ()
 
 
 def _name(found: Found) -> str:

@@ -3,10 +3,15 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
+
+from dashboard.core.dataset import EVENT, TIME
 
 RATE_HZ, SAMPLES, TROUGH = 30_000, 48, 11
 NOISE_COUNTS, NOISE_MEMORY = 5.0, 0.6
 SHORTEST_INTERVAL_S = 0.002
+# One stimulus in each slot. The answer to a flash is a bell of this latency, width and gain.
+SLOT_S, LATENCY_S, WIDTH_S, GAIN = 5.0, 0.07, 0.025, 5.0
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,21 @@ def simulate_day(day: int, count: int, seed: int = 0) -> tuple[np.ndarray, np.nd
         waveforms[rows] += sizes * neuron.waveforms(rng.uniform(-0.4, 0.4, len(rows)))
     times_s = np.round(np.concatenate(trains)[first] * RATE_HZ) / RATE_HZ
     return np.clip(np.rint(waveforms), -128, 127).astype(np.int8), times_s, source + 1
+
+
+def simulate_stimuli(train_s: np.ndarray, seed: int = 0) -> pd.DataFrame:
+    """Return flashes that the neuron with these spikes answers, and tones that it ignores.
+
+    The spikes are given, so each onset is drawn by how likely it makes those that follow it.
+    """
+    rng, rows = np.random.default_rng(seed), []
+    for start_s in np.arange(1, train_s[-1] - SLOT_S, SLOT_S):
+        onsets_s = start_s + np.arange(0, SLOT_S - 1, 0.005)
+        lags_s = train_s[abs(train_s - start_s) < SLOT_S] - onsets_s[:, None]
+        name, gain = ("flash", GAIN) if rng.random() < 0.5 else ("tone", 0)
+        odds = np.prod(1 + gain * np.exp(-0.5 * ((lags_s - LATENCY_S) / WIDTH_S) ** 2), axis=1)
+        rows.append((rng.choice(onsets_s, p=odds / odds.sum()), name))
+    return pd.DataFrame(rows, columns=[TIME, EVENT])
 
 
 def _train(rng: np.random.Generator, neuron: Neuron, count: int) -> np.ndarray:

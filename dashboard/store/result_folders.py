@@ -14,7 +14,7 @@ from dashboard.analysis.result import Analysis
 from dashboard.core.basis import Projection
 from dashboard.core.dataset import Kind, Snippets
 from dashboard.core.model import KnownRows, Model, SnippetFormat
-from dashboard.store import packing
+from dashboard.store import event_files, packing
 from dashboard.store.folders import ANALYSIS, NewResult, read_arrays, reading
 from dashboard.store.score_formats import for_other_tools, is_for_other_tools
 
@@ -70,6 +70,7 @@ def load(folder: Path) -> Analysis:
         assert analysis.stored
         stored = replace(analysis.stored, record=record, files=files)
         about = {"name": record["name"], "electrode": record.get("electrode")}
+        analysis = event_files.restored(analysis, folder, ANALYSIS)
         return as_shown(replace(analysis, **about, reference=reference, stored=stored))
 
 

@@ -22,8 +22,8 @@ SHEET = "id,pop,age,height\n" + "".join(
 )
 
 
-def dropped(folder, open_dataset=None):
-    return read_drop(sorted(folder.iterdir()), ReadOptions(), open_dataset)
+def dropped(folder):
+    return read_drop(sorted(folder.iterdir()), ReadOptions())
 
 
 def opened(source):
@@ -139,7 +139,7 @@ def test_a_bad_file_stops_the_command_only_if_it_was_named(tmp_path):
 def test_a_sheet_alone_joins_the_open_dataset(tmp_path):
     dataset = panels.read(panels.write_bed(tmp_path, COUNTS))
     sheet = panels.put(tmp_path / "samples.csv", SHEET)
-    drop = read_drop([sheet], ReadOptions(), dataset)
+    drop = read_drop([sheet], ReadOptions(), [dataset])
     assert (drop.found, drop.sheets_for_open) == ([], [sheet])
     assert read_drop([sheet], ReadOptions()).found[0].first.matrix.shape == (9, 2)
 

@@ -6,11 +6,20 @@ from datetime import UTC
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
+from dashboard.readers.snippets.recordings import (
+    StoredEvents,
+    StoredSpikes,
+    assemble,
+    in_runs,
+    known_gain,
+    resets_before,
+)
 from dashboard.readers.snippets.records import damaged, layout, map_records, no_spikes, start_at
+from dashboard.spikes.events import event_table
 
 NEV_MAGIC = (b"NEURALEV", b"BREVENTS")
 NSX_MAGIC = (b"NEURALSG", b"NEURALCD", b"BRSMPGRP")
@@ -38,6 +47,11 @@ ALL_16_BIT = 1  # a flag that overrides each electrode's sample width
 NOISE_UNIT = 255
 # By major version. Higher ids mark comments, video, stimulation and the like; 0 is digital input.
 LAST_ELECTRODE = {2: 2048, 3: 10_000}
+DIGITAL_ID, COMMENT_ID = 0, 0xFFFF
+# Bits of a digital packet's reason. One without them only samples the inputs.
+CHANGED, SERIAL = 1, 128
+# By a comment's character set. Those of video tracking (255) hold no text.
+COMMENT_ENCODINGS = {0: "latin-1", 1: "utf-16-le"}
 # The gain of the analog inputs overflows its 16 bits; Blackrock's own reader mends it likewise.
 OVERFLOWED_GAIN_NV = {21_516: 152_592.547}
 
@@ -46,7 +60,8 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     path = paths[0]
     header = _header(path)
     name = f"Blackrock NEV {header['major']}.{header['minor']}"
-    return assemble(path, name, _spikes(path, header), options, _started(header))
+    spikes, events = _contents(path, header)
+    return assemble(path, name, spikes, options, _started(header), events)
 
 
 def _started(header: np.void) -> str:
@@ -83,17 +98,25 @@ def _packet(header: np.void) -> np.dtype:
     )
 
 
-def _spikes(path: Path, header: np.void) -> Iterator[StoredSpikes]:
+def _contents(path: Path, header: np.void) -> tuple[list[StoredSpikes], StoredEvents]:
     packets = map_records(path, _packet(header), int(header["data_start"]))
     ticks, ids = packets["ticks"].copy(), packets["id"].copy()
     # A time of all ones marks a packet that continues the one before it.
-    timed = (ids <= LAST_ELECTRODE[header["major"]]) & (ticks != np.iinfo(ticks.dtype).max)
+    has_time = ticks != np.iinfo(ticks.dtype).max
+    others = np.flatnonzero(has_time & ((ids == DIGITAL_ID) | (ids == COMMENT_ID)))
+    timed = has_time & (ids <= LAST_ELECTRODE[header["major"]])
     rows, ids = np.flatnonzero(timed), ids[timed]
     times_s = ticks[timed] / float(header["clock_hz"])
     resets = resets_before(path, times_s, ids)
     n_other = len(packets) - np.count_nonzero(ids)
     if n_other == len(packets):
         raise no_spikes(path, f"this Blackrock NEV holds {n_other:,} event packets and no spikes")
+    events = [
+        in_runs(table, rows.searchsorted(others[chosen]), times_s, resets)
+        for table, chosen in _events(packets[others], float(header["clock_hz"]))
+    ]
+    n_other -= sum(map(len, events))
+    spikes = []
     gain_uv, encodings = _electrodes(path, header, ids, packets["waveform"].shape[1])
     for (sample_bytes, samples, _), electrodes in encodings.items():
         chosen = np.isin(ids, electrodes, kind="table")
@@ -104,7 +127,7 @@ def _spikes(path: Path, header: np.void) -> Iterator[StoredSpikes]:
         if noise.any():
             facts["Noise"] = "Spikes marked as noise (unit 255) are in no unit"
         waveform_bytes = packets["waveform"][:, : samples * sample_bytes]
-        yield StoredSpikes(
+        part = StoredSpikes(
             stored=waveform_bytes.view(f"<i{sample_bytes}"),
             rows=rows[chosen],
             times_s=times_s[chosen],
@@ -116,6 +139,27 @@ def _spikes(path: Path, header: np.void) -> Iterator[StoredSpikes]:
             interleaved=True,
             facts=facts,
         )
+        spikes.append(part)
+    return spikes, StoredEvents(events)
+
+
+def _events(packets: np.ndarray, clock_hz: float) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
+    """Yield the events of each kind, and which of the packets they are."""
+    # Where a spike has its unit, a digital packet has its reason and a comment its character set.
+    times_s, about, data = packets["ticks"] / clock_hz, packets["unit"], packets["waveform"]
+    is_input = packets["id"] == DIGITAL_ID
+    if data.shape[1] >= 2:
+        words = data[:, :2].copy().view("<u2")[:, 0]
+        serial = about & SERIAL > 0
+        for name, kind in {"digital": (about & CHANGED > 0) & ~serial, "serial": serial}.items():
+            chosen = is_input & kind
+            yield event_table(times_s[chosen], words[chosen], name), chosen
+    chosen = ~is_input & np.isin(about, list(COMMENT_ENCODINGS))
+    texts = [
+        text.tobytes().decode(COMMENT_ENCODINGS[code], "replace").partition("\0")[0]
+        for code, text in zip(about[chosen].tolist(), data[chosen, 4:], strict=True)
+    ]
+    yield event_table(times_s[chosen], np.array(texts, object)), chosen
 
 
 def _electrodes(

@@ -6,10 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
+from dashboard.core.dataset import TIME
 from dashboard.core.model import Inversion
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions
-from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
+from dashboard.readers.snippets.neuralynx_events import event_files, holds_events, read_events
+from dashboard.readers.snippets.recordings import (
+    RESETS,
+    StoredEvents,
+    StoredSpikes,
+    assemble,
+    known_gain,
+    resets_before,
+)
 from dashboard.readers.snippets.records import (
     damaged,
     layout,
@@ -25,7 +34,7 @@ SAMPLES = 32
 RECORD_BYTES = {".nse": 112, ".nst": 176, ".ntt": 304, ".nev": 184, ".ncs": 1044, ".nvt": 1828}
 FORMAT_BY_CHANNELS = {1: "Neuralynx NSE", 2: "Neuralynx NST", 4: "Neuralynx NTT"}
 OTHER_FILES = {
-    184: "event file (not a Blackrock NEV), with markers and TTL pulses",
+    184: "event file (not a Blackrock NEV), which opens together with its spikes",
     1044: "file of one continuous signal (NCS)",
     1828: "video tracker file (NVT), with positions",
 }
@@ -34,6 +43,14 @@ OTHER_FILES = {
 def recognises(path: Path, head: bytes) -> bool:
     untitled = b"\0" in head and re.search(rb"^\s*-ADBitVolts\s", head, re.MULTILINE) is not None
     return head.startswith(b"######## Neuralynx") or (untitled and head[:1] in b"#-\r\n\t ")
+
+
+def gather(path: Path, given: Sequence[Path]) -> tuple[Path, ...]:
+    """Return a spike file with the events beside it. Those alone stay alone."""
+    if not holds_events(path):
+        return path, *event_files(path)
+    spikes = (one for one in given if one.suffix.lower() in (".nse", ".nst", ".ntt"))
+    return next(((one, path) for one in spikes if path in event_files(one)), (path,))
 
 
 def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
@@ -64,7 +81,27 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
         resets=resets_before(path, times_s, unit),
         facts=facts | ({"Name": entity} if entity else {}),
     )
-    return assemble(path, FORMAT_BY_CHANNELS[channels], [spikes], options, _started(text))
+    events = _events(paths[1:], spikes)
+    return assemble(path, FORMAT_BY_CHANNELS[channels], [spikes], options, _started(text), events)
+
+
+def _events(paths: Sequence[Path], spikes: StoredSpikes) -> StoredEvents:
+    """A folder may hold another session's events, and nothing in them may hold up the spikes."""
+    tables, problems = [], []
+    times_s = spikes.column("times_s")
+    for path in paths if len(spikes) else ():
+        try:
+            events = read_events(path)
+        except InputError as error:
+            problems.append(f"{path.name} ({error.problem})")
+            continue
+        if not events[TIME].between(times_s.min(), times_s.max()).any():
+            problems.append(f"{path.name} has none between the first and the last spike")
+        elif events[RESETS].max() != np.max(spikes.resets):
+            problems.append(f"{path.name} and the spikes differ in their resets of the clock")
+        else:
+            tables.append(events)
+    return StoredEvents(tables, problems)
 
 
 def _header_text(path: Path) -> str:
@@ -106,4 +143,4 @@ def _record(path: Path, header: dict[str, str]) -> np.dtype:
     return layout(size, time_us=("<u8", 0), cell=("<i4", 12), waveform=(waveform, WAVEFORM_START))
 
 
-FORMAT = Format(recognises, read)
+FORMAT = Format(recognises, read, gather)

@@ -111,7 +111,7 @@ class NwbUnit:
     times_s: np.ndarray
 
 
-def _groups_by_type(path: Path, file: h5py.File) -> dict[str, list[NwbGroup]]:
+def groups_by_type(path: Path, file: h5py.File) -> dict[str, list[NwbGroup]]:
     groups = defaultdict(list)
 
     def note(name: str, node: h5py.HLObject) -> None:
@@ -127,7 +127,7 @@ def holds_spikes(path: Path) -> bool:
     with h5py.File(path, "r") as file:
         if "nwb_version" not in file.attrs:
             return False
-        groups = _groups_by_type(path, file)
+        groups = groups_by_type(path, file)
         filled = [node for node in groups["SpikeEventSeries"] if node.holds("data")]
         filled += [node for node in groups["Units"] if node.holds("waveforms")]
         return bool(filled or (groups["Units"] and not groups["ElectricalSeries"]))
@@ -135,7 +135,7 @@ def holds_spikes(path: Path) -> bool:
 
 def read_spikes(path: Path) -> list[StoredSpikes]:
     with h5py.File(path, "r") as file:
-        groups = _groups_by_type(path, file)
+        groups = groups_by_type(path, file)
         series = [node for node in groups["SpikeEventSeries"] if node.holds("data")]
         tables = [node for node in groups["Units"] if node.holds("waveforms")]
         if not series and not tables:

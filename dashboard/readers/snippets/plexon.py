@@ -1,17 +1,26 @@
 """Plexon PLX: channel headers, then spike, event and continuous blocks of varying size."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
-from dashboard.readers.snippets.recordings import StoredSpikes, assemble, known_gain, resets_before
+from dashboard.readers.snippets.recordings import (
+    StoredEvents,
+    StoredSpikes,
+    assemble,
+    in_runs,
+    known_gain,
+    resets_before,
+)
 from dashboard.readers.snippets.records import damaged, layout, map_records, start_at
+from dashboard.spikes.events import event_table
 
 HEADER = layout(
     7504,
@@ -29,7 +38,8 @@ HEADER = layout(
     waveform_counts=(("<i4", (650,)), 2856),
 )
 SPIKE_CHANNEL = layout(1020, channel=("<u4", 64), gain=("<i4", 80))
-OTHER_CHANNEL_BYTES = 296
+OTHER_CHANNEL = layout(296, name=("S32", 0), channel=("<i4", 32))  # of events, then of signals
+STROBED = 257  # the event channel whose blocks have a word in the place of the unit
 BLOCK = layout(
     16,
     high_ticks=("u1", 2),
@@ -62,20 +72,26 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     if header["clock_hz"] <= 0:
         raise damaged(path, "the clock's rate is not positive", 136)
     name, started = f"Plexon PLX {header['version']}", start_at(*header["date"])
-    return assemble(path, name, _spikes(path, header), options, started)
+    spikes, events = _contents(path, header)
+    return assemble(path, name, spikes, options, started, events)
 
 
-def _spikes(path: Path, header: np.void) -> Iterator[StoredSpikes]:
+def _contents(path: Path, header: np.void) -> tuple[list[StoredSpikes], StoredEvents]:
     channels = map_records(path, SPIKE_CHANNEL, HEADER.itemsize, int(header["n_spike_channels"]))
-    other_headers = OTHER_CHANNEL_BYTES * int(header["n_other_channels"].sum())
-    words, starts, n_other = _walk(path, HEADER.itemsize + channels.nbytes + other_headers)
-    blocks = _block_headers(path, header, words, starts)
-    times_s = (blocks["high_ticks"] * 2.0**32 + blocks["ticks"]) / float(header["clock_hz"])
+    others_start = HEADER.itemsize + channels.nbytes
+    others = map_records(path, OTHER_CHANNEL, others_start, int(header["n_other_channels"].sum()))
+    words, starts, event_starts, n_other = _walk(path, others_start + others.nbytes)
+    blocks = _blocks_at(words, starts)
+    _require_all(path, header, blocks)
+    if not len(blocks):
+        return [], StoredEvents()
+    times_s = _times_s(header, blocks)
     resets = resets_before(path, times_s, blocks["channel"], blocks["unit"])
     gain_uv = _gains_uv(header, channels)[blocks["channel"], np.newaxis]
     shapes = np.unique(blocks["shape"]).tolist()
     if len(shapes) > MAX_SHAPES:
         raise damaged(path, f"the waveforms have {len(shapes):,} different lengths")
+    parts = []
     for shape in shapes:
         chosen = blocks["shape"] == shape
         samples, wires = divmod(shape, 1 << 16)
@@ -92,36 +108,61 @@ def _spikes(path: Path, header: np.void) -> Iterator[StoredSpikes]:
             facts={"Skipped": f"{n_other:,} blocks without spike waveforms"} if n_other else {},
         )
         n_wires = int(header["trodalness"]) if header["version"] >= 103 and wires == 1 else 1
-        yield from _join_wires(spikes, n_wires, int(header["data_trodalness"]))
+        parts += _join_wires(spikes, n_wires, int(header["data_trodalness"]))
+    events = _events(header, others, _blocks_at(words, event_starts))
+    return parts, StoredEvents(
+        [in_runs(events, starts.searchsorted(event_starts), times_s, resets)]
+    )
 
 
-def _walk(path: Path, data_start: int) -> tuple[np.ndarray, np.ndarray, int]:
-    """Return the data as words, where its spike blocks start, and how many others it has."""
-    from dashboard.readers.snippets.plexon_kernels import walk_blocks
+def _times_s(header: np.void, blocks: np.ndarray) -> np.ndarray:
+    return (blocks["high_ticks"] * 2.0**32 + blocks["ticks"]) / float(header["clock_hz"])
+
+
+def _events(header: np.void, channels: np.ndarray, blocks: np.ndarray) -> pd.DataFrame:
+    names = {
+        int(one["channel"]): one["name"].partition(b"\0")[0].decode("latin-1")
+        for one in channels[: header["n_other_channels"][0]]
+    }
+    types = [
+        f"{names.get(channel) or 'Strobed'} {word}"
+        if channel == STROBED
+        else names.get(channel) or f"Event {channel}"
+        for channel, word in zip(
+            blocks["channel"].tolist(), blocks["unit"].astype("<u2").tolist(), strict=True
+        )
+    ]
+    return event_table(_times_s(header, blocks), np.array(types, object))
+
+
+def _walk(path: Path, data_start: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """Return the data as words, where its spikes and events start, and how many blocks remain."""
+    from dashboard.readers.snippets.plexon_kernels import EVENT_TYPE, walk_blocks
 
     data = map_records(path, np.dtype("u1"), data_start)
     words = data[: len(data) // 2 * 2].view("<u2")
-    n_spikes, n_other, end = walk_blocks(words, np.empty(0, np.int64))
+    n_noted, n_other, end = walk_blocks(words, np.empty(0, np.int64))
     if 2 * end < len(data):
-        problem = f"block {n_spikes + n_other + 1:,} is cut short or of no known type"
+        problem = f"block {n_noted + n_other + 1:,} is cut short or of no known type"
         raise damaged(path, problem, data_start + 2 * end)
-    starts = np.empty(n_spikes, np.int64)
+    starts = np.empty(n_noted, np.int64)
     walk_blocks(words, starts)
-    return words, starts, n_other
+    is_event = words[starts] == EVENT_TYPE
+    return words, starts[~is_event], starts[is_event], n_other
 
 
-def _block_headers(
-    path: Path, header: np.void, words: np.ndarray, starts: np.ndarray
-) -> np.ndarray:
-    blocks = np.empty(0, BLOCK)
-    if len(starts):
-        blocks = sliding_window_view(words, BLOCK_WORDS)[starts].view(BLOCK)[:, 0]
-    # Only the header's counts reveal a file that was cut between two blocks.
+def _blocks_at(words: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    if not len(starts):
+        return np.empty(0, BLOCK)
+    return sliding_window_view(words, BLOCK_WORDS)[starts].view(BLOCK)[:, 0]
+
+
+def _require_all(path: Path, header: np.void, blocks: np.ndarray) -> None:
+    """Only the header's counts reveal a file that was cut between two blocks."""
     found, promised = (blocks["shape"] & 0xFFFF).sum(), header["waveform_counts"].sum()
     if found < promised:
         problem = f"the file ends after {found:,} of the {promised:,} waveforms in its header"
         raise damaged(path, problem, path.stat().st_size)
-    return blocks
 
 
 def _gains_uv(header: np.void, channels: np.ndarray) -> np.ndarray:

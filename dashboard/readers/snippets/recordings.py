@@ -8,9 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from dashboard.core.dataset import NO_UNIT, Dataset
+from dashboard.core.dataset import NO_UNIT, TIME, Dataset
 from dashboard.core.matrix import BLOCK_CELLS, Index
 from dashboard.core.parallel import spans, thread_map
 from dashboard.core.progress import report
@@ -21,12 +22,14 @@ from dashboard.readers.contract import Contents, ReadOptions
 from dashboard.readers.limits import require_size
 from dashboard.readers.snippets.records import no_spikes
 from dashboard.spikes.dataset import waveform_dataset
+from dashboard.spikes.events import merged
 
 MAX_LISTED = 4  # values in one name or fact
 
 # Acquisition buffers can deliver a few records late; a reset goes back much further.
 DISORDER_S = 0.1
 MAX_RESETS = 1_000
+RESETS = "resets"
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,20 @@ class StoredSpikes:
             out += self.offset_uv
 
 
+@dataclass(frozen=True)
+class StoredEvents:
+    """Tables of events. One with a column of RESETS is shared among the runs of the clock."""
+
+    tables: Sequence[pd.DataFrame] = ()
+    problems: Sequence[str] = ()  # why others were left out
+
+    def of_run(self, resets: int) -> pd.DataFrame | None:
+        return merged(one[one[RESETS] == resets] if RESETS in one else one for one in self.tables)
+
+
+NO_EVENTS = StoredEvents()
+
+
 def known_gain(gain_uv: ArrayLike) -> np.ndarray | None:
     """Return microvolts per step, or None if a header left any of them blank or absurd."""
     size = np.abs(gain_uv)
@@ -115,6 +132,7 @@ def assemble(
     parts: Iterable[StoredSpikes],
     options: ReadOptions,
     started: str = "",
+    events: StoredEvents = NO_EVENTS,
 ) -> Contents:
     """Return one recording for each run of the clock and each kind of snippet."""
     rate_hz = options.sampling_rate
@@ -141,7 +159,9 @@ def assemble(
             facts["Electrodes"] = "Those whose snippets differ are separate recordings"
         if rate_hz:
             facts["Sampling rate"] = "As given"
-        dataset = _dataset(path, group, rate_hz)
+        if events.problems:
+            facts["Events left out"] = listed(events.problems, MAX_LISTED)
+        dataset = replace(_dataset(path, group, rate_hz), events=events.of_run(resets))
         # No header says when the clock was reset.
         own_start = started if resets == runs[0] else ""
         recordings.append(replace(dataset, name=", ".join(names), facts=facts, started=own_start))
@@ -234,6 +254,19 @@ def resets_before(path: Path, times_s: np.ndarray, *train: np.ndarray) -> np.nda
                 f"record {latest + 1:,}",
             )
     return starts.cumsum(dtype=np.int16)
+
+
+def in_runs(
+    events: pd.DataFrame, places: np.ndarray, times_s: np.ndarray, resets: np.ndarray
+) -> pd.DataFrame:
+    """Put each event into the run of whichever neighbour in the file is nearer in time.
+
+    The events stand before these `places` among the rows that have `times_s` and `resets`.
+    """
+    before, after = (np.clip(places + step, 0, len(resets) - 1) for step in (-1, 0))
+    own_s = events[TIME].to_numpy()
+    nearer = np.where(abs(times_s[before] - own_s) <= abs(times_s[after] - own_s), before, after)
+    return events.assign(**{RESETS: resets[nearer]})
 
 
 def _steps_back(times_s: np.ndarray, train: tuple[np.ndarray, ...]) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -19,7 +20,7 @@ from dashboard.readers.tables.cells import (
     matches,
     parse,
 )
-from dashboard.readers.tables.names import Role, role_of
+from dashboard.readers.tables.names import Role, distinct, role_of
 from dashboard.readers.tables.text import SPACES
 
 # So many evenly rising numbers do not start a table by chance; they number its columns.
@@ -185,6 +186,16 @@ class TableLayout:
             body = _without_repeats(rows.from_row(start), self.header)
             body = _without_notes(body, self.width, notes)
             yield _require_width(self.source, body, self.width)
+
+    def text(self) -> pd.DataFrame:
+        """Return all cells as they are written, indexed by line."""
+        blocks, columns = list(self.blocks(notes=[])), np.arange(self.width)
+        cells = [rows.columns(columns).to_numpy(zero_copy_only=False) for rows in blocks]
+        lines = np.concatenate([rows.lines for rows in blocks])
+        names = distinct([self.name(column) for column in range(self.width)])
+        return pd.DataFrame(
+            np.concatenate(cells).reshape(len(lines), -1), lines, names, dtype="str"
+        )
 
 
 def find_layout(source: TableSource, ids: Collection[str] = ()) -> TableLayout:

@@ -53,11 +53,7 @@ def _read_sheet(dataset: Dataset, source: TableSource) -> Sheet:
     # Numbers also occur in titles and headers, so only other ids tell data from those.
     ids = set() if dataset.ids.dtype.kind == "i" else set(dataset.ids[~dataset.ids.str.isdigit()])
     layout = find_layout(source, ids)
-    blocks = list(layout.blocks(notes=[]))
-    columns = np.arange(layout.width)
-    text = np.concatenate([rows.columns(columns).to_numpy(zero_copy_only=False) for rows in blocks])
-    lines = np.concatenate([rows.lines for rows in blocks])
-    cells = pd.DataFrame(text.reshape(len(lines), -1), lines, _names(layout), dtype="str")
+    cells = layout.text().set_axis(_names(layout), axis=1)
     cells = cells.loc[:, (cells != "").any()]
     unnamed = {layout.name(c): c + 1 for c in range(layout.width) if not layout.names[c]}
     sheet = Sheet(source, cells, best_join(dataset, cells, source.path), unnamed)

@@ -11,12 +11,12 @@ from dashboard.server import matching, series
 from dashboard.server.jobs import Waiting
 from dashboard.server.lab import Lab
 from dashboard.web import waiting, widgets
-from dashboard.web.compare import axes, choosing, neurons, pairs, samples, sorting
+from dashboard.web.compare import axes, choosing, neurons, pairs, responses, samples, sorting
 from dashboard.web.state import BASE, go, on_view, stores
 
 # Each has a NAME, a TITLE, `layout` and `register`. The first is shown unless another is chosen.
 SECTIONS: dict[str, tuple[Any, ...]] = {
-    Kind.WAVEFORMS: (axes, pairs, neurons),
+    Kind.WAVEFORMS: (axes, pairs, neurons, responses),
     Kind.GENOTYPES: (samples, axes),
 }
 
@@ -49,11 +49,13 @@ def _of_series(section: Any, lab: Lab, view: View) -> tuple[list[Any], list[Any]
     if len(days) - len(unsorted := sorting.unsorted_among(lab, days)) < 2:
         return [], [sorting.invitation(unsorted)]
     tools = [sorting.for_unsorted(unsorted)] if unsorted else []
+    if section is responses:
+        return tools, responses.layout(lab, view)
     return tools, section.layout(matching.matched(lab, view), view)
 
 
 def register(app: Dash, lab: Lab) -> None:
-    for module in (axes, choosing, neurons, pairs, samples, sorting):
+    for module in (axes, choosing, neurons, pairs, responses, samples, sorting):
         module.register(app, lab)
 
     @on_view(app, [], ("section",), [State(BASE, "data")])

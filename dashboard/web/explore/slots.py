@@ -10,7 +10,15 @@ from dashboard.core.dataset import Kind
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.explore.panel import Panel
-from dashboard.web.explore.panels import components, differences, history, samples, timing, waveform
+from dashboard.web.explore.panels import (
+    components,
+    differences,
+    history,
+    responses,
+    samples,
+    timing,
+    waveform,
+)
 from dashboard.web.state import on_view, part
 
 _OF_ROWS: dict[str, tuple[Panel, ...]] = {
@@ -24,6 +32,7 @@ SLOTS: dict[Kind, dict[str, tuple[Panel, ...]]] = {
             components.SCREE,
             timing.TIMELINE,
             timing.RATES,
+            responses.PANEL,
             components.SHAPES,
             components.COVARIANCE,
             history.PANEL,

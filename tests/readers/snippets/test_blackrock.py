@@ -55,7 +55,8 @@ def test_noise_is_in_no_unit_and_other_packets_are_skipped(tmp_path):
     )
     dataset = only(nev(tmp_path / "a.nev", truth, electrodes={1: (250, 2, 32)}))
     assert column(dataset, "unit").tolist() == [0, 2]
-    assert dataset.facts["Skipped"].startswith("4 packets")
+    assert dataset.facts["Skipped"].startswith("2 packets")
+    assert len(dataset.events) == 2
 
 
 def test_a_nanosecond_clock_keeps_its_precision(tmp_path):
