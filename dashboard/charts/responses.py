@@ -7,7 +7,7 @@ import numpy as np
 
 from dashboard.charts import style
 from dashboard.charts.colouring import Swatch
-from dashboard.charts.style import INK, MAX_LEGEND, Figure, Trace, axis, compact
+from dashboard.charts.style import INK, Figure, Trace, axis, compact
 from dashboard.core.sampling import evenly
 from dashboard.spikes import responses
 from dashboard.spikes.responses import Window
@@ -16,7 +16,7 @@ from dashboard.spikes.responses import Window
 MAX_TICKS, MAX_ROWS = 8000, 300
 # Of the raster's height, so that a tick stays visible among many rows.
 SHORTEST_TICK = 0.01
-MAX_BANDS_NAMED = 8
+MAX_BANDS_NAMED = 5
 BAND = 0.92  # of the distance between two bands
 
 
@@ -50,7 +50,6 @@ def response_figure(sets: Sequence[Aligned], window: Window, event: str, n_rows:
     onset |= {"line": {"color": INK, "width": 1, "dash": "dot"}}
     return style.panel(
         traces,
-        legend=1 < len(sets) <= MAX_LEGEND,
         xaxis=axis(f"Time from {style.text(style.shortened(event, 40))} (ms)", range=span),
         yaxis=axis("Spikes/s", rangemode="tozero", domain=[0, 0.44]),
         xaxis2={"range": span, "anchor": "y2", "visible": False, "matches": "x"},

@@ -16,6 +16,7 @@ from dashboard.readers.arrays.calibration import UNIT_LABELS, whole_numbers
 from dashboard.readers.contract import head_of
 from dashboard.readers.snippets import neuralynx_events
 from dashboard.readers.tables.events import EventSheet, NoEvents, TimeColumn, read_event_sheet
+from dashboard.readers.tables.labels import in_one_case
 from dashboard.readers.tables.names import IDENTIFYING, role_of, words
 from dashboard.readers.tables.text import is_text
 from dashboard.readers.tables.workbook import is_workbook
@@ -129,7 +130,7 @@ def _of_sheet(
     sheet: EventSheet, recordings: Sequence[Dataset], index: int
 ) -> tuple[pd.DataFrame | None, str]:
     dataset, rows = recordings[index], _rows_of(sheet, recordings, index)
-    types = sheet.text[sheet.types[0]].to_numpy(object) if sheet.types else None
+    types = in_one_case(sheet.text[sheet.types[0]]).to_numpy(object) if sheet.types else None
     tables, said, errors = [], [], []
     for column in sheet.times:
         timed = rows & ~np.isnan(column.ticks)
@@ -157,6 +158,8 @@ def _remarks(sheet: EventSheet, n_recordings: int) -> list[str]:
     remarks = [f"types from {name}" for name in sheet.types[:1]]
     if others := listed(sheet.types[1:], 3, "or"):
         remarks.append(f"to take them from {others}, name that column “event”")
+    if untimed := np.isnan([column.ticks for column in sheet.times]).all(axis=0).sum():
+        remarks.append(f"{counted(untimed, 'row')} without a time")
     if sheet.source.worksheet:
         remarks.append(f"worksheet {sheet.source.worksheet}")
     if n_recordings > 1 and not sheet.recordings:

@@ -14,7 +14,7 @@ from dashboard.errors import InputError
 from dashboard.readers.tables import cells
 from dashboard.readers.tables.cells import CellRows, TableSource
 from dashboard.readers.tables.layout import TableLayout, find_layout
-from dashboard.readers.tables.names import IDENTIFYING, role_of, words
+from dashboard.readers.tables.names import IDENTIFYING, Role, role_of, words
 from dashboard.readers.tables.text import first_lines, split_file, text_source
 from dashboard.readers.tables.workbook import is_workbook, worksheet_sources
 
@@ -117,6 +117,7 @@ def _read(layout: TableLayout) -> EventSheet:
     path = layout.source.path
     if layout.width > MAX_COLUMNS:
         raise NoEvents(path, f"a table of {layout.width:,} columns holds no events.")
+    _require_no_lost_header(layout)
     text = layout.text()
     numeric = [name for place, name in enumerate(text) if layout.numeric[place]]
     text = text.loc[:, (text != "").any()]
@@ -126,16 +127,29 @@ def _read(layout: TableLayout) -> EventSheet:
     named = _named_as_times(numeric, rising)
     # Without names, the columns after the first are ends or codes.
     timed = named or _unnamed_times(text, rising)[: None if layout.header else 1]
+    # A column of clock times, or with its unit in each cell, is refused by its first cell.
+    timed = timed or [name for name in text if role_of(name) is Role.TIME]
     if not timed:
         problem = f"no column holds times (it has {listed(text, 5)})."
         raise NoEvents(path, f"{problem} Name one “time_s” or “time_ms”, and give it numbers.")
-    times = tuple(_time_column(layout, text[name]) for name in timed)
-    others = text.drop(columns=[*timed, recordings], errors="ignore")
+    units = [name for name in text if text[name].str.fullmatch(_ANY_UNIT).all()]
+    unit = _unit(text[units[0]].iloc[0]) if units else _unit_among_titles(layout)
+    times = tuple(_time_column(layout, text[name], unit) for name in timed)
+    others = text.drop(columns=[*timed, *units, recordings], errors="ignore")
     n_measured = sum(_is_measured(others[name]) for name in others if name in numeric)
     is_data = n_measured > 1 or (n_measured == 1 and _is_sampled(times[0].ticks))
     is_sheet = not named and any(role_of(name) in IDENTIFYING for name in text)
     is_evident = _has(_OF_EVENTS, " ".join([path.stem, *text])) or not (is_data or is_sheet)
     return EventSheet(layout.source, text, times, _type_columns(others), recordings, is_evident)
+
+
+def _require_no_lost_header(layout: TableLayout) -> None:
+    """Above a lone column, a spoilt first time passes for the header, and that for a title."""
+    name = layout.names[0]
+    is_spoilt = re.search(r"(?i)\d\d|!$|^-?inf$", name) and not _has(_TIME, name)
+    if layout.width == 1 and is_spoilt and any(_has(_TIME, title) for title in layout.titles[-1:]):
+        problem = f"“{name[:40]}” is no plain number. Correct it, or remove its row."
+        raise layout.source.error(problem, layout.head.lines[0] - 1)
 
 
 def _has(pattern: str, name: str) -> bool:
@@ -202,13 +216,13 @@ def _decimal(text: pd.Series, unit: str | None) -> str | None:
     return max(likely_first, key=lambda sign: _share_rising(cells.parse(column, sign)[0]))
 
 
-def _time_column(layout: TableLayout, text: pd.Series) -> TimeColumn:
+def _time_column(layout: TableLayout, text: pd.Series, usual_unit: str | None) -> TimeColumn:
     name = str(text.name)
-    unit = _unit(name) or _unit_among_titles(layout)
+    unit = _unit(name) or usual_unit
     ticks, is_word = cells.parse(_cells(text), _decimal(text, unit))
     if is_word.any():
-        problem = f"“{text[is_word].iloc[0][:40]}” is no number like the other times."
-        remedy = "Correct it, or leave the cell empty."
+        problem = f"“{text[is_word].iloc[0][:40]}” is no plain number."
+        remedy = "Give each time as one, with its unit in the header."
         raise layout.source.error(f"{problem} {remedy}", text.index[is_word][0], name)
     return TimeColumn(name, ticks, unit, _stands_for(name) if layout.header else "")
 

@@ -34,7 +34,7 @@ def _annotation(name: str, text: pd.Series, usual_decimal: str | None) -> pd.Ser
     values, is_word = parse(cells, decimal or usual_decimal)
     known = ~np.isnan(values)
     if is_word.any() or not known.any():
-        return _in_one_case(text).where(text != "").astype("category")
+        return in_one_case(text).where(text != "").astype("category")
     few = known.sum() <= min(MAX_CODES, known[index].sum() / 2)
     is_code = few or role_of(name) not in _MEASURED or matches(cells, ZERO_PADDED).any()
     if not is_code or two_way.any() or not whole_numbers(values[known]):
@@ -43,7 +43,7 @@ def _annotation(name: str, text: pd.Series, usual_decimal: str | None) -> pd.Ser
     return text.where(known[index]).astype(pd.CategoricalDtype(in_order))
 
 
-def _in_one_case(text: pd.Series) -> pd.Series:
+def in_one_case(text: pd.Series) -> pd.Series:
     """Spell "north" as "North" if that is more common. Codes such as Aa and aa stay apart."""
     by_frequency = text.value_counts().index.to_series()
     folded = by_frequency.str.casefold()

@@ -16,6 +16,7 @@ from dashboard.errors import EigenlensError
 from dashboard.server import matching
 from dashboard.server.lab import Lab
 from dashboard.spikes.dataset import labels_of, rows_by_electrode, train_of
+from dashboard.spikes.responses import ALL_TYPES
 from dashboard.web import chart_cards, event_controls, widgets
 from dashboard.web.chart_cards import Drawn
 from dashboard.web.compare import cards, neurons
@@ -60,7 +61,11 @@ def over_the_days(lab: Lab, view: View) -> Drawn:
     if counts.empty:
         problem = "This neuron's days have no events. Open each day in Explore."
         raise EigenlensError(f"{problem} {event_controls.HOW_TO_ADD}")
-    return draw(responders, view)
+    if view.event not in (None, ALL_TYPES, *counts.index):
+        raise EigenlensError(f"This neuron's days have no event “{view.event}”.")
+    figure, caption = draw(responders, view)
+    figure["layout"]["showlegend"] = True
+    return figure, caption
 
 
 def _train(day: Dataset, electrode: int, unit: int) -> np.ndarray:
