@@ -81,7 +81,7 @@ def _raster(one: Aligned, window: Window, n_rows: int, band: int, n_bands: int) 
 
 
 def _bands(sets: Sequence[Aligned]) -> Figure:
-    names = [style.text(one.swatch.name.replace("electrode ", "e")) for one in sets]
+    names = [style.text(one.swatch.name) for one in sets]
     if not 1 < len(sets) <= MAX_BANDS_NAMED:
         return axis("Trials", showticklabels=False, showgrid=False, tickvals=[], ticktext=[])
     return axis(tickvals=-0.5 - np.arange(len(sets)), ticktext=names, showgrid=False)

@@ -27,7 +27,7 @@ _TICKS_S = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "min": 60.0}
 _LABELS = UNIT_LABELS | {"min": "minutes"}
 # Too fine a unit fits as well, by crowding all events into the start of the recording.
 LEAST_REACH = 0.25
-SAME_TIME_S = 1e-4
+SAME_TIME_S, SAME_COLUMN_S = 1e-4, 1e-3
 
 
 def lists_events(path: Path, recordings: Sequence[Dataset]) -> bool:
@@ -129,29 +129,44 @@ def _of_nev(path: Path, dataset: Dataset) -> tuple[pd.DataFrame, str]:
 def _of_sheet(
     sheet: EventSheet, recordings: Sequence[Dataset], index: int
 ) -> tuple[pd.DataFrame | None, str]:
-    dataset, rows = recordings[index], _rows_of(sheet, recordings, index)
-    types = in_one_case(sheet.text[sheet.types[0]]).to_numpy(object) if sheet.types else None
-    tables, said, errors = [], [], []
+    rows = _rows_of(sheet, recordings, index)
+    columns, said = _usable_times(sheet, rows, recordings[index])
+    types = in_one_case(sheet.text[sheet.types[0]])[rows].to_numpy(object) if sheet.types else None
+    tables = []
+    for column in columns:
+        name = column.stands_for or (column.name if len(columns) > 1 else EVENT)
+        if types is None:
+            tables.append(event_table(column.ticks, name))
+        else:
+            tables.append(event_table(column.ticks, types, f"{name}:" if len(columns) > 1 else ""))
+    return merged(tables), "; ".join([*said, *_remarks(sheet, len(recordings))])
+
+
+def _usable_times(
+    sheet: EventSheet, rows: np.ndarray, dataset: Dataset
+) -> tuple[list[TimeColumn], list[str]]:
+    """Return these rows of the columns that fit, in seconds, and words for what was done."""
+    usable: list[TimeColumn] = []
+    said, errors = [], []
     for column in sheet.times:
-        timed = rows & ~np.isnan(column.ticks)
+        ticks = column.ticks[rows]
+        known = ticks[~np.isnan(ticks)]
         try:
-            times_s, unit = _in_seconds(sheet, replace(column, ticks=column.ticks[timed]), dataset)
+            tick_s, unit = _tick_s(sheet, replace(column, ticks=known), dataset)
         except InputError as error:
             errors.append(error)
             said.append(f"{column.name} is left out, as it does not fit the recording")
             continue
-        if types is None:
-            name = column.stands_for or (column.name if len(sheet.times) > 1 else EVENT)
-            tables.append(event_table(times_s, name))
-        else:
-            prefix = f"{column.stands_for or column.name}:" if len(sheet.times) > 1 else ""
-            tables.append(event_table(times_s, types[timed], prefix))
-        outside = np.count_nonzero(~_inside(times_s, dataset))
-        said.append(f"{column.name} {unit}")
-        said[-1] += f", {outside:,} of them before or after all spikes" if outside else ""
-    if not tables:
+        # The same times are often given twice, such as in seconds and in samples.
+        if any(np.allclose(ticks * tick_s, one.ticks, 0, SAME_COLUMN_S, True) for one in usable):
+            continue
+        usable.append(replace(column, ticks=ticks * tick_s, unit="s"))
+        outside = np.count_nonzero(~_inside(known * tick_s, dataset))
+        beyond = f", {outside:,} of them before or after all spikes" if outside else ""
+        said.append(f"{column.name} {unit}{beyond}")
+    if not usable:
         raise errors[0]
-    return merged(tables), "; ".join([*said, *_remarks(sheet, len(recordings))])
+    return usable, said
 
 
 def _remarks(sheet: EventSheet, n_recordings: int) -> list[str]:
@@ -188,8 +203,8 @@ def _rows_of(sheet: EventSheet, recordings: Sequence[Dataset], index: int) -> np
     return rows.to_numpy()
 
 
-def _in_seconds(sheet: EventSheet, column: TimeColumn, dataset: Dataset) -> tuple[np.ndarray, str]:
-    """Return the times, and words for their unit. Unless it is stated, it must be plain to see."""
+def _tick_s(sheet: EventSheet, column: TimeColumn, dataset: Dataset) -> tuple[float, str]:
+    """Return the unit in seconds and in words. Unless it is stated, it must be plain to see."""
     assert dataset.snippets
     path, ticks, rate_hz = sheet.source.path, column.ticks, dataset.snippets.sampling_rate_hz
     ticks_s = _TICKS_S | ({"samples": 1 / rate_hz} if rate_hz else {})
@@ -200,16 +215,16 @@ def _in_seconds(sheet: EventSheet, column: TimeColumn, dataset: Dataset) -> tupl
         times_s = ticks * ticks_s[column.unit]
         if not _inside(times_s, dataset).any():
             raise _missed(path, f"the times of {column.name}", times_s, dataset)
-        return times_s, f"in {_LABELS[column.unit]}"
+        return ticks_s[column.unit], f"in {_LABELS[column.unit]}"
     units = ["s", "ms", *(["samples"] if rate_hz and whole_numbers(ticks) else []), "us"]
     fitting = [
         one for one in units if 2 * _inside(ticks * ticks_s[one], dataset).sum() > len(ticks)
     ]
     if fitting[:1] == ["s"]:
-        return ticks, "taken as seconds"
+        return 1.0, "taken as seconds"
     for unit in fitting:
         if ticks.max() * ticks_s[unit] >= LEAST_REACH * _span_s(dataset)[1]:
-            return ticks * ticks_s[unit], f"taken as {_LABELS[unit]}, which alone fit the recording"
+            return ticks_s[unit], f"taken as {_LABELS[unit]}, which alone fit the recording"
     problem = (
         f"the unit of {column.name} is not clear: it runs {_from_to(ticks)}, and the spikes run "
         f"{_from_to(_span_s(dataset))} s. Check that the files belong together, and name the "

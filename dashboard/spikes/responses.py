@@ -53,11 +53,15 @@ def covered_onsets(events: pd.DataFrame, window: Window) -> np.ndarray:
     return events[TIME].to_numpy()[covered]
 
 
+def _bounds(train_s: np.ndarray, onsets_s: np.ndarray, window: Window) -> np.ndarray:
+    return train_s.searchsorted(onsets_s + window.edges_s[[0, -1], np.newaxis])
+
+
 def lags(
     train_s: np.ndarray, onsets_s: np.ndarray, window: Window
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the trial and the lag in seconds of each spike in a window. The train is in order."""
-    starts, stops = train_s.searchsorted(onsets_s + window.edges_s[[0, -1], np.newaxis])
+    starts, stops = _bounds(train_s, onsets_s, window)
     sizes = stops - starts
     trials = np.repeat(np.arange(len(onsets_s)), sizes)
     spikes = np.arange(len(trials)) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)
@@ -65,7 +69,7 @@ def lags(
 
 
 def spikes_in_windows(train_s: np.ndarray, onsets_s: np.ndarray, window: Window) -> int:
-    starts, stops = train_s.searchsorted(onsets_s + window.edges_s[[0, -1], np.newaxis])
+    starts, stops = _bounds(train_s, onsets_s, window)
     return int((stops - starts).sum())
 
 

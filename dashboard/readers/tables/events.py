@@ -15,7 +15,7 @@ from dashboard.readers.tables import cells
 from dashboard.readers.tables.cells import CellRows, TableSource
 from dashboard.readers.tables.layout import TableLayout, find_layout
 from dashboard.readers.tables.names import IDENTIFYING, Role, role_of, words
-from dashboard.readers.tables.text import first_lines, split_file, text_source
+from dashboard.readers.tables.text import SPACES, first_lines, split_file, text_source
 from dashboard.readers.tables.workbook import is_workbook, worksheet_sources
 
 UNITS = {
@@ -81,8 +81,11 @@ def read_event_sheet(path: Path) -> EventSheet:
 
 
 def _text(path: Path) -> TableSource:
-    """One column with decimal commas looks like two columns of whole numbers."""
+    """A lone column must not be split at the spaces of its header, nor at decimal commas."""
     source, lines = text_source(path), [line.strip() for line in first_lines(path)]
+    lone = replace(source, blocks=partial(split_file, path, ";"), delimiter=";")
+    if source.delimiter == SPACES and all(len(line.split()) == 1 for line in lines[-2:]):
+        return lone
     numbers = [line for line in lines if re.fullmatch(r"\d+(,\d+)?", line)]
     above = lines[: len(lines) - len(numbers)]
     if source.delimiter != "," or not numbers or lines[len(above) :] != numbers:
@@ -92,7 +95,7 @@ def _text(path: Path) -> TableSource:
     wholes, _, rests = zip(*(line.partition(",") for line in numbers), strict=True)
     no_codes = any(re.fullmatch(r"|0\d+", rest) for rest in rests)
     if above or no_codes or len(set(rests)) > max(len(rests) / 2, 1):
-        return replace(source, blocks=partial(split_file, path, ";"), delimiter=";")
+        return lone
     if np.ptp(np.array(wholes, float)) < FINE_STEP * len(wholes):
         problem = f"“{numbers[0]}” may be a time with a decimal comma, or a time and a type."
         raise InputError(path, f"{problem} Add a header: “time” or “time,event”.", "line 1")
@@ -163,10 +166,7 @@ def _named_as_times(numeric: list[str], rising: list[str]) -> list[str]:
     moments = [name for name in numeric if name in named + with_unit and not _has(_LENGTH, name)]
     starts = [name for name in moments if not _has(_END, name)] or moments
     # Beside times that rise, those that do not are counted from each trial's start.
-    found = [name for name in starts if name in rising] or starts
-    # The same times are often given twice, such as in seconds and in milliseconds.
-    plain = [name for name in found if not _stands_for(name)]
-    return [name for name in found if name not in plain[1:]]
+    return [name for name in starts if name in rising] or starts
 
 
 def _unnamed_times(text: pd.DataFrame, rising: list[str]) -> list[str]:
@@ -258,11 +258,12 @@ def _type_columns(text: pd.DataFrame) -> tuple[str, ...]:
     for pattern in _TYPE:
         if named := [name for name in text if re.fullmatch(pattern, words(name))]:
             return tuple(named)
-    usable = [name for name in text if not _has(f"{_LENGTH}|{_END}", name)]
+    varied = [name for name in text if text[name].nunique() > 1]
+    usable = [name for name in varied if not _has(f"{_LENGTH}|{_END}", name)]
     is_text = {name: not cells.is_numeral(_cells(text[name])).any() for name in usable}
-    recurring = [name for name in usable if 1 < text[name].nunique() <= len(text) / 2]
-    lone = [name for name in usable if is_text[name] and role_of(name) not in IDENTIFYING]
-    return tuple(sorted(recurring, key=lambda name: not is_text[name]) or lone)
+    recurring = [name for name in usable if text[name].nunique() <= len(text) / 2]
+    worded = [name for name in usable if is_text[name] and role_of(name) not in IDENTIFYING]
+    return tuple(sorted(recurring, key=lambda name: not is_text[name]) or worded)
 
 
 def _is_measured(text: pd.Series) -> bool:

@@ -16,6 +16,7 @@ from dashboard.readers.tables.layout import TableLayout
 from dashboard.readers.tables.text import find_delimiter, first_lines
 
 _USE_AS_LABELS = "Drop it together with the data that it describes, or give it with --labels."
+_USE_AS_EVENTS = "If they are events, drop it with their spikes, or give it with --events."
 _OPEN_DATA = "Open the genotypes, the waveforms or a table of numbers instead."
 _PARTNERS = {
     ".fam": (".bed", ".bim"),
@@ -85,6 +86,9 @@ def refuse_without_numbers(layout: TableLayout, columns: Columns, forced: bool) 
     path = layout.source.path
     if len(columns.values) + len(columns.times) >= (1 if forced else 2) and len(columns.values):
         return
+    if len(columns.times):
+        refusal = OnlyLabels if len(columns.labels) else NoData
+        raise refusal(path, f"this has times, but no two columns of measurements. {_USE_AS_EVENTS}")
     if len(columns.labels):
         what = "a sample sheet: it has ids or labels, but no two columns of measurements"
         raise OnlyLabels(path, f"this is {what}. {_USE_AS_LABELS}")

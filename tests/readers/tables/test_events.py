@@ -62,6 +62,16 @@ TABLES = {
     "camel case": ("onsetMs,label\n" + lines("{t},{e}", 1000), ROWS),
     "row of units": ("Time,Stimulus\nms,\n" + lines("{t},{e}", 1000), ROWS),
     "unit in each row": (lines("{t} ms", 1000), PLAIN),
+    "a lone name": (
+        "Rat 7\nTone onset (ms)\n" + lines("{t}", 1000),
+        [(t, "Tone") for t in TIMES_S],
+    ),
+    "one event": ("time\n10.5\n", PLAIN[:1]),
+    "times given twice": (
+        "time_s,time_ms,event\n" + "".join(f"{t},{t * 1000},{e}\n" for t, e in ROWS),
+        ROWS,
+    ),
+    "a wall clock too": ("timestamp,onset,event\n" + lines("17000000{n}0,{t},{e}"), ROWS),
     "German": ("Ratte 7\n\nZeit;Reiz\n" + lines("{t};{e}").replace(".", ","), ROWS),
     "pandas": (",time,event\n" + lines("{n},{t},{e}"), ROWS),
     "with ids": ("id,start_time,stop_time,side\n" + lines("{n},{t},{end},{e}"), ROWS),
@@ -110,6 +120,12 @@ def test_a_workbook_with_a_title_and_a_sheet_of_notes(tmp_path):
 def test_what_cannot_be_told_is_said_by_name(text, says, tmp_path):
     with pytest.raises(InputError, match=says):
         with_events([SPIKES], saved(tmp_path, text))
+
+
+def test_two_columns_of_times_are_both_offered(tmp_path):
+    path = saved(tmp_path, "time,onset\n1,1.5\n4,4.5\n")
+    expected = [(1, "time"), (1.5, "onset"), (4, "time"), (4.5, "onset")]
+    assert pairs(with_events([SPIKES], path)[0]) == expected
 
 
 def test_a_doubtful_column_of_types_is_named(tmp_path):
