@@ -45,6 +45,7 @@ def files(tmp_path, monkeypatch):
     write_vcf(tmp_path / "ancient.vcf", counts[40:], ids[40:])
     sheet = pd.DataFrame({"id": ids[:40], "population": np.repeat(["north", "south"], 20)})
     sheet.to_csv("samples.csv", index=False)
+    Path("stimuli.csv").write_text("time_s,event\n10.52,tone\n14.07,light\n")
     for day in (1, 2):
         waveforms, times_s, _ = simulate_day(day, 2000)
         arrays = {"waveforms": waveforms, "times": times_s, "electrode": np.full(2000, 12)}

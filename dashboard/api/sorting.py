@@ -29,7 +29,7 @@ from dashboard.spikes.dataset import labels_of, rows_by_electrode
 from dashboard.spikes.snippet_format import format_of
 from dashboard.spikes.sorting import sort_spikes
 from dashboard.spikes.templates import templates_of
-from dashboard.store import sort_folders
+from dashboard.store import event_files, sort_folders
 from dashboard.store.folders import SORT, NewResult, new_result
 from dashboard.store.unit_export import unit_files
 
@@ -128,6 +128,7 @@ def _write(folder: NewResult, result: Sorted, shaped: Dataset, export: tuple[str
                 file.write(content)
     if shaped.part_starts:
         folder.write_tables({"labels": result.labels})
+    event_files.write(folder, SORT, result.dataset)
     text = joined(methods.of_data(result.request, shaped), methods.of_sorting(shaped, edits))
     drawn = _electrodes(shaped, edits, joined(source.name, shaped.name))
     sort_folders.write(folder, result.templates, drawn, provenance.record(text, source.files))

@@ -7,7 +7,7 @@ import click
 from click.core import ParameterSource
 
 import dashboard
-from dashboard.cli import options, output
+from dashboard.cli import event_options, options, output
 
 
 def _call(name: str, *arguments: Any, **given: Any) -> Any:
@@ -20,6 +20,7 @@ def _call(name: str, *arguments: Any, **given: Any) -> Any:
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @options.labels
+@event_options.events
 @options.reading
 def info(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Say what FILES hold."""
@@ -36,6 +37,7 @@ def info(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
 @options.assign
 @options.spikes
 @options.labels
+@event_options.events
 @options.reading
 def pca(files: tuple[str, ...], out: str, **given: Any) -> None:
     """Fit principal components to FILES."""
@@ -53,6 +55,7 @@ def pca(files: tuple[str, ...], out: str, **given: Any) -> None:
 @options.assign
 @options.spikes
 @options.labels
+@event_options.events
 @options.reading
 def project(files: tuple[str, ...], onto: str, out: str, **given: Any) -> None:
     """Put FILES on the axes of an earlier fit."""
@@ -69,6 +72,7 @@ def project(files: tuple[str, ...], onto: str, out: str, **given: Any) -> None:
 @click.option(
     "--export", type=click.Choice(["mat", "nwb"]), multiple=True, help="Also write this format."
 )
+@event_options.events
 @options.reading
 def sort(files: tuple[str, ...], out: str, **given: Any) -> None:
     """Sort the spikes of FILES into units."""

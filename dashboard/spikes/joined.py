@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from dashboard.core.dataset import ELECTRODE, EVENT, FILE, FILE_TIME, TIME, Dataset
+from dashboard.core.dataset import ELECTRODE, FILE, FILE_TIME, TIME, Dataset
 from dashboard.core.matrix import DenseMatrix
 from dashboard.core.wording import listed
 from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import electrode_numbers, labels_of, rows_by_label
+from dashboard.spikes.events import merged
 from dashboard.spikes.harmonising import bring_into_line
 from dashboard.spikes.snippet_format import format_of
 
@@ -125,7 +126,7 @@ def _events(parts: Sequence[Dataset], shifts_s: np.ndarray) -> pd.DataFrame | No
             start_s, end_s = _span_s(part)
             own = part.events[part.events[TIME].between(start_s - PAUSE_S / 2, end_s + PAUSE_S / 2)]
             tables.append(own.assign(**{TIME: own[TIME] + shift_s}))
-    return pd.concat(tables, ignore_index=True).astype({EVENT: "category"}) if tables else None
+    return merged(tables)
 
 
 def _shared_facts(parts: Sequence[Dataset]) -> dict[str, str]:

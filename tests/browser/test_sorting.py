@@ -11,6 +11,7 @@ import dashboard
 from dashboard.spikes.simulate import RATE_HZ, simulate_day
 from tests.browser.access import serious_violations
 from tests.samples import centre, spike_file
+from tests.spikes.scenes import CHEW, WIDE, Source, array_of, poisson
 
 
 def exported(user, kind="CSV"):
@@ -164,3 +165,22 @@ def test_from_96_electrodes_to_exported_units(user, tmp_path):
     expect(user.page.locator(".toolbar")).to_contain_text(re.compile(r"(?<!\d)0 units"))
     user.press("Redo")
     expect(user.page.locator(".toolbar")).to_contain_text(summary)
+
+
+def test_a_click_mends_a_flagged_pair_and_takes_an_artefact_back(user, tmp_path):
+    rng = np.random.default_rng(0)
+    chews = Source(CHEW, poisson(rng, 2, 60), 12)
+    arrays, _ = array_of([[Source(WIDE, poisson(rng, 8, 60), 16), chews] for _ in range(5)])
+    np.savez(tmp_path / "chewing.npz", **arrays)
+
+    user.drop(tmp_path / "chewing.npz")
+    user.press("Auto-sort")
+    expect(user.page.locator("#units")).to_contain_text("Comes on many electrodes at once")
+    user.page.get_by_role("checkbox", name="Unit 1").click()
+    expect(user.page.locator("#status")).to_contain_text("unit 1")
+    user.key("s")
+    assert user.page.locator("#units .failing").count() > 0
+    user.press("Merge with 3")
+    assert units(user) == [1, "Noise"]
+    user.press("Not noise")
+    assert units(user) == [1, 2]

@@ -46,7 +46,8 @@ def layout(lab: Lab, view: View) -> Any:
 
 def _of_series(section: Any, lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
     days = series.of(lab, view).days
-    if len(days) - len(unsorted := sorting.unsorted_among(lab, days)) < 2:
+    unsorted = sorting.unsorted_among(lab, days)
+    if not sorting.has_two_to_match(lab, days):
         return [], [sorting.invitation(unsorted)]
     tools = [sorting.for_unsorted(unsorted)] if unsorted else []
     if section is responses:
