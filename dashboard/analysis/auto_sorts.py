@@ -7,7 +7,7 @@ import pandas as pd
 
 from dashboard.analysis.edits import Edits
 from dashboard.core.dataset import ELECTRODE, NO_UNIT, Dataset
-from dashboard.core.wording import counted, listed
+from dashboard.core.wording import listed
 from dashboard.spikes.dataset import rows_by_electrode
 from dashboard.spikes.editing import Sort
 from dashboard.spikes.noise import artefact_units, with_artefacts_marked, with_marks_of
@@ -54,12 +54,10 @@ def noise_table(edits: Edits) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[ELECTRODE, "count", "reason"])
 
 
+def noise_reasons(sorts: Collection[Sort]) -> str:
+    reasons = {unit.reason for sort in sorts for unit in sort.units.values() if unit.reason}
+    return listed(reason[0].lower() + reason[1:] for reason in sorted(reasons))
+
+
 def noise_in_words(sorts: Collection[Sort]) -> str:
-    reasons = pd.Series(
-        [unit.reason for sort in sorts for unit in sort.units.values() if unit.reason]
-    )
-    found = (
-        f"{counted(n, 'group')} ({why[0].lower()}{why[1:]})"
-        for why, n in reasons.value_counts().items()
-    )
-    return f"Marked as noise: {listed(found)}." if len(reasons) else ""
+    return (reasons := noise_reasons(sorts)) and f"Marked as noise: {reasons}."

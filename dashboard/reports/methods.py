@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from dashboard.analysis import assigning, description
+from dashboard.analysis.auto_sorts import noise_reasons
 from dashboard.analysis.edits import AFRESH, GROUPS, NAMED, Edit, Edits, Method
 from dashboard.analysis.fitting import NOT_CHOSEN
 from dashboard.analysis.following import Matches
@@ -76,6 +77,7 @@ def of_sorting(as_read: Dataset, edits: Edits) -> str:
     """Say where each electrode's units came from, what was done to them, and what came of it."""
     carried, electrodes = labels_of(as_read), rows_by_electrode(as_read)
     starts, by_hand, edited = Counter[str](), Counter[str](), 0
+    reasons = noise_reasons([one.sort for one in edits.values()])
     n_units = n_sorted = n_noise = 0
     for electrode, rows in electrodes.items():
         own = edits.get(electrode)
@@ -101,6 +103,7 @@ def of_sorting(as_read: Dataset, edits: Edits) -> str:
         times and f"The sort was edited by hand{where(edited)}: {times}.",
         f"This gave {counted(n_units, 'unit')}, with {n_sorted:,} of the {len(carried):,} spikes.",
         f"Marked as noise, and so in no unit: {counted(n_noise, 'spike')}." if n_noise else "",
+        reasons and f"The sorter recognised {reasons} as noise.",
     )
 
 

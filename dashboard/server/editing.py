@@ -9,7 +9,7 @@ import numpy as np
 from dashboard.analysis import groups, selecting
 from dashboard.analysis.edits import How, Method
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.selecting import Rule, TemplateMatch
+from dashboard.analysis.selecting import Rule, TemplateMatch, Units
 from dashboard.analysis.view import View
 from dashboard.core.dataset import NO_UNIT, UNIT
 from dashboard.core.selection import Group
@@ -50,7 +50,7 @@ def merge_units(shown: Analysis, view: View, units: list[int]) -> Rule:
     """Merge these units whole, whatever is selected or shown."""
     log = current_log(shown, view.revision)
     result = _merge(shown, np.isin(log.sort.labels, units), "")
-    log.save(result.sort, result.words, How(Method.MERGE), units=units)
+    log.save(result.sort, result.words, How(Method.MERGE), selection=asdict(Units(tuple(units))))
     return Group(UNIT, str(result.unit))
 
 

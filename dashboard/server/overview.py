@@ -13,6 +13,8 @@ from dashboard.server.logs import ElectrodeLog
 from dashboard.spikes import quality
 from dashboard.spikes.quality.concerns import all_clear, concerns
 
+NOISE_ONLY_SCORE = -1.0  # such electrodes follow those that have neurons
+
 
 @dataclass(frozen=True)
 class Tile:
@@ -59,7 +61,7 @@ def _tile(_cache: Cache, electrode: int, recording: Dataset, log: ElectrodeLog) 
     graded = bool(sort.neurons) and all(unit.grade for unit in sort.units.values())
     verdict = "Graded" if graded else reasons[0] if reasons else all_clear(table)
     if not sort.neurons and (noise := noise_in_words([sort])):
-        verdict = noise
+        concern, reasons, verdict = NOISE_ONLY_SCORE, [], noise
     pictures = density_thumbnail(scores, labels), waveform_thumbnail(dataset, labels)
     return Tile(
         electrode, len(dataset), len(table), concern, tuple(reasons), verdict, graded, pictures

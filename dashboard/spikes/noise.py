@@ -26,9 +26,9 @@ def artefact_units(dataset: Dataset, rows: np.ndarray, labels: np.ndarray) -> di
             continue
         locked, hz = mains_lock(train_of(dataset, rows[own])) if can_tick else (0, 0)
         if locked > MAINS_SHARE:
-            reasons[unit] = f"Ticks with the {hz} Hz mains"
+            reasons[unit] = f"Ticks of the {hz} Hz mains"
         elif shared[own].mean() > SHARED_SHARE:
-            reasons[unit] = "Comes on many electrodes at once"
+            reasons[unit] = "Events on many electrodes at once"
     return reasons
 
 

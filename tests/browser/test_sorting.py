@@ -175,7 +175,7 @@ def test_a_click_mends_a_flagged_pair_and_takes_an_artefact_back(user, tmp_path)
 
     user.drop(tmp_path / "chewing.npz")
     user.press("Auto-sort")
-    expect(user.page.locator("#units")).to_contain_text("Comes on many electrodes at once")
+    expect(user.page.locator("#units")).to_contain_text("Events on many electrodes at once")
     user.page.get_by_role("checkbox", name="Unit 1").click()
     expect(user.page.locator("#status")).to_contain_text("unit 1")
     user.key("s")

@@ -75,7 +75,7 @@ def test_a_mark_of_noise_is_sorted_around_and_outlasts_any_sort(bench):
 def test_an_artefact_stays_noise_until_someone_says_otherwise(bench):
     view, whole = dropped(bench, 4, chewing=True, electrodes=5)
     said = bench.run(auto_sorting.sort_automatically, whole, True)
-    assert "Found 10 units" in said and "5 groups (comes on many electrodes at once)" in said
+    assert "Found 10 units" in said and "noise: events on many electrodes at once" in said
     for action, rule in (("split", Units((3,))), ("merge", Units((2, 3)))):
         with pytest.raises(EigenlensError):
             bench.edit(view, action, rule)

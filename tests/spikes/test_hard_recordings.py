@@ -114,8 +114,8 @@ def test_chewing_and_mains_are_noise_with_a_reason(disturbed, tmp_path):
     assert np.mean(result.unit_of_spike == (truth == 1)) > 0.99
     reasons = pd.read_csv(tmp_path / "out/noise.csv").groupby("reason")["electrode"].agg(set)
     assert reasons.to_dict() == {
-        "Comes on many electrodes at once": {1, 2, 3, 4, 5, 6},
-        "Ticks with the 60 Hz mains": {3},
+        "Events on many electrodes at once": {1, 2, 3, 4, 5, 6},
+        "Ticks of the 60 Hz mains": {3},
     }
     assert len(dashboard.sort(arrays, like=result).units) == 6
 

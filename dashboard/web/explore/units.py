@@ -97,14 +97,18 @@ def _row(
     grade = widgets.dropdown(grade_id, _GRADES, unit.grade or _UNGRADED, f"Grade of {name}", w=78)
     failing = {concern.key: concern.sentence for concern in concerns}
     values = [_cell(metric, metrics, failing.get(metric.key)) for metric in METRICS]
-    doubts = _reason(number, unit.reason) if unit.reason else _doubts(concerns, metrics)
-    return [tick, grade, doubts, *values, text("name", 90), text("note", 180)]
+    if unit.reason:
+        values[1:] = [_reason(number, unit.reason)]
+    return [tick, grade, _doubts(concerns, metrics), *values, text("name", 90), text("note", 180)]
 
 
 def _reason(number: int, reason: str) -> html.Td:
+    """It takes the place of the measures, which noise does not have."""
     hint = "Make these spikes a unit again"
     back = widgets.button("Not noise", edit_id("restore", number), "subtle", hint=hint)
-    return html.Td([html.Span(reason, className="muted"), back], className="doubts")
+    return html.Td(
+        [html.Span(reason, className="muted"), back], className="doubts", colSpan=len(METRICS) - 1
+    )
 
 
 def _doubts(concerns: list[Concern], metrics: dict[str, Any]) -> html.Td:
