@@ -7,6 +7,9 @@
   const gesture = (chart, data) =>
     dash_clientside.set_props({ part: "gesture", of: chart }, { data: { ...data, at: Date.now() } });
   const plotOf = (chart) => document.querySelector(`[data-chart="${chart}"] .js-plotly-plot`);
+  // How much of y is as long on screen as one of x.
+  const perPixel = (axis) => Math.abs(axis.p2d(1) - axis.p2d(0));
+  const aspectOf = ({ xaxis, yaxis }) => perPixel(yaxis) / perPixel(xaxis);
 
   const handlers = {
     plotly_hover(chart, plot, event) {
@@ -24,7 +27,7 @@
     plotly_relayout(chart, plot, event) {
       const { xaxis, yaxis, meta } = plot.layout;
       const drawn = event.selections?.at(-1) ?? event.shapes?.findLast((shape) => shape.editable);
-      if (drawn) gesture(chart, { drawn: { ...drawn } });
+      if (drawn) gesture(chart, { drawn: { ...drawn }, aspect: aspectOf(plot._fullLayout) });
       else if (Object.keys(event).some((key) => /^[xy]axis\.range/.test(key))) {
         const data = { chart, x: [...xaxis.range], y: [...yaxis.range], frame: meta.frame };
         if (meta.keepsSpan) dash_clientside.set_props({ part: "span", of: chart }, { data: data.x });

@@ -10,6 +10,7 @@ from dashboard.analysis.notes import Topic
 from dashboard.analysis.result import Analysis, Ranges
 from dashboard.analysis.view import View
 from dashboard.core import selection
+from dashboard.core.density import placed
 from dashboard.core.projection import CarryOver, carry_over
 from dashboard.core.selection import Circle, Point, Polygon
 from dashboard.core.wording import joined, percent
@@ -109,9 +110,9 @@ def _counterpart(
         rule = None
     else:
         axes = getattr(rule, "axes", view.axes)
-        centre = tuple(
-            float(np.median(v[mask])) for v in selection.columns(source.coordinates, axes)
-        )
+        places = selection.columns(source.along, axes)
+        rows = mask & placed(places)
+        centre = tuple(float(np.median(v[rows])) if rows.any() else np.nan for v in places)
         name = view.grouping(target)
-        rule = selection.cluster_at(target.dataset, target.coordinates, axes, centre, name)
+        rule = selection.cluster_at(target.dataset, target.along, axes, centre, name)
     return selecting.selected(target, rule) if rule else np.zeros(len(target.dataset), bool)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dashboard.analysis import axes
 from dashboard.analysis.edits import NAMED, Edits, Labelling
 from dashboard.analysis.notes import Note, Topic
 from dashboard.analysis.parts import part_title
@@ -24,7 +25,7 @@ from dashboard.core.ledger import ROWS, Ledger
 from dashboard.core.matrix import ALL
 from dashboard.core.model import Model
 from dashboard.core.sampling import evenly
-from dashboard.core.selection import columns
+from dashboard.core.selection import Axis
 from dashboard.errors import EigenlensError
 from dashboard.genetics.matching import VariantMatches
 from dashboard.genetics.measures import SampleMeasures
@@ -109,6 +110,7 @@ class Stored:
     shapes: Mapping[int, MeanWaveform]
     record: Mapping[str, Any] = field(default_factory=dict)  # methods, findings, inputs, versions
     files: Mapping[str, Path] = field(default_factory=dict)  # its tables, by their name in a report
+    measures: np.ndarray | None = None  # as `Analysis.measures`; the first release kept none
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,8 +182,59 @@ class Analysis:
         return annotations.assign(**{k: v for k, v in measures.items() if k not in annotations})
 
     @while_alive(32)
-    def ranges(self, axes: tuple[int, ...]) -> Ranges:
-        return tuple(extent(values) for values in columns(self.coordinates, axes))
+    def named_axes(self) -> dict[str, axes.Quantity]:
+        """Return what can be an axis besides the components."""
+        annotations = self.colourable
+        if self.stored:
+            # A folder has the names of `scores`, and a command those of the page.
+            renamed = {own: kept for own, kept in self._renamed.items() if kept in annotations}
+            annotations = annotations.assign(**{k: annotations[v] for k, v in renamed.items()})
+        return axes.named(self.dataset, annotations, self._wires)
+
+    def has_axis(self, axis: Axis) -> bool:
+        """A component beyond the last counts, and is drawn as flat."""
+        return isinstance(axis, int) or axis in self.named_axes()
+
+    def axis_labels(self, fewest_components: int = 0) -> dict[Axis, str]:
+        numbers = range(1, max(len(self.names), fewest_components) + 1)
+        return {axis: self.quantity(axis).label for axis in (*numbers, *self.named_axes())}
+
+    def quantity(self, axis: Axis) -> axes.Quantity:
+        if isinstance(axis, int):
+            return axes.component(self.outcome.projection, axis)
+        return self.named_axes().get(axis) or axes.absent(axis, len(self.dataset))
+
+    @while_alive(12)
+    def along(self, axis: Axis) -> np.ndarray:
+        """Return each row's place on an axis; NaN where it has none."""
+        values = np.asarray(self.quantity(axis).values(), float)
+        return np.where(np.isinf(values), np.nan, values) if isinstance(axis, str) else values
+
+    def share_a_unit(self, chosen: tuple[Axis, ...]) -> bool:
+        units = {self.quantity(axis).unit for axis in chosen}
+        return len(units) == 1 and None not in units
+
+    @while_alive(32)
+    def ranges(self, chosen: tuple[Axis, ...]) -> Ranges:
+        return tuple(extent(self.along(axis)) for axis in chosen)
+
+    @property
+    def measures(self) -> np.ndarray | None:
+        """The peak, trough, energy and width of spikes, as (wires, 4, spikes)."""
+        if not (self.dataset.snippets and (wires := self._wires)):
+            return None
+        return np.array([wires(wire) for wire in range(self.dataset.snippets.channels)])
+
+    @property
+    def _wires(self) -> axes.Wires | None:
+        if self.stored:
+            return None if self.stored.measures is None else self.stored.measures.__getitem__
+        return axes.wires_of(self.whole.dataset, self.rows) if self.dataset.snippets else None
+
+    @property
+    def _renamed(self) -> dict[str, str]:
+        """What tables call an annotation that has the name of one of their own columns."""
+        return {name: f"{name}_annotation" for name in ("id", *self.names, "fitted")}
 
     @cached_property
     def shapes(self) -> Mapping[int, MeanWaveform]:
@@ -214,8 +267,7 @@ class Analysis:
         table = pd.DataFrame(self.coordinates, columns=self.names, copy=False)
         table.insert(0, "id", self.dataset.ids)
         table["fitted"] = self.outcome.projection.fitted
-        clashing = {name: f"{name}_annotation" for name in table}
-        return self._listed(table.join(self.colourable.rename(columns=clashing)))
+        return self._listed(table.join(self.colourable.rename(columns=self._renamed)))
 
     @property
     def ancestry(self) -> pd.DataFrame:

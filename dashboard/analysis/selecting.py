@@ -10,19 +10,18 @@ import numpy as np
 
 from dashboard.analysis import regions
 from dashboard.analysis.assigning import bar_order
+from dashboard.analysis.axes import AMPLITUDE, SPIKE_NUMBER
 from dashboard.analysis.result import Analysis
 from dashboard.core import selection
 from dashboard.core.caching import while_alive
-from dashboard.core.dataset import NO_UNIT, UNIT, Dataset
-from dashboard.core.selection import DenseRegion, Group, Point, Rows, Search
+from dashboard.core.dataset import NO_UNIT, TIME, UNIT, Dataset
+from dashboard.core.selection import Axis, DenseRegion, Group, Point, Rows, Search
 from dashboard.core.wording import listed, numbered
 from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import labels_of
 from dashboard.spikes.proposal import Proposal, propose
-from dashboard.spikes.quality.amplitudes import peak_to_peak
-from dashboard.spikes.summaries import crossing, time_axis
+from dashboard.spikes.summaries import crossing
 
-AMPLITUDE = 0  # as a measure against time; 1, 2, … are components
 # All panels ask for the same rows at once, and only the first should compute them.
 _resolving = threading.Lock()
 
@@ -45,6 +44,8 @@ class WaveformBox:
 
 @dataclass(frozen=True)
 class TimeOutline:
+    """How the first release's addresses hold a polygon on the axes `against_time`."""
+
     measure: int
     outline: selection.Polygon
     rule: Literal["time outline"] = "time outline"
@@ -165,12 +166,10 @@ def proposal(analysis: Analysis, source: Rule) -> Proposal:
     return propose(analysis.whole.dataset, analysis.sort, analysis.in_whole(mask))
 
 
-def measured(analysis: Analysis, measure: int) -> np.ndarray:
-    """Return what is drawn against time."""
-    if measure == AMPLITUDE:
-        assert analysis.as_read
-        return _amplitudes(analysis.as_read)[analysis.rows]
-    return selection.columns(analysis.coordinates, (measure,))[0]
+def against_time(analysis: Analysis, measure: Axis) -> tuple[Axis, Axis]:
+    """Return the axes of a measure against time; without times, against the spikes' numbers."""
+    time = TIME if analysis.has_axis(TIME) else SPIKE_NUMBER
+    return time, measure if measure and analysis.has_axis(measure) else AMPLITUDE
 
 
 def describe(analysis: Analysis, rule: Rule | None) -> str:
@@ -223,10 +222,7 @@ def _resolve(analysis: Analysis, rule: Rule) -> np.ndarray:
         case WaveformBox():
             return _in_box(dataset, rule) & (_resolve(analysis, rule.among) if rule.among else True)
         case TimeOutline():
-            corners = np.transpose([rule.outline.x, rule.outline.y])
-            return selection.inside_polygon(
-                time_axis(dataset), measured(analysis, rule.measure), corners
-            )
+            rule = replace(rule.outline, axes=against_time(analysis, rule.measure))
         case TemplateMatch():
             return proposal(analysis, rule.source).members(rule.threshold)[analysis.rows]
         case Bars():
@@ -238,10 +234,7 @@ def _resolve(analysis: Analysis, rule: Rule) -> np.ndarray:
         case AnyOf():
             masks = (_resolve(analysis, part) for part in rule.parts)
             return reduce(np.logical_or, masks, np.zeros(len(dataset), bool))
-    return rule.mask(dataset, analysis.coordinates)
-
-
-_amplitudes = while_alive(4)(peak_to_peak)
+    return rule.mask(dataset, analysis.along)
 
 
 def _in_box(dataset: Dataset, box: WaveformBox) -> np.ndarray:

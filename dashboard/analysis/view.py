@@ -5,17 +5,26 @@ It is made of parts, whose fields are the flat keys of the address.
 
 import json
 from collections.abc import Mapping
-from typing import Any, Final, Literal, Self
+from itertools import count
+from typing import Annotated, Any, Final, Literal, Self
 from urllib.parse import parse_qsl, urlencode
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    create_model,
+    field_validator,
+)
 
 from dashboard.analysis.result import ASSIGNED, Analysis
 from dashboard.analysis.selecting import Rule, TemplateMatch
 from dashboard.analysis.units import ELECTRODE_UNIT
 from dashboard.core.dataset import UNIT
 from dashboard.core.options import OPTIONS, FitOptions, Option
-from dashboard.core.selection import is_grouping
+from dashboard.core.selection import Axes, Axis, is_grouping
 from dashboard.errors import EigenlensError
 from dashboard.spikes.summaries import REFRACTORY_MS
 
@@ -46,11 +55,23 @@ def _address_field(option: Option) -> Any:
 FitPart: Any = create_model("FitPart", **{n: _address_field(one) for n, one in OPTIONS.items()})
 
 
+def _axis_from(first: int) -> AfterValidator:
+    """An address has only text, in which digits are a component's number."""
+
+    def parsed(value: Axis) -> Axis:
+        axis = int(value) if isinstance(value, str) and value.isdecimal() else value
+        if isinstance(axis, int) and axis < first:
+            raise ValueError("components are counted from 1")
+        return axis
+
+    return AfterValidator(parsed)
+
+
 class ChartPart(BaseModel):
     chart: Literal["scatter", "scatter3d", "density", "surface", "pairs"] = "scatter"
-    x: int = Field(default=1, ge=1)
-    y: int = Field(default=2, ge=1)
-    z: int = Field(default=3, ge=1)
+    x: Annotated[Axis, _axis_from(1)] = 1
+    y: Annotated[Axis, _axis_from(1)] = 2
+    z: Annotated[Axis, _axis_from(1)] = 3
     colour: str | None = None  # the dataset's own grouping, unless chosen
     shape: str | None = None
     marks: Literal["none", "names", "ellipses", "both"] = "none"  # of the groups
@@ -69,7 +90,7 @@ class PanelPart(BaseModel):
     refractory_ms: float = Field(default=REFRACTORY_MS, ge=0, le=1000)
     longest_ms: float = Field(default=50, gt=0, le=100_000)
     rebuilt_from: int = Field(default=3, ge=1)
-    measure: int = Field(default=0, ge=0)  # drawn against time: the amplitude, or a component
+    measure: Annotated[Axis, _axis_from(0)] = 0  # drawn against time; 0 is the amplitude
     component: int = Field(default=1, ge=1)  # whose loadings are drawn
     against: str | None = None  # the group that a selection is contrasted with
     event: str | None = None  # the type that responses are aligned to; the first, unless chosen
@@ -114,12 +135,22 @@ class View(ComparePart, PanelPart, ChartPart, FitPart, SourcePart):
         return FitOptions(**{name: getattr(self, name) for name in OPTIONS})
 
     @property
-    def axes(self) -> tuple[int, int] | tuple[int, int, int]:
+    def axes(self) -> Axes:
         return (self.x, self.y, self.z) if self.chart == "scatter3d" else (self.x, self.y)
 
     @property
     def flat(self) -> bool:
         return self.chart in ("scatter", "density")
+
+    def within(self, *analyses: Analysis) -> Self:
+        """Put a component that is not in use in the place of a name that any of these lacks."""
+        spare = (number for number in count(1) if number not in self.axes)
+        changes = {
+            field: next(spare)
+            for field in "xyz"
+            if not all(one.has_axis(getattr(self, field)) for one in analyses)
+        }
+        return self.but(**changes) if changes else self
 
     def colour_of(self, analysis: Analysis) -> str | None:
         """Return the annotation that gives the colours."""

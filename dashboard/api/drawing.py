@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl
 import numpy as np
 
 from dashboard.analysis import selecting
+from dashboard.analysis.axes import meant_by
 from dashboard.analysis.following import Matches
 from dashboard.analysis.pipeline import as_shown
 from dashboard.analysis.result import Analysis
@@ -22,6 +23,7 @@ from dashboard.charts.export.paper import TWO_COLUMNS_MM, PanelFigure, Paper, Ro
 from dashboard.charts.named import ancestry, region_charts, score_charts
 from dashboard.charts.scatter import outline
 from dashboard.charts.style import Figure
+from dashboard.core.wording import listed
 from dashboard.errors import EigenlensError, InputError
 from dashboard.reports.report import report_of, write_report
 from dashboard.reports.standard_figure import standard_figure
@@ -29,6 +31,7 @@ from dashboard.store import folders, match_folders, result_folders, sort_folders
 from dashboard.store.files import replacing
 
 STANDARD = "standard"
+MAX_AXES_LISTED = 40
 # The charts besides those of the scores, each with its height as a share of its width.
 _OTHERS: dict[str, tuple[Callable[[Analysis, View, np.ndarray | None], Figure], float]] = {
     "scree": (lambda one, *_: score_charts.scree_chart(one), 0.6),
@@ -60,7 +63,8 @@ def figure(
 
     Lengths are in mm and the font size in points. `settings` takes x, y, z, colour, shape, marks,
     bins, counts, neuron, region and colour_new; `view` takes these and the rest, as in the page's
-    address. `select` is a file of the selected rows, from the page's command.
+    address. `select` is a file of the selected rows, from the page's command. An axis is the number
+    of a component, or a name such as "peak_1" or "longitude".
     """
     from dashboard.charts.export.fonts import shortfall
 
@@ -69,7 +73,7 @@ def figure(
         result = load(result, electrode)
     result = as_shown(result) if isinstance(result, Analysis) else result
     settings["chart"] = "scatter" if chart in (STANDARD, *_OTHERS) else chart
-    asked = _view(result, settings, view or "")
+    asked = _view(result, settings, view or "", with_reference=chart == STANDARD)
     if chart == STANDARD:
         drawn = standard_figure(result, asked)
     elif isinstance(result, Matches):
@@ -131,21 +135,45 @@ def _one_chart(analysis: Analysis, chart: str, view: View, select: PathLike | No
     return PanelFigure.of(drawn)
 
 
-def _view(result: Analysis | Matches, settings: dict[str, Any], address: str = "") -> View:
+def _view(
+    result: Analysis | Matches,
+    settings: dict[str, Any],
+    address: str = "",
+    with_reference: bool = True,
+) -> View:
     """In a program's request a wrong name is an error, where the page would take the default."""
     given = {name: value for name, value in settings.items() if value is not None}
+    if isinstance(result, Analysis):
+        words = {name: given[name] for name in "xyz" if isinstance(given.get(name), str)}
+        given |= {name: meant_by(word, result.axis_labels()) for name, word in words.items()}
     view = View.strictly(dict(parse_qsl(address.rpartition("?")[2])) | given)
     if isinstance(result, Matches):
         return view
+    _require_axes(result, view, "this result")
+    if with_reference and result.reference:
+        _require_axes(result.reference, view, "the reference")
     # An address may name a component that is not there, as the page draws that as flat.
-    named = [axis for name, axis in zip("xyz", view.axes, strict=False) if name in given]
-    if max(named, default=0) > max(len(result.names), 2):
-        raise EigenlensError(f"There is no PC{max(named)}; the last is {result.names[-1]}.")
+    asked = [axis for name, axis in zip("xyz", view.axes, strict=False) if name in given]
+    last = max((axis for axis in asked if isinstance(axis, int)), default=0)
+    if last > max(len(result.names), 2):
+        raise EigenlensError(f"There is no PC{last}; the last is {result.names[-1]}.")
     sides = filter(None, (result, result.reference))
     known = [*dict.fromkeys(name for side in sides for name in side.colourable), NO_COLOUR]
     for name in {view.colour, view.colour_new, view.shape} - {None, *known}:
         raise EigenlensError(f"There is no annotation {name!r}. Choose from {', '.join(known)}.")
     return view
+
+
+def _require_axes(analysis: Analysis, view: View, whose: str) -> None:
+    for axis in (*view.axes, *getattr(view.selection, "axes", ())):
+        if analysis.has_axis(axis):
+            continue
+        choices = [f"a component from 1 to {len(analysis.names)}", *analysis.named_axes()]
+        advice = f"Choose {listed(choices, MAX_AXES_LISTED, 'or')}."
+        if analysis.dataset.snippets and analysis.stored and analysis.stored.measures is None:
+            advice += " For a peak, trough, energy or width, compute the folder again:"
+            advice += " an earlier version wrote it, which kept none."
+        raise EigenlensError(f"There is no numeric axis {axis!r} in {whose}. {advice}")
 
 
 def _ending(path: Path) -> str:

@@ -1,5 +1,6 @@
 """The points that the main charts draw, and the frames that they draw them in."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,11 +12,13 @@ from dashboard.charts import style
 from dashboard.charts.colouring import SYMBOLS, Colouring, Swatch
 from dashboard.charts.raster import Pixels
 from dashboard.charts.style import COLOURSCALE, GREY, Figure, Trace, axis, compact, figure, text
-from dashboard.core.density import Grid, Range
+from dashboard.core.density import Grid, Range, placed
 
 # A pixel is a point's size, so fewer points get fewer and larger pixels.
 SIDE_PIXELS, SIDE_PER_ROOT_POINT = (260, 640), 1.7
 WIDEST_FRAME = 1.3
+# Single precision blurs values that lie this many times their range from zero, such as dates.
+FAR_FROM_ZERO = 1000
 HOLLOW = "-open"
 # Plotly has few symbols in 3D, so the others borrow one of these.
 _IN_3D = {symbol: SYMBOLS[index % 5] for index, symbol in enumerate(SYMBOLS)}
@@ -26,8 +29,8 @@ _IN_3D |= {symbol + HOLLOW: SYMBOLS[index % 3] + HOLLOW for index, symbol in enu
 class Cloud:
     """Every row on two or three axes. What is costly to draw is kept, for the next selection."""
 
-    coordinates: list[np.ndarray]
-    titles: list[str]
+    coordinates: list[np.ndarray]  # NaN where a row lacks the number, and is not drawn
+    titles: list[str]  # escaped, as Plotly reads them
     ranges: tuple[Range, ...]
     colouring: Colouring
     ids: pd.Series
@@ -48,8 +51,12 @@ class Cloud:
         return Pixels(grid, grid.cells(*self.coordinates), self.colouring)
 
     @cached_property
+    def placed(self) -> np.ndarray:
+        return placed(self.coordinates)
+
+    @cached_property
     def outside(self) -> int:
-        return len(self) - self._count_within(self.ranges)
+        return int(self.placed.sum()) - self._count_within(self.ranges)
 
     @cached_property
     def picture(self) -> str:
@@ -65,11 +72,23 @@ class Cloud:
         reach = WIDEST_FRAME * widest / 2 if self.equal_scales else 0
         return tuple(
             (
-                min(low, max((low + high) / 2 - reach, float(values.min()) - 0.01 * reach)),
-                max(high, min((low + high) / 2 + reach, float(values.max()) + 0.01 * reach)),
+                min(
+                    low, max((low + high) / 2 - reach, float(np.fmin.reduce(values)) - 0.01 * reach)
+                ),
+                max(
+                    high,
+                    min((low + high) / 2 + reach, float(np.fmax.reduce(values)) + 0.01 * reach),
+                ),
             )
             for values, (low, high) in zip(self.coordinates, self.ranges, strict=True)
         )
+
+    def to_draw(self, coordinates: Iterable[np.ndarray]) -> list[np.ndarray]:
+        """Return places on these axes in the precision that drawing needs."""
+        return [
+            values if abs(low) > FAR_FROM_ZERO * (high - low) else compact(values)
+            for values, (low, high) in zip(coordinates, self.ranges, strict=True)
+        ]
 
     def markers(self, rows: np.ndarray, swatch: Swatch, size: float) -> Trace:
         """Return a trace of these rows, which all have this swatch."""
@@ -80,7 +99,7 @@ class Cloud:
         return {
             "type": "scatter" if len(self.coordinates) == 2 else "scatter3d",
             "mode": "markers",
-            **{name: compact(v[rows]) for name, v in zip("xyz", self.coordinates, strict=False)},
+            **dict(zip("xyz", self.to_draw(v[rows] for v in self.coordinates), strict=False)),
             "name": text(swatch.name),
             "text": [text(name) for name in self.ids.iloc[rows]],
             "hoverinfo": "text+name" if swatch.name else "text",

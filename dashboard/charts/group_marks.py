@@ -7,7 +7,7 @@ import numpy as np
 
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Swatch
-from dashboard.charts.style import FAINT, Figure, Trace, compact, curve, shortened, text
+from dashboard.charts.style import FAINT, Figure, Trace, curve, shortened, text
 from dashboard.core.sampling import evenly
 
 # The distance, in SDs, that holds 95% of a normal cloud in two dimensions: √(−2 ln 0.05).
@@ -28,7 +28,7 @@ def ellipses(cloud: Cloud, mask: np.ndarray | None) -> list[Trace]:
         variances, directions = np.linalg.eigh(np.cov(places.T))
         reach = ELLIPSE_SDS * directions * np.sqrt(variances.clip(0))
         opacity = (0.5 if many else 0.9) if chosen else FAINT
-        x, y = compact(reach @ circle + places.mean(axis=0)[:, None])
+        x, y = cloud.to_draw(reach @ circle + places.mean(axis=0)[:, None])
         traces.append(curve(x, y, swatch.colour, 0.7 if many else 1.3, opacity=opacity))
     return traces
 
@@ -69,10 +69,10 @@ def _groups(cloud: Cloud, mask: np.ndarray | None) -> Iterator[Members]:
     colouring = cloud.colouring
     if not colouring.grouped:
         return
-    counts, selected = colouring.counts(), colouring.counts(mask)
+    counts, selected = colouring.counts(cloud.placed), colouring.counts(mask)
     for code in np.argsort(-counts, kind="stable")[: min(MAX_GROUPS, np.count_nonzero(counts))]:
         if colouring.swatches[code].label is not None:
-            rows = evenly(np.flatnonzero(colouring.codes == code), MAX_MEASURED)
+            rows = evenly(np.flatnonzero((colouring.codes == code) & cloud.placed), MAX_MEASURED)
             places = np.column_stack([values[rows] for values in cloud.coordinates])
             yield colouring.swatches[code], places, bool(selected[code])
 

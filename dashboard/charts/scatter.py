@@ -9,7 +9,7 @@ from dashboard.charts.colouring import Swatch
 from dashboard.charts.raster import picture
 from dashboard.charts.style import FAINT, GREY, INK, WARNING, Figure, Trace, tabled
 from dashboard.core.sampling import keeping_rare_groups
-from dashboard.core.selection import Circle, Polygon
+from dashboard.core.selection import Axis, Circle, Polygon
 
 # More markers than this make a browser slow, so larger sets are drawn as a picture.
 MAX_MARKERS = 5000
@@ -51,7 +51,8 @@ def scatter3d(cloud: Cloud, mask: np.ndarray | None = None) -> Figure:
     """Draws a sample that keeps rare groups and small selections."""
     lone = _lone_point(cloud, mask)
     chosen = np.ones(len(cloud), bool) if mask is None or lone else mask
-    drawn = keeping_rare_groups(np.where(chosen, cloud.colouring.codes, -1), MAX_MARKERS_3D)
+    rows, codes = np.flatnonzero(cloud.placed), np.where(chosen, cloud.colouring.codes, -1)
+    drawn = rows[keeping_rare_groups(codes[rows], MAX_MARKERS_3D)]
     size = marker_size(len(drawn)) / 2
     traces = [cloud.markers(*group, size) for group in by_swatch(cloud, drawn[chosen[drawn]])]
     if len(others := drawn[~chosen[drawn]]):
@@ -68,7 +69,7 @@ def scatter3d(cloud: Cloud, mask: np.ndarray | None = None) -> Figure:
     )
 
 
-def outline(rule: object, axes: tuple[int, ...]) -> list[dict[str, Any]]:
+def outline(rule: object, axes: tuple[Axis, ...]) -> list[dict[str, Any]]:
     """Return the shape that was drawn, where it was drawn on these axes."""
     line = {"line": {"color": INK, "width": 1.5, "dash": "dot"}}
     if isinstance(rule, Circle) and rule.axes == axes:
@@ -116,6 +117,7 @@ def marker_size(count: int) -> float:
 
 def by_swatch(cloud: Cloud, rows: np.ndarray) -> list[tuple[np.ndarray, Swatch]]:
     """Return each swatch's rows. Grey comes first, so that it lies beneath the colours."""
+    rows = rows[cloud.placed[rows]]
     codes, swatches = cloud.colouring.codes[rows], cloud.colouring.swatches
     groups = [(rows[codes == code], swatches[code]) for code in np.unique(codes)]
     return sorted(groups, key=lambda group: group[1].colour != GREY)
@@ -123,7 +125,7 @@ def by_swatch(cloud: Cloud, rows: np.ndarray) -> list[tuple[np.ndarray, Swatch]]
 
 def _lone_point(cloud: Cloud, mask: np.ndarray | None) -> list[Trace]:
     """A single selected row would be lost among the others, so it gets a ring."""
-    if mask is None or np.count_nonzero(mask) != 1:
+    if mask is None or np.count_nonzero(mask) != 1 or not cloud.placed[mask].all():
         return []
     ring = cloud.markers(np.flatnonzero(mask), Swatch(None, "", WARNING, "circle-open"), 14)
     ring["marker"]["line"] = {"width": 2.5, "color": WARNING}

@@ -1,34 +1,21 @@
-"""Charts of spike times: drift, firing rates, intervals and correlograms."""
+"""Charts of spike times: firing rates, intervals and correlograms."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from dashboard.charts import style
-from dashboard.charts.cloud import Cloud
-from dashboard.charts.colouring import Swatch, unit_colouring, unit_swatch
+from dashboard.charts.colouring import Swatch, unit_swatch
 from dashboard.charts.style import GREY, WARNING, Figure, Trace, axis, compact, curve, translucent
 from dashboard.core.dataset import NO_UNIT, Dataset
-from dashboard.core.density import extent
 from dashboard.spikes.correlograms import Correlograms
 from dashboard.spikes.dataset import rows_by_label
-from dashboard.spikes.summaries import elapsed_s, time_axis
+from dashboard.spikes.summaries import TIME_TITLE, elapsed_s
 
-# A file's clock can start so late that a browser's single precision would merge its seconds.
-TIME_TITLE = "Time since the first spike (s)"
 RATE_BINS, SPIKES_PER_RATE_BIN = (5, 120), 25
 MAX_RATES_NAMED = 5
 ISI_BINS, CROWDED_ISI_BINS = 100, 50
 CELL_WIDTH, CELL_HEIGHT = 0.92, 0.86  # of the distance between correlograms
-
-
-def time_cloud(dataset: Dataset, labels: np.ndarray, values: np.ndarray, title: str) -> Cloud:
-    """Place a value of every spike against time; without times, against the spike's number."""
-    x = time_axis(dataset)
-    titles = ["Spike, in file order" if elapsed_s(dataset) is None else TIME_TITLE, title]
-    ranges = ((-0.01 * float(x.max()), 1.01 * float(x.max())), extent(values))
-    coordinates = [x, np.asarray(values, float)]
-    return Cloud(coordinates, titles, ranges, unit_colouring(labels), dataset.ids, False)
 
 
 def firing_rates(dataset: Dataset, labels: np.ndarray) -> Figure:

@@ -12,12 +12,24 @@ from dashboard.cli.options import together
 
 _OF_SCORES = "scatter", "scatter3d", "density", "surface", "pairs"
 _OF_GENOTYPES = "genome", "region", "ancestry", "confusion"
+
+
+def _axis(word: str) -> int | str:
+    return int(word) if word.isdecimal() else word
+
+
 _shared = together(
     click.argument("folder"),
     option("--electrode", type=int, metavar="E", help="Of a sort.  [default: the first]"),
     option("--neuron", type=int, metavar="N", help="Of a match.  [default: the longest seen]"),
-    option("--x", type=int, metavar="PC", help="The component across.  [default: 1]"),
-    option("--y", type=int, metavar="PC", help="The component up.  [default: 2]"),
+    option(
+        "--x",
+        type=_axis,
+        metavar="AXIS",
+        help="Across: a component's number, a numeric column, or for spikes time, amplitude, and "
+        "peak_1, trough_1, energy_1 or width_1 on each wire.  [default: 1]",
+    ),
+    option("--y", type=_axis, metavar="AXIS", help="The same, up.  [default: 2]"),
     option("--colour", metavar="COLUMN", help="An annotation.  [default: the group or unit]"),
     option("--colour-new", metavar="COLUMN", help="The same for samples projected onto a panel."),
     option("--region", metavar="REGION", help="Of regions.csv.  [default: the strongest]"),
@@ -44,7 +56,7 @@ _shared = together(
     help="The standard figure of several panels, or one chart.  [default: standard]",
 )
 @_shared
-@option("--z", type=int, metavar="PC", help="The third component of scatter3d.  [default: 3]")
+@option("--z", type=_axis, metavar="AXIS", help="The third axis of scatter3d.  [default: 3]")
 @option("--bins", type=int, help="Bins along each axis of density and surface.")
 @option("--counts", type=click.Choice(["linear", "log"]), help="Their scale.  [default: linear]")
 @option("--select", metavar="FILE", help="The selected rows, from the page's command.")

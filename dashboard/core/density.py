@@ -4,12 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dashboard.core.sampling import evenly
+
 Range = tuple[float, float]
 
 # In a large set, a few artefacts would squeeze all else into a corner of the first view.
 OUTLIER_SHARE = 5e-4
 ALL_SHOWN_BELOW = 5000
 MARGIN = 0.06
+# A converter's steps show in this many values. Fewer levels than these are categories.
+STEP_VALUES, FEWEST_LEVELS = 5000, 12
 
 REGION_BINS = {2: 128, 3: 56}
 # Scott's rule suits one Gaussian and would blur neighbouring clusters together.
@@ -24,6 +28,8 @@ FOOT_HEIGHT = {2: 0.01, 3: 0.004}
 
 def extent(values: np.ndarray) -> Range:
     """Return a range that shows these values: all of a small set, nearly all of a large one."""
+    if not len(values := values[~np.isnan(values)]):
+        return -1.0, 1.0
     low, high = float(values.min()), float(values.max())
     if len(values) > ALL_SHOWN_BELOW:
         sample = values[:: -(-len(values) // 100_000)]
@@ -34,23 +40,34 @@ def extent(values: np.ndarray) -> Range:
     return low - margin, high + margin
 
 
+def placed(coordinates: list[np.ndarray]) -> np.ndarray:
+    """Return which rows have a number on every axis."""
+    return ~np.any([np.isnan(values) for values in coordinates], axis=0)
+
+
 @dataclass(frozen=True)
 class Grid:
     ranges: tuple[Range, ...]
     shape: tuple[int, ...]
+
+    @classmethod
+    def over(cls, coordinates: list[np.ndarray], ranges: tuple[Range, ...], bins: int) -> "Grid":
+        """Return a grid with about this many bins along each axis."""
+        each = zip(coordinates, ranges, strict=True)
+        return cls(*zip(*(_whole_steps(values, span, bins) for values, span in each), strict=True))
 
     @property
     def size(self) -> int:
         return int(np.prod(self.shape))
 
     def cells(self, *coordinates: np.ndarray) -> np.ndarray:
-        """Return each point's flat cell number; `size` for a point outside the grid."""
+        """Return each point's flat cell number; `size` for a point outside the grid, or at NaN."""
         cells = np.zeros(len(coordinates[0]), np.intp)
         outside = np.zeros(len(cells), bool)
         for values, (low, high), bins in zip(coordinates, self.ranges, self.shape, strict=True):
             position = values - low
             position *= bins / (high - low)
-            np.clip(position, -1, bins, out=position)
+            np.fmin(np.fmax(position, -1, out=position), bins, out=position)
             outside |= (position < 0) | (position == bins)
             cells *= bins
             cells += position.astype(np.intp)
@@ -68,9 +85,12 @@ class Grid:
 def dense_region(coordinates: list[np.ndarray], point: tuple[float, ...]) -> np.ndarray:
     """Return which rows share a hill with `point`; none where it lies in empty space."""
     ranges = tuple(extent(values) for values in coordinates)
-    grid = Grid(ranges, (REGION_BINS[len(ranges)],) * len(ranges))
-    cells = grid.cells(*coordinates)
-    height, noise = _smoothed(grid.count(cells), _bandwidths(coordinates, grid))
+    grid = Grid.over(coordinates, ranges, REGION_BINS[len(ranges)])
+    cells, known = grid.cells(*coordinates), placed(coordinates)
+    if not known.any():
+        return known
+    bandwidths = _bandwidths([values[known] for values in coordinates], grid)
+    height, noise = _smoothed(grid.count(cells), bandwidths)
     height = height.ravel()
     start = grid.cells(*np.array(point)[:, None])[0]
     if start == grid.size or not height[start]:
@@ -79,6 +99,22 @@ def dense_region(coordinates: list[np.ndarray], point: tuple[float, ...]) -> np.
     peaks = _merge_ripples(_climb(height, lower, upper), height, lower, upper, noise)
     foot = FOOT_HEIGHT[len(ranges)] * height[peaks[start]]
     return np.append((peaks == peaks[start]) & (height >= foot), False)[cells]
+
+
+def _whole_steps(values: np.ndarray, span: Range, bins: int) -> tuple[Range, int]:
+    """Give every bin as many of a converter's levels, as the counts would otherwise be striped."""
+    some = evenly(values, STEP_VALUES)
+    levels = np.unique(some := some[(some >= span[0]) & (some <= span[1])])
+    if not FEWEST_LEVELS <= len(levels) <= len(some) / 2:
+        return span, bins
+    steps = np.diff(levels) / np.diff(levels).min()
+    if np.abs(steps - steps.round()).max() > 0.1:
+        return span, bins
+    step = np.ptp(levels) / steps.round().sum()
+    width = step * max(1, round(np.ptp(span) / bins / step))
+    low = float(levels[0] - step * (np.ceil((levels[0] - span[0]) / step) + 0.5))
+    bins = int(np.ceil((span[1] - low) / width))
+    return (low, low + bins * float(width)), bins
 
 
 def _bandwidths(coordinates: list[np.ndarray], grid: Grid) -> list[float]:

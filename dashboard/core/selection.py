@@ -1,8 +1,10 @@
 """A selection is a rule. It is resolved against every row, however few of them are drawn.
 
-`axes` are component numbers, counted from 1.
+An axis is a component's number, counted from 1, or a name. A row that lacks one of the numbers
+has NaN there, and is in no outline.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,39 +19,44 @@ CLICK_REACH = 0.05
 # Among thousands of points, those this near a click decide which group was meant.
 VOTE_REACH, VOTING_FROM_ROWS = 0.012, 5000
 
+Axis = int | str
+Axes = tuple[Axis, Axis] | tuple[Axis, Axis, Axis]
+# The scores, (rows, components), or what gives the rows' places along any axis.
+Places = np.ndarray | Callable[[Axis], np.ndarray]
+
 
 @dataclass(frozen=True)
 class Polygon:
-    axes: tuple[int, int]
+    axes: tuple[Axis, Axis]
     x: tuple[float, ...]
     y: tuple[float, ...]
     rule: Literal["polygon"] = "polygon"
 
-    def mask(self, dataset: Dataset, scores: np.ndarray) -> np.ndarray:
-        x, y = columns(scores, self.axes)
+    def mask(self, dataset: Dataset, places: Places) -> np.ndarray:
+        x, y = columns(places, self.axes)
         return inside_polygon(x, y, np.array(list(zip(self.x, self.y, strict=False))))
 
 
 @dataclass(frozen=True)
 class Circle:
-    axes: tuple[int, int]
+    axes: tuple[Axis, Axis]
     centre: tuple[float, float]
     radius: float
     rule: Literal["circle"] = "circle"
 
-    def mask(self, dataset: Dataset, scores: np.ndarray) -> np.ndarray:
-        x, y = columns(scores, self.axes)
+    def mask(self, dataset: Dataset, places: Places) -> np.ndarray:
+        x, y = columns(places, self.axes)
         return (x - self.centre[0]) ** 2 + (y - self.centre[1]) ** 2 <= self.radius**2
 
 
 @dataclass(frozen=True)
 class DenseRegion:
-    axes: tuple[int, int] | tuple[int, int, int]
+    axes: Axes
     point: tuple[float, ...]
     rule: Literal["dense"] = "dense"
 
-    def mask(self, dataset: Dataset, scores: np.ndarray) -> np.ndarray:
-        return dense_region(columns(scores, self.axes), self.point)
+    def mask(self, dataset: Dataset, places: Places) -> np.ndarray:
+        return dense_region(columns(places, self.axes), self.point)
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,7 @@ class Group:
     label: str
     rule: Literal["group"] = "group"
 
-    def mask(self, dataset: Dataset, scores: np.ndarray) -> np.ndarray:
+    def mask(self, dataset: Dataset, places: Places) -> np.ndarray:
         if not is_grouping(dataset, self.annotation):
             return np.zeros(len(dataset), bool)
         groups = dataset.annotations[self.annotation].cat
@@ -71,7 +78,7 @@ class Point:
     row: int
     rule: Literal["point"] = "point"
 
-    def mask(self, dataset: Dataset, scores: np.ndarray) -> np.ndarray:
+    def mask(self, dataset: Dataset, places: Places) -> np.ndarray:
         return np.arange(len(dataset)) == self.row
 
 
@@ -80,7 +87,7 @@ class Rows:
     rows: tuple[int, ...]
     rule: Literal["rows"] = "rows"
 
-    def mask(self, dataset: Dataset, scores: np.ndarray) -> np.ndarray:
+    def mask(self, dataset: Dataset, places: Places) -> np.ndarray:
         return np.isin(np.arange(len(dataset)), self.rows)
 
 
@@ -91,7 +98,7 @@ class Search:
     text: str
     rule: Literal["search"] = "search"
 
-    def mask(self, dataset: Dataset, scores: np.ndarray) -> np.ndarray:
+    def mask(self, dataset: Dataset, places: Places) -> np.ndarray:
         ids = dataset.ids.astype("str")
         if (exact := (ids == self.text).to_numpy()).any():
             return exact
@@ -101,10 +108,12 @@ class Search:
 Rule = Polygon | Circle | DenseRegion | Group | Point | Rows | Search
 
 
-def columns(scores: np.ndarray, axes: tuple[int, ...]) -> list[np.ndarray]:
-    """Return these components' scores. The data has no spread along one that does not exist."""
-    exists = range(1, scores.shape[1] + 1)
-    return [scores[:, axis - 1] if axis in exists else np.zeros(len(scores)) for axis in axes]
+def columns(places: Places, axes: tuple[Axis, ...]) -> list[np.ndarray]:
+    """Return the rows' places. The data has no spread along a component that does not exist."""
+    if callable(places):
+        return list(map(places, axes))
+    scores = dict(enumerate(places.T, 1))
+    return [scores[axis] if axis in scores else np.zeros(len(places)) for axis in axes]
 
 
 def is_grouping(dataset: Dataset, annotation: str | None) -> bool:
@@ -113,21 +122,21 @@ def is_grouping(dataset: Dataset, annotation: str | None) -> bool:
     )
 
 
-def point_at(scores: np.ndarray, axes: tuple[int, ...], point: tuple[float, ...]) -> Point | None:
-    distances = _distances(scores, axes, point)
+def point_at(places: Places, axes: tuple[Axis, ...], point: tuple[float, ...]) -> Point | None:
+    distances = _distances(places, axes, point)
     nearest = int(distances.argmin())
     return Point(nearest) if distances[nearest] <= CLICK_REACH else None
 
 
 def cluster_at(
     dataset: Dataset,
-    scores: np.ndarray,
-    axes: tuple[int, int] | tuple[int, int, int],
+    places: Places,
+    axes: Axes,
     point: tuple[float, ...],
     annotation: str | None,
 ) -> Group | DenseRegion | None:
     """Return the cluster under a click: its group where it has one, else its dense region."""
-    distances = _distances(scores, axes, point)
+    distances = _distances(places, axes, point)
     nearest = distances.min()
     if nearest > CLICK_REACH:
         return None
@@ -166,9 +175,8 @@ def inside_polygon(x: np.ndarray, y: np.ndarray, corners: np.ndarray) -> np.ndar
     return inside
 
 
-def _distances(scores: np.ndarray, axes: tuple[int, ...], point: tuple[float, ...]) -> np.ndarray:
+def _distances(places: Places, axes: tuple[Axis, ...], point: tuple[float, ...]) -> np.ndarray:
     """Return each row's distance from the point, as a share of the picture."""
-    squares = np.zeros(len(scores))
-    for values, at in zip(columns(scores, axes), point, strict=True):
-        squares += ((values - at) / np.ptp(extent(values))) ** 2
-    return np.sqrt(squares)
+    each = zip(columns(places, axes), point, strict=True)
+    squares = sum(((values - at) / np.ptp(extent(values))) ** 2 for values, at in each)
+    return np.sqrt(np.fmin(squares, np.inf))  # a row without a place is infinitely far

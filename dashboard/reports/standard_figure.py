@@ -25,7 +25,7 @@ from dashboard.charts.named import (
 from dashboard.charts.named.spike_charts import Drawn
 from dashboard.charts.scatter import scatter
 from dashboard.core.dataset import UNIT
-from dashboard.core.wording import joined
+from dashboard.core.wording import joined, listed
 from dashboard.errors import EigenlensError
 
 LARGE, SMALL, BESIDE, WIDE = (
@@ -42,6 +42,7 @@ def standard_figure(result: Analysis | Matches, view: View) -> PanelFigure:
     if isinstance(result, Matches):
         return _days(result, view.neuron)
     view = view.but(chart="scatter", selection=None)
+    view = view.within(*filter(None, (result, result.reference)))
     if result.reference is None:
         if result.dataset.snippets:
             return _electrode(result, view)
@@ -61,7 +62,8 @@ def _population(analysis: Analysis, view: View, scores: Callable[[View], Subfigu
     count = len(analysis.names)
     others = [number for number in range(1, count + 1) if number not in view.axes][:2]
     views = [view, *([view.but(x=[view.x, *others][-2], y=others[-1])] if others else [])]
-    weights = [_loadings(analysis, number) for number in view.axes if number <= count]
+    drawn = [axis for one in views for axis in one.axes if isinstance(axis, int)][:2]
+    weights = [_loadings(analysis, number) for number in drawn if number <= count]
     top = Row(tuple(map(scores, views)), LARGE if others else 0.5, one_legend=True)
     return [top, Row((_scree(analysis), *weights), SMALL)]
 
@@ -155,8 +157,10 @@ def _titled(subject: str, drawn: Drawn, title: str = "") -> Subfigure:
 
 def _scores(analysis: Analysis, view: View, ranges: Ranges | None = None) -> Subfigure:
     dataset, colour = analysis.dataset, view.colour_of(analysis)
-    caption = f"Scores of {dataset.kind.counted(len(dataset))} on PC{view.x} and PC{view.y}"
+    subject = "Scores of " if all(isinstance(axis, int) for axis in view.axes) else ""
+    caption = f"{subject}{dataset.kind.counted(len(dataset))} on {_axes(analysis, view)}"
     caption += f", coloured by {colour}." if colour else "."
+    caption = joined(caption, score_charts.unplaced(analysis, view.axes))
     cloud = score_charts.cloud(analysis, view, ranges)
     if cloud.outside:
         caption += f" {cloud.outside:,} lie outside the frame."
@@ -167,11 +171,15 @@ def _scores(analysis: Analysis, view: View, ranges: Ranges | None = None) -> Sub
     return Subfigure(sharpened(figure, [cloud]), caption)
 
 
+def _axes(analysis: Analysis, view: View) -> str:
+    return listed(analysis.quantity(axis).label for axis in view.axes)
+
+
 def _placed(both: Comparison, view: View) -> Subfigure:
     figure, bars = placements.chart(both, view)
     new, panel = both.projected.dataset, both.reference.dataset
     subject = f"{new.kind.counted(len(new))} projected onto a panel of"
-    subject += f" {panel.kind.counted(len(panel))}, on PC{view.x} and PC{view.y}."
+    subject += f" {panel.kind.counted(len(panel))}, on {_axes(both.reference, view)}."
     behind = score_charts.clouds(both.reference, placements.behind(both, view))
     return _titled(subject, (sharpened(figure, behind), bars))
 

@@ -12,6 +12,8 @@ from dashboard.errors import EigenlensError
 
 REFRACTORY_MS = 1.5
 MAX_EXAMPLES = 200
+# A file's clock can start so late that a browser's single precision would merge its seconds.
+TIME_TITLE = "Time since the first spike (s)"
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,3 @@ def elapsed_s(dataset: Dataset) -> np.ndarray | None:
     known = np.isfinite(dataset.times_s)
     elapsed = np.where(known, dataset.times_s, np.nan) - dataset.times_s[known].min(initial=np.inf)
     return elapsed if (elapsed > 0).any() else None
-
-
-def time_axis(dataset: Dataset) -> np.ndarray:
-    """Return where each spike is drawn against time; without times, that is its number."""
-    if (times_s := elapsed_s(dataset)) is None:
-        return np.arange(1.0, len(dataset) + 1)
-    # A spike without a time lies outside the picture.
-    return np.nan_to_num(times_s, nan=-np.nanmax(times_s))

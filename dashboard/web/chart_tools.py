@@ -13,6 +13,8 @@ from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.state import SELECTION, ZOOM, control, on_press, on_view, part, select
 
+AXIS_MENU_PX = 96
+RADIUS_FIELDS = "radius-fields"
 _CHARTS = {
     "scatter": "2D",
     "scatter3d": "3D",
@@ -34,14 +36,24 @@ _APPLIES = {
 }
 
 
-def chart_controls(analysis: Analysis, view: View) -> list[Any]:
-    names = {number: f"PC{number}" for number in range(1, max(len(analysis.names), 3) + 1)}
-
-    def axis(name: str) -> Any:
-        return widgets.inline(name, widgets.choice(name, names, getattr(view, name), w=74))
-
+def chart_controls(analysis: Analysis, view: View, *others: Analysis) -> list[Any]:
+    x, y, z = axis_controls(view, "xyz", analysis, *others)
     chart = widgets.segments("chart", _CHARTS, view.chart, "Chart")
-    return [chart, _tools("xy", view, axis("x"), axis("y")), _tools("z", view, axis("z"))]
+    return [chart, _tools("xy", view, x, y), _tools("z", view, z)]
+
+
+def axis_controls(view: View, fields: str, first: Analysis, *others: Analysis) -> list[Any]:
+    """Offer the components of the first analysis, and the names that all of them have."""
+    labels = {
+        axis: label
+        for axis, label in first.axis_labels(len(fields)).items()
+        if all(side.has_axis(axis) for side in others)
+    }
+    view = view.within(first, *others)
+    return [
+        widgets.inline(name, widgets.choice(name, labels, getattr(view, name), w=AXIS_MENU_PX))
+        for name in fields
+    ]
 
 
 def gesture_controls(analysis: Analysis, view: View) -> list[Any]:
@@ -65,7 +77,7 @@ def gesture_controls(analysis: Analysis, view: View) -> list[Any]:
     return [
         widgets.row(html.Span("Click", className="muted"), clicks),
         _tools("drag", view, html.Span("Drag", className="muted"), drags),
-        _tools("circle", view, *circle),
+        _tools("circle", view, widgets.row(*circle, id=RADIUS_FIELDS)),
         _tools("bins", view, widgets.inline("Bins", bins), counts),
         widgets.button("Reset zoom", "reset-zoom", key="0", display="none"),
     ]
@@ -83,6 +95,10 @@ def register(app: Dash, lab: Lab) -> None:
     @on_view(app, [Output(part("tools", name), "hidden") for name in _APPLIES], ("chart", "drag"))
     def show_tools(view: View) -> list[bool]:
         return [not applies(view) for applies in _APPLIES.values()]
+
+    @on_view(app, Output(RADIUS_FIELDS, "hidden"), ("base", "x", "y"))
+    def offer_radius(view: View) -> bool:
+        return not lab.shown(view).share_a_unit((view.x, view.y))
 
     _register_selecting(app)
 

@@ -11,15 +11,16 @@ from dashboard.analysis.view import View
 from dashboard.charts import pairs
 from dashboard.core import selection
 from dashboard.core.density import Range
-from dashboard.core.selection import Circle, Polygon
+from dashboard.core.selection import Axis, Circle, Polygon
 
 # Keeps the address of the page short; a hand-drawn lasso loses nothing visible.
 MAX_CORNERS, DIGITS = 200, 5
+ELLIPSE_CORNERS = 48
 
 
 def rule_of(gesture: Mapping[str, Any], analysis: Analysis, view: View) -> Rule | None:
     """Return the rule that a gesture means; None for a click on nothing."""
-    axes = view.axes
+    axes = view.within(analysis).axes
     if view.chart == "pairs":
         cell = gesture.get("drawn", gesture).get("xref")
         if not (pair := pairs.pair_at(cell, len(analysis.names))):
@@ -27,14 +28,17 @@ def rule_of(gesture: Mapping[str, Any], analysis: Analysis, view: View) -> Rule 
         axes = pair
     match gesture:
         case {"click": at} if view.click == "point":
-            return selection.point_at(analysis.coordinates, axes, tuple(at[: len(axes)]))
+            return selection.point_at(analysis.along, axes, tuple(at[: len(axes)]))
         case {"click": at}:
             point, name = tuple(at[: len(axes)]), view.grouping(analysis)
-            return selection.cluster_at(analysis.dataset, analysis.coordinates, axes, point, name)
+            return selection.cluster_at(analysis.dataset, analysis.along, axes, point, name)
+        case {"drawn": {"type": "circle"} as drawn, "aspect": aspect}:
+            if not analysis.share_a_unit(axes):
+                return _ellipse(drawn, aspect, (axes[0], axes[1]))
     return outline_of(gesture, (axes[0], axes[1]))
 
 
-def outline_of(gesture: Mapping[str, Any], axes: tuple[int, int]) -> Polygon | Circle | None:
+def outline_of(gesture: Mapping[str, Any], axes: tuple[Axis, Axis]) -> Polygon | Circle | None:
     match gesture:
         case {"drawn": {"type": "path", "path": path}}:
             x, y = np.array([corner.split(",") for corner in path.strip("MZ").split("L")], float).T
@@ -57,6 +61,15 @@ def box_of(gesture: Mapping[str, Any]) -> tuple[Range, Range] | None:
     return (min(outline.x), max(outline.x)), (min(outline.y), max(outline.y))
 
 
-def _rounded(values: Sequence[float]) -> tuple[float, ...]:
+def _ellipse(drawn: Mapping[str, Any], aspect: float, axes: tuple[Axis, Axis]) -> Polygon:
+    """Axes of two units have no radius, so this is round on screen, where one x is `aspect` y."""
+    x0, x1, y0, y1 = (drawn[name] for name in ("x0", "x1", "y0", "y1"))
+    turns = np.exp(2j * np.pi * np.arange(ELLIPSE_CORNERS) / ELLIPSE_CORNERS)
+    ring = turns * np.hypot(x1 - x0, (y1 - y0) / aspect) / np.sqrt(8)
+    x, y = (x0 + x1) / 2 + ring.real, (y0 + y1) / 2 + aspect * ring.imag
+    return Polygon(axes, _rounded(x), _rounded(y))
+
+
+def _rounded(values: Sequence[float] | np.ndarray) -> tuple[float, ...]:
     decimals = DIGITS - int(np.ceil(np.log10(np.ptp(values) or 1)))
     return tuple(round(float(value), decimals) for value in values)

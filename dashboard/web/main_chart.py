@@ -11,6 +11,7 @@ from dashboard.analysis.view import ChartPart, View
 from dashboard.charts.named import score_charts
 from dashboard.charts.scatter import MAX_MARKERS_3D, outline
 from dashboard.charts.style import INK, Figure
+from dashboard.core.wording import joined
 from dashboard.web import chart_cards
 from dashboard.web.state import part
 
@@ -52,6 +53,7 @@ def draw(
     outlined: bool = True,
 ) -> list[Any]:
     """Return values for `outputs`, given the latest zoom and the frame that was last sent."""
+    view = view.within(analysis)
     frame, ranges = frame_of(view), zoomed(view, zoom) or whole
     figure = score_charts.main_chart(analysis, view, mask, ranges)
     if not figure["data"]:
@@ -95,7 +97,9 @@ def _caption(analysis: Analysis, view: View, ranges: Ranges | None) -> str:
         return "Each cell has its own scales. Click or drag in any of them."
     if view.chart == "scatter" and view.marks in ("ellipses", "both"):
         hint = f"Ellipses hold 95% of a normal group. {hint}"
+    unplaced = score_charts.unplaced(analysis, view.axes)
     if view.chart == "scatter3d" and count > MAX_MARKERS_3D:
-        return f"Up to {MAX_MARKERS_3D:,} of {count:,} {noun} are drawn; selections use all. {hint}"
+        some = f"Up to {MAX_MARKERS_3D:,} of {count:,} {noun} are drawn; selections use all."
+        return joined(unplaced, some, hint)
     outside = score_charts.cloud(analysis, view, ranges).outside
-    return f"{outside:,} of the {noun} lie farther out. {hint}" if outside else hint
+    return joined(unplaced, f"{outside:,} of the {noun} lie farther out." if outside else "", hint)

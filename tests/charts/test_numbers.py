@@ -14,9 +14,8 @@ from dashboard.charts.colouring import colour_by
 from dashboard.charts.export.numbers import numbers_of
 from dashboard.charts.export.points import sharpened
 from dashboard.charts.scatter import scatter
-from dashboard.charts.spike_times import TIME_TITLE, correlogram_grid, time_cloud
+from dashboard.charts.spike_times import TIME_TITLE, correlogram_grid
 from dashboard.spikes.correlograms import correlograms
-from dashboard.spikes.dataset import waveform_dataset
 from dashboard.spikes.simulate import RATE_HZ
 from tests.spikes.electrodes import simulated
 
@@ -130,12 +129,6 @@ def test_a_large_cloud_has_each_row_once_though_some_are_projected():
     table = numbers_of(sharpened(scatter(cloud), [cloud])).sort_values("label")
     assert table["series"].tolist() == ["a", "b"] * 3000
     assert_close(table[["PC1", "PC2"]], points.T)
-
-
-def test_a_spike_without_a_time_has_none():
-    dataset = waveform_dataset(np.eye(3), times_s=np.array([np.nan, 4, 5]))
-    table = numbers_of(scatter(time_cloud(dataset, np.ones(3, int), np.arange(3), "PC1")))
-    assert table["PC1"][table[TIME_TITLE].isna()].tolist() == [0]
 
 
 def test_the_tables_add_little_to_what_a_browser_is_sent():

@@ -8,8 +8,7 @@ from PIL import Image
 
 from dashboard.charts.colouring import unit_swatch
 from dashboard.charts.raster import PNG_PREFIX
-from dashboard.charts.scatter import scatter
-from dashboard.charts.spike_times import correlogram_grid, firing_rates, isi_histogram, time_cloud
+from dashboard.charts.spike_times import correlogram_grid, firing_rates, isi_histogram
 from dashboard.charts.style import ACCENT, rgb
 from dashboard.charts.thresholds import error_histogram
 from dashboard.charts.thumbnails import density_thumbnail, waveform_thumbnail
@@ -18,7 +17,6 @@ from dashboard.core import pca, scaling
 from dashboard.spikes.correlograms import correlograms
 from dashboard.spikes.dataset import waveform_dataset
 from dashboard.spikes.quality import leading_scores
-from dashboard.spikes.quality.amplitudes import peak_to_peak
 from tests.charts.rendering import render
 from tests.spikes.electrodes import awkward, only_times, simulated
 
@@ -40,7 +38,6 @@ def charts(dataset, labels):
     errors = np.square(values - values[0]).mean(axis=1)
     yield waveform_density(dataset, every_row(dataset), None)
     yield waveform_density(dataset, np.flatnonzero(labels), labels)
-    yield scatter(time_cloud(dataset, labels, peak_to_peak(dataset), "Amplitude"))
     yield firing_rates(dataset, labels)
     yield covariance_matrix(dataset, every_row(dataset))
     yield error_histogram(errors, np.median(errors), ACCENT, False)
@@ -82,13 +79,12 @@ def test_waveform_density_lies_where_the_lines_do():
     assert not ((x > places[0, -1]) & (x < places[1, 0])).any()
 
 
-def test_rates_and_times_survive_a_late_unsorted_clock():
+def test_rates_survive_a_late_unsorted_clock():
     times_s = 1.7e9 + np.linspace(100, 0, 3001)
     dataset, labels = only_times(times_s), np.where(np.arange(3001) % 3, 1, 2)
     first, second = firing_rates(dataset, labels)["data"]
     assert first["y"] == pytest.approx(20, rel=0.05)
     assert second["y"] == pytest.approx(10, rel=0.1)
-    assert time_cloud(dataset, labels, labels, "").coordinates[0][[0, -1]].tolist() == [100, 0]
 
 
 def test_a_follower_peaks_right_of_centre_in_its_leaders_row():

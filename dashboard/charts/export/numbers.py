@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from dashboard.charts.export.values import Settings, title, words
-from dashboard.charts.spike_times import TIME_TITLE
 from dashboard.charts.style import Figure, Trace
 
 
@@ -33,8 +32,7 @@ def _is_decoration(trace: Trace) -> bool:
 def _rows(trace: Trace, across: Settings, up: Settings) -> pd.DataFrame:
     x, y, marker = pd.Series(trace["x"]), np.asarray(trace["y"]), trace.get("marker", {})
     name, drawn = title(across), x.notna() & pd.notna(y)
-    # A spike without a time is drawn before the start.
-    places = {name: x.where(x >= 0) if name == TIME_TITLE else x}
+    places = {name: x}
     if trace.get("line", {}).get("shape") == "hv":
         # Each point starts a bin, and the last only ends one.
         places, drawn = {f"{name} from": x, f"{name} to": x.shift(-1)}, x.shift(-1).notna()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dashboard.charts.cloud import Cloud
-from dashboard.charts.style import COLOURSCALE, FAINT, GREY, Figure, Trace, compact, dots
+from dashboard.charts.style import COLOURSCALE, FAINT, GREY, Figure, Trace, dots
 
 SIZE_PIXELS = (1.1, 3.2)
 OPACITY = 0.7
@@ -21,7 +21,7 @@ def sharpened(figure: Figure, clouds: list[Cloud], mask: np.ndarray | None = Non
         size = np.clip(28 * len(cloud) ** -0.25, *SIZE_PIXELS) * len(subplots) ** -0.25
         for rows, opacity in ((~chosen, FAINT * OPACITY), (chosen, OPACITY)):
             look = {"xaxis": across, "yaxis": up, "opacity": strongest * opacity}
-            layers += [layer | look for layer in _layers(cloud, rows, float(size))]
+            layers += [layer | look for layer in _layers(cloud, rows & cloud.placed, float(size))]
     return {"data": [*layers, *figure["data"]], "layout": figure["layout"] | {"images": []}}
 
 
@@ -44,7 +44,7 @@ def _layers(cloud: Cloud, mask: np.ndarray, size: float) -> list[Trace]:
             # In file order, late spikes would hide early ones.
             rows = np.random.default_rng(0).permutation(rows)
             marker |= {"color": colouring.values[rows], **cloud.value_scale(), "showscale": False}
-        x, y = (compact(values[rows]) for values in cloud.coordinates)
+        x, y = cloud.to_draw(values[rows] for values in cloud.coordinates)
         columns = {"series": swatch.name, "label": cloud.ids.array[rows]}
         layers.append(dots(x, y, marker, meta={"columns": columns}))
     return layers

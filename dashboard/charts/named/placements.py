@@ -16,6 +16,7 @@ from dashboard.charts.scatter import MAX_MARKERS, by_swatch, calm, scatter, sele
 from dashboard.charts.style import GREY, INK, WARNING, Figure, Trace, compact, curve, translucent
 from dashboard.core.sampling import keeping_rare_groups
 from dashboard.core.selection import columns
+from dashboard.core.wording import joined
 
 SDS_95 = 1.96  # of a normal distribution, about its mean
 # White with a dark edge stands out from every group's colour, on a light and on a dark page.
@@ -46,21 +47,26 @@ def colour_of_reference(comparison: Comparison, view: View) -> str | None:
 
 def nearest(comparison: Comparison, view: View, point: Sequence[float]) -> int:
     """Return the row of the new sample that lies nearest to a click."""
-    scores = np.transpose(columns(comparison.projected.coordinates, (view.x, view.y)))
-    return int(np.linalg.norm(scores - point, axis=1).argmin())
+    new, view = comparison.projected, behind(comparison, view)
+    offsets = np.transpose(columns(new.along, view.axes)) - point
+    if not new.share_a_unit(view.axes):
+        offsets /= np.ptp(comparison.ranges(view), axis=1)
+    return int(np.fmin(np.linalg.norm(offsets, axis=1), np.inf).argmin())
 
 
 def chart(comparison: Comparison, view: View) -> tuple[Figure, str]:
-    view, new = view.but(chart="scatter"), comparison.projected
+    new = comparison.projected
+    view = behind(comparison, view)
+    # Only components have errors.
     reach = SDS_95 * np.transpose(columns(new.errors[new.names].to_numpy(), view.axes))
     # A lone sample's bars should fit, but the worst of many must not shrink the picture.
-    centres, typical = np.transpose(columns(new.coordinates, view.axes)), np.median(reach, axis=0)
-    own = np.transpose([centres.min(axis=0) - 1.1 * typical, centres.max(axis=0) + 1.1 * typical])
+    centres, room = np.transpose(columns(new.along, view.axes)), 1.1 * np.median(reach, axis=0)
+    own = np.transpose([np.fmin.reduce(centres) - room, np.fmax.reduce(centres) + room])
     ranges = tuple(
         (float(min(low, wide[0])), float(max(high, wide[1])))
         for (low, high), wide in zip(comparison.ranges(view), own, strict=True)
     )
-    reference = score_charts.cloud(comparison.reference, behind(comparison, view), ranges)
+    reference = score_charts.cloud(comparison.reference, view, ranges)
     colouring = _new_colours(comparison, view, reference.colouring)
     placed = replace(score_charts.cloud(new, view, ranges), colouring=colouring, shaping=None)
     figure = _over_reference(reference, placed, reach, chosen(comparison, view))
@@ -69,12 +75,14 @@ def chart(comparison: Comparison, view: View) -> tuple[Figure, str]:
     if len(centres) > MAX_MARKERS:
         caption += f" {MAX_MARKERS:,} of them are drawn."
     whose = "Bars" if len(centres) <= MAX_ERROR_BARS else "The bars of a selected sample"
-    return figure, f"{caption} {whose} reach 1.96 standard errors each way."
+    bars = f"{whose} reach 1.96 standard errors each way." if reach.any() else ""
+    return figure, joined(caption, bars, *_unplaced(comparison, view))
 
 
 def behind(comparison: Comparison, view: View) -> View:
     """Return the view that the reference is drawn with."""
-    return view.but(chart="scatter", colour=colour_of_reference(comparison, view) or NO_COLOUR)
+    view = view.but(chart="scatter", colour=colour_of_reference(comparison, view) or NO_COLOUR)
+    return view.within(comparison.reference, comparison.projected)
 
 
 def table(comparison: Comparison, components: list[str] | None = None) -> pd.DataFrame:
@@ -100,6 +108,12 @@ def variant_counts(comparison: Comparison) -> dict[str, str]:
         return {}
     used = {f"Matched by {matches.by}": f"{len(matches.new):,} of {len(matches.fates):,}"}
     return used | {fate[0].upper() + fate[1:]: f"{n:,}" for fate, n in matches.counts.items()}
+
+
+def _unplaced(comparison: Comparison, view: View) -> list[str]:
+    sides = {"the reference": comparison.reference, "the new samples": comparison.projected}
+    counts = {whose: score_charts.unplaced(side, view.axes) for whose, side in sides.items()}
+    return [f"{words[:-1]}, of {whose}." for whose, words in counts.items() if words]
 
 
 def _new_colours(comparison: Comparison, view: View, theirs: Colouring) -> Colouring:
@@ -132,8 +146,9 @@ def _over_reference(
         traces.append(_bars(new, reach, rows, translucent(INK, 0.7), 1))
     size = float(np.clip(28 * len(rows) ** -0.25, 5, 12))
     fading = mask if mask is not None and mask.sum() > 1 else None
+    with_errors = [(n, title) for n, title in enumerate(new.titles) if reach[:, n].any()]
     for members, swatch in by_swatch(new, rows):
-        bars = {f"± {title}": compact(reach[members, n]) for n, title in enumerate(new.titles)}
+        bars = {f"± {title}": compact(reach[members, n]) for n, title in with_errors}
         series = f"{swatch.name} (new)" if new.colouring.grouped else NEW
         trace = _diamonds(new, members, swatch, size) | {
             "meta": {"columns": {"series": series, **bars}}
@@ -143,7 +158,7 @@ def _over_reference(
     if new.colouring.title:
         key = _diamonds(new, rows[:0], Swatch(None, NEW, LONE_FILL), size)
         traces.append(key | {"x": [None], "y": [None], "showlegend": True})
-    if mask is not None and len(picked := np.flatnonzero(mask)) <= MAX_ERROR_BARS:
+    if mask is not None and len(picked := np.flatnonzero(mask & new.placed)) <= MAX_ERROR_BARS:
         traces.append(_bars(new, reach, picked, WARNING, 2.5 if len(picked) == 1 else 1))
         if len(picked) == 1:
             traces.append(_diamonds(new, *by_swatch(new, picked)[0], 16) | {"name": ""})
@@ -163,5 +178,5 @@ def _bars(new: Cloud, reach: np.ndarray, rows: np.ndarray, colour: str, width: f
     arms = np.array([[-1, 1, np.nan, 0, 0, np.nan], [0, 0, np.nan, -1, 1, np.nan]])
     centres = np.column_stack([values[rows] for values in new.coordinates])
     crosses = centres[:, None] + reach[rows, None] * arms.T  # (samples, corners, 2)
-    x, y = compact(crosses.reshape(-1, 2).T)
+    x, y = new.to_draw(crosses.reshape(-1, 2).T)
     return curve(x, y, colour, width, showlegend=False)

@@ -12,10 +12,10 @@ from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Colouring, Swatch, colour_by, shape_by
 from dashboard.charts.components import scree
 from dashboard.charts.export.points import sharpened
-from dashboard.charts.style import GREY, Figure
+from dashboard.charts.style import GREY, Figure, message, text
 from dashboard.core.caching import while_alive
-from dashboard.core.selection import columns, is_grouping
-from dashboard.core.wording import percent
+from dashboard.core.selection import Axis, columns, is_grouping
+from dashboard.core.wording import listed
 
 
 @while_alive(8)
@@ -42,9 +42,18 @@ def default_bins(analysis: Analysis) -> int:
 
 
 def cloud(analysis: Analysis, view: View, ranges: Ranges | None = None) -> Cloud:
-    ranges = ranges or analysis.ranges(view.axes)
-    looks = view.colour_of(analysis), view.shape
-    return _cloud(analysis, view.axes, *looks, ranges, view.scales == "equal")
+    axes, looks = view.within(analysis).axes, (view.colour_of(analysis), view.shape)
+    equal = view.scales == "equal" and analysis.share_a_unit(axes)
+    return _cloud(analysis, axes, *looks, ranges or analysis.ranges(axes), equal)
+
+
+def unplaced(analysis: Analysis, axes: tuple[Axis, ...]) -> str:
+    """Count the rows that lack a number, if there are any, for a caption."""
+    lacking = {axis: np.isnan(analysis.along(axis)) for axis in axes if isinstance(axis, str)}
+    if not (count := int(np.any(list(lacking.values()), axis=0).sum())):
+        return ""
+    labels = [analysis.quantity(axis).label for axis, rows in lacking.items() if rows.any()]
+    return f"Not drawn: {analysis.dataset.kind.counted(count)} without {listed(labels, last='or')}."
 
 
 def main_chart(
@@ -53,6 +62,8 @@ def main_chart(
     if view.chart == "pairs":
         return pairs.pairs_grid(clouds(analysis, view), len(analysis.names), mask)
     points = cloud(analysis, view, ranges)
+    if not points.placed.any():
+        return message(unplaced(analysis, view.axes))
     if view.chart in ("density", "surface"):
         draw = density.heat_map if view.chart == "density" else density.surface
         bins, noun = view.bins or default_bins(analysis), analysis.dataset.kind.observations
@@ -93,18 +104,14 @@ def scree_chart(analysis: Analysis) -> Figure:
 @while_alive(12)
 def _cloud(
     analysis: Analysis,
-    axes: tuple[int, ...],
+    axes: tuple[Axis, ...],
     colour: str | None,
     shape: str | None,
     ranges: Ranges,
     equal: bool,
 ) -> Cloud:
-    fractions = analysis.outcome.projection.fractions
-    titles = [
-        f"PC{axis} ({percent(fractions[axis - 1]) if axis <= len(fractions) else 'no variance'})"
-        for axis in axes
-    ]
-    coordinates = columns(analysis.coordinates, axes)
+    titles = [text(analysis.quantity(axis).title) for axis in axes]
+    coordinates = columns(analysis.along, axes)
     colours, symbols = colouring(analysis, colour), shaping(analysis, shape)
     ids = analysis.dataset.ids
     return Cloud(coordinates, titles, ranges, colours, ids, equal, symbols, left_out(analysis))

@@ -7,17 +7,18 @@ import numpy as np
 
 from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.selecting import AMPLITUDE, TemplateMatch
+from dashboard.analysis.selecting import TemplateMatch
 from dashboard.analysis.units import ELECTRODE_UNIT, unit_codes
 from dashboard.analysis.view import View
 from dashboard.charts.cloud import Cloud
-from dashboard.charts.colouring import Swatch, unit_swatch
-from dashboard.charts.named.score_charts import colouring
-from dashboard.charts.spike_times import correlogram_grid, isi_histogram, time_cloud
+from dashboard.charts.colouring import Swatch, unit_colouring, unit_swatch
+from dashboard.charts.named.score_charts import cloud, colouring
+from dashboard.charts.spike_times import correlogram_grid, isi_histogram
 from dashboard.charts.style import ACCENT, GREY, INK, MAX_LEGEND, SECOND, Figure
 from dashboard.charts.waveforms import frame, lines, mean_waveforms
 from dashboard.core.caching import while_alive
-from dashboard.core.dataset import NO_UNIT, Dataset
+from dashboard.core.dataset import NO_UNIT, UNIT, Dataset
+from dashboard.core.selection import Axis
 from dashboard.core.wording import counted, listed, percent
 from dashboard.errors import EigenlensError
 from dashboard.spikes import correlograms as counting
@@ -150,15 +151,12 @@ def correlograms(analysis: Analysis, view: View, most: int = 5) -> Drawn:
 
 
 @while_alive(2)
-def timeline(analysis: Analysis, measure: int) -> Cloud:
-    dataset, title = analysis.dataset, f"PC{measure}"
-    if measure == AMPLITUDE:
-        in_microvolts = dataset.snippets and dataset.snippets.microvolts
-        title = "Peak to peak (µV)" if in_microvolts else "Peak to peak"
-    cloud = time_cloud(dataset, unit_codes(dataset), selecting.measured(analysis, measure), title)
-    if ELECTRODE_UNIT in dataset.annotations:
-        return replace(cloud, colouring=colouring(analysis, ELECTRODE_UNIT))
-    return cloud
+def timeline(analysis: Analysis, measure: Axis) -> Cloud:
+    x, y = selecting.against_time(analysis, measure)
+    points = cloud(analysis, View(x=x, y=y, colour=UNIT))
+    if ELECTRODE_UNIT in analysis.dataset.annotations:
+        return points
+    return replace(points, colouring=unit_colouring(unit_codes(analysis.dataset)))
 
 
 @while_alive(2)

@@ -21,7 +21,7 @@ BOTH, WAVEFORMS, INTERVALS = "both-densities", "both-waveforms", "both-intervals
 def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
     comparison = comparing.compare(lab, view)
     reference, (first, second) = comparison.reference, comparison.names
-    tools = chart_tools.chart_controls(reference, view)
+    tools = chart_tools.chart_controls(reference, view, comparison.projected)
     tools += chart_tools.gesture_controls(reference, view)
     titles = {
         "reference": f"{first} on its own axes",
@@ -54,6 +54,7 @@ def register(app: Dash, lab: Lab) -> None:
     @on_view(app, outputs + chart_cards.outputs(BOTH), main_chart.FIELDS, inputs)
     def draw_sides(view: View, zoom: Any, *frames: Any) -> list[Any]:
         comparison, values = comparing.compare(lab, view), []
+        view = view.within(comparison.reference, comparison.projected)
         for side, last in zip(SIDES, frames, strict=True):
             values += _side(comparison, side, view, zoom, last)
         return values + _both(comparison, view, zoom)
@@ -62,6 +63,7 @@ def register(app: Dash, lab: Lab) -> None:
     def take_gesture(view: View) -> None:
         touched, gesture = ctx.triggered_id["of"], ctx.triggered[0]["value"]
         comparison = comparing.compare(lab, view)
+        view = view.within(comparison.reference, comparison.projected)
         # On the overlay, a click where the reference has nothing is meant for the other day.
         for side in SIDES[:2] if touched == BOTH else [touched]:
             analysis = comparison.side(side)

@@ -16,7 +16,7 @@ from dashboard.core.selection import Point
 from dashboard.core.wording import counted, listed
 from dashboard.server import comparing
 from dashboard.server.lab import Lab
-from dashboard.web import assigning, chart_cards, main_chart, tables, widgets
+from dashboard.web import assigning, chart_cards, chart_tools, main_chart, tables, widgets
 from dashboard.web.chart_cards import Drawn
 from dashboard.web.compare import cards
 from dashboard.web.state import on_press, on_view, select
@@ -55,15 +55,13 @@ def layout(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
 
 def _tools(comparison: Comparison, view: View) -> list[Any]:
     reference, new = comparison.reference, comparison.projected
-    names = {number: f"PC{number}" for number in range(1, max(len(reference.names), 2) + 1)}
-    axes = [widgets.inline(a, widgets.choice(a, names, getattr(view, a), w=74)) for a in "xy"]
 
     def colours(field: str, label: str, side: Analysis, current: str | None) -> Any:
         options = {name: name for name in (NO_COLOUR, *side.colourable)}
         return widgets.inline(label, widgets.choice(field, options, current or NO_COLOUR, w=140))
 
     return [
-        *axes,
+        *chart_tools.axis_controls(view, "xy", reference, new),
         colours("colour", "Colour by", reference, placements.colour_of_reference(comparison, view)),
         colours("colour_new", "New samples by", new, placements.colour_of_new(comparison, view)),
         assigning.picker(reference, view),
@@ -83,7 +81,8 @@ def register(app: Dash, lab: Lab) -> None:
 
     @on_view(app, [Output(GRID, "columnDefs"), Output(GRID, "rowData")], ("base", "x", "y"))
     def list_samples(view: View) -> list[Any]:
-        table = placements.table(comparing.compare(lab, view), [f"PC{view.x}", f"PC{view.y}"])
+        components = [f"PC{axis}" for axis in (view.x, view.y) if isinstance(axis, int)]
+        table = placements.table(comparing.compare(lab, view), components)
         table = table.assign(**{tables.KEY: table.index.astype("str")})
         if "group" in table:
             doubts = [table.pop(name) for name in ("too_few_calls", "poorly_explained")]

@@ -3,14 +3,15 @@
 from typing import Any
 
 from dashboard.analysis import selecting
+from dashboard.analysis.axes import AMPLITUDE
 from dashboard.analysis.parts import open_choices
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.selecting import AMPLITUDE, Rule, TimeOutline
+from dashboard.analysis.selecting import Rule
 from dashboard.analysis.view import View
-from dashboard.charts.named import spike_charts
+from dashboard.charts.named import score_charts, spike_charts
 from dashboard.charts.scatter import scatter
 from dashboard.charts.spike_times import firing_rates
-from dashboard.core.selection import Polygon
+from dashboard.core.wording import joined
 from dashboard.server.lab import Lab
 from dashboard.web import chart_cards, gestures, questions, widgets
 from dashboard.web.explore.panel import Drawn, Panel
@@ -18,19 +19,22 @@ from dashboard.web.state import control
 
 
 def _measures(analysis: Analysis, view: View) -> list[Any]:
-    names = {AMPLITUDE: "Amplitude"} | dict(enumerate(analysis.names, 1))
-    return [widgets.choice("measure", names, view.measure, "Measure", w=108)]
+    labels, time = analysis.axis_labels(), selecting.against_time(analysis, 0)[0]
+    del labels[time]
+    names = {0: labels.pop(AMPLITUDE), **labels}
+    chosen = view.measure if view.measure in names else 0
+    return [widgets.choice("measure", names, chosen, "Measure", w=108)]
 
 
 def _timeline(analysis: Analysis, view: View) -> Drawn:
     mask = selecting.selected(analysis, view.selection)
+    unplaced = score_charts.unplaced(analysis, selecting.against_time(analysis, view.measure))
     figure = scatter(spike_charts.timeline(analysis, view.measure), mask)
-    return figure, "Drift shows as a slope. Drag to select."
+    return figure, joined(unplaced, "Drift shows as a slope. Drag to select.")
 
 
-def _outlined(gesture: dict[str, Any], _analysis: Analysis, view: View) -> Rule | None:
-    outline = gestures.outline_of(gesture, (0, 0))
-    return TimeOutline(view.measure, outline) if isinstance(outline, Polygon) else None
+def _outlined(gesture: dict[str, Any], analysis: Analysis, view: View) -> Rule | None:
+    return gestures.outline_of(gesture, selecting.against_time(analysis, view.measure))
 
 
 def _rates(analysis: Analysis, view: View) -> Drawn:
