@@ -85,7 +85,7 @@ def _folded(word: str) -> str:
 
 
 def _of_waveforms(snippets: Snippets, wires: Wires) -> Iterator[tuple[str, Quantity]]:
-    volts = "µV" if snippets.microvolts else "file's units"
+    volts = "µV" if snippets.microvolts else "file units"
     duration = "ms" if snippets.sampling_rate_hz else "samples"
     for place, name in enumerate(Measures._fields):
         unit = duration if name == "width" else volts

@@ -47,7 +47,8 @@ class Cloud:
         visible = self._count_within(ranges)
         side = np.clip(SIDE_PER_ROOT_POINT * np.sqrt(visible), *SIDE_PIXELS)
         widths = np.ptp(ranges, axis=1) if self.equal_scales else np.ones(2)
-        grid = Grid(ranges, tuple(max(2, round(side * width / widths.max())) for width in widths))
+        shape = tuple(max(2, round(side * width / widths.max())) for width in widths)
+        grid = Grid.over(self.coordinates, ranges, shape)
         return Pixels(grid, grid.cells(*self.coordinates), self.colouring)
 
     @cached_property

@@ -63,7 +63,7 @@ def _histogram(
     cloud: Cloud, bins: int, mask: np.ndarray | None
 ) -> tuple[Trace, np.ndarray, np.ndarray | None]:
     """Return bin centres, and counts of all and of the masked rows with y as the first index."""
-    grid = Grid.over(cloud.coordinates, cloud.ranges, bins)
+    grid = Grid.over(cloud.coordinates, cloud.ranges, (bins, bins))
     cells = grid.cells(*cloud.coordinates)
     chosen = None if mask is None else grid.count(cells[mask]).T.copy()
     return {"x": grid.centres(0), "y": grid.centres(1)}, grid.count(cells).T.copy(), chosen

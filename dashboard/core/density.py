@@ -51,10 +51,11 @@ class Grid:
     shape: tuple[int, ...]
 
     @classmethod
-    def over(cls, coordinates: list[np.ndarray], ranges: tuple[Range, ...], bins: int) -> "Grid":
-        """Return a grid with about this many bins along each axis."""
-        each = zip(coordinates, ranges, strict=True)
-        return cls(*zip(*(_whole_steps(values, span, bins) for values, span in each), strict=True))
+    def over(
+        cls, coordinates: list[np.ndarray], ranges: tuple[Range, ...], shape: tuple[int, ...]
+    ) -> "Grid":
+        """Return a grid of about this shape, whose bins suit the steps of these values."""
+        return cls(*zip(*map(_whole_steps, coordinates, ranges, shape), strict=True))
 
     @property
     def size(self) -> int:
@@ -85,7 +86,7 @@ class Grid:
 def dense_region(coordinates: list[np.ndarray], point: tuple[float, ...]) -> np.ndarray:
     """Return which rows share a hill with `point`; none where it lies in empty space."""
     ranges = tuple(extent(values) for values in coordinates)
-    grid = Grid.over(coordinates, ranges, REGION_BINS[len(ranges)])
+    grid = Grid.over(coordinates, ranges, (REGION_BINS[len(ranges)],) * len(ranges))
     cells, known = grid.cells(*coordinates), placed(coordinates)
     if not known.any():
         return known

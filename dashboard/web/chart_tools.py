@@ -13,7 +13,9 @@ from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.state import SELECTION, ZOOM, control, on_press, on_view, part, select
 
-AXIS_MENU_PX = 96
+# A menu of axes is wide enough for a column's name, and gives way where three must fit.
+_SHRINKS = {"minWidth": 0}
+_AXIS_MENU: Any = {"w": 136, "miw": 0, "maxDropdownHeight": "70vh"}
 RADIUS_FIELDS = "radius-fields"
 _CHARTS = {
     "scatter": "2D",
@@ -50,10 +52,10 @@ def axis_controls(view: View, fields: str, first: Analysis, *others: Analysis) -
         if all(side.has_axis(axis) for side in others)
     }
     view = view.within(first, *others)
-    return [
-        widgets.inline(name, widgets.choice(name, labels, getattr(view, name), w=AXIS_MENU_PX))
-        for name in fields
-    ]
+    menus = {
+        name: widgets.choice(name, labels, getattr(view, name), **_AXIS_MENU) for name in fields
+    }
+    return [widgets.inline(name, menu, style=_SHRINKS) for name, menu in menus.items()]
 
 
 def gesture_controls(analysis: Analysis, view: View) -> list[Any]:
@@ -130,4 +132,5 @@ def _register_selecting(app: Dash) -> None:
 
 
 def _tools(name: str, view: View, *controls: Any) -> html.Div:
-    return widgets.row(*controls, id=part("tools", name), hidden=not _APPLIES[name](view))
+    hidden = not _APPLIES[name](view)
+    return widgets.row(*controls, id=part("tools", name), hidden=hidden, style=_SHRINKS)

@@ -124,7 +124,9 @@ def test_rows_without_the_number_are_left_out_and_counted(study):
 def test_the_other_charts_leave_those_rows_out_too(study, chart):
     _, analysis, folder = study
     traces = score_charts.main_chart(analysis, View(chart=chart, x="longitude"), None)["data"]
-    counts = [len(one["z"]) if chart == "scatter3d" else np.nansum(one["z"]) for one in traces]
+    counts = [
+        len(one["z"]) if chart == "scatter3d" else np.nansum(one.get("z", 0)) for one in traces
+    ]
     assert sum(counts) == 50
     dashboard.figure(folder / "fit", folder / "a.png", chart=chart, x="longitude", dpi=40)
 
@@ -193,7 +195,7 @@ def test_a_folder_of_the_first_release_has_times_and_says_why_it_has_no_peaks(fo
 @pytest.mark.parametrize("bins", [30, 150])
 def test_the_steps_of_a_coarse_converter_do_not_stripe_the_density(bins):
     values = 0.195 * np.random.default_rng(0).integers(-20, 50, 200_000)
-    grid = Grid.over([values], (extent(values),), bins)
+    grid = Grid.over([values], (extent(values),), (bins,))
     counts = np.trim_zeros(grid.count(grid.cells(values)))
     assert counts.sum() == len(values) and counts[1:-1].min() > 0.85 * counts.max()
 
@@ -201,7 +203,7 @@ def test_the_steps_of_a_coarse_converter_do_not_stripe_the_density(bins):
 def test_other_values_keep_their_bins():
     rng = np.random.default_rng(0)
     for values in (rng.normal(size=999), rng.integers(0, 3, 999), np.repeat(rng.random(40), 9)):
-        assert Grid.over([values], ((-3, 3),), 50) == Grid(((-3, 3),), (50,))
+        assert Grid.over([values], ((-3, 3),), (50,)) == Grid(((-3, 3),), (50,))
 
 
 def test_a_click_gets_a_whole_cluster_of_coarse_values():
