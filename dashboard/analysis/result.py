@@ -19,7 +19,7 @@ from dashboard.analysis.verdicts import Verdict
 from dashboard.core.basis import Projection
 from dashboard.core.caching import while_alive
 from dashboard.core.dataset import NO_UNIT, Dataset
-from dashboard.core.density import Range, extent
+from dashboard.core.density import Range, extents
 from dashboard.core.flags import Flag, annotation_flags, summarised
 from dashboard.core.ledger import ROWS, Ledger
 from dashboard.core.matrix import ALL
@@ -216,7 +216,7 @@ class Analysis:
 
     @while_alive(32)
     def ranges(self, chosen: tuple[Axis, ...]) -> Ranges:
-        return tuple(extent(self.along(axis)) for axis in chosen)
+        return extents([self.along(axis) for axis in chosen])
 
     @property
     def measures(self) -> np.ndarray | None:

@@ -28,7 +28,7 @@ FOOT_HEIGHT = {2: 0.01, 3: 0.004}
 
 def extent(values: np.ndarray) -> Range:
     """Return a range that shows these values: all of a small set, nearly all of a large one."""
-    if not len(values := values[~np.isnan(values)]):
+    if not len(values):
         return -1.0, 1.0
     low, high = float(values.min()), float(values.max())
     if len(values) > ALL_SHOWN_BELOW:
@@ -43,6 +43,12 @@ def extent(values: np.ndarray) -> Range:
 def placed(coordinates: list[np.ndarray]) -> np.ndarray:
     """Return which rows have a number on every axis."""
     return ~np.any([np.isnan(values) for values in coordinates], axis=0)
+
+
+def extents(coordinates: list[np.ndarray]) -> tuple[Range, ...]:
+    """Return a frame for the rows that have a number on every axis."""
+    known = placed(coordinates)
+    return tuple(extent(values if known.all() else values[known]) for values in coordinates)
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,7 @@ class Grid:
 
 def dense_region(coordinates: list[np.ndarray], point: tuple[float, ...]) -> np.ndarray:
     """Return which rows share a hill with `point`; none where it lies in empty space."""
-    ranges = tuple(extent(values) for values in coordinates)
+    ranges = extents(coordinates)
     grid = Grid.over(coordinates, ranges, (REGION_BINS[len(ranges)],) * len(ranges))
     cells, known = grid.cells(*coordinates), placed(coordinates)
     if not known.any():

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from dashboard.core.dataset import NO_UNIT, UNIT, Dataset
-from dashboard.core.density import dense_region, extent
+from dashboard.core.density import dense_region, extents
 
 # A click farther than this share of the picture from every point is a click on nothing.
 CLICK_REACH = 0.05
@@ -177,6 +177,7 @@ def inside_polygon(x: np.ndarray, y: np.ndarray, corners: np.ndarray) -> np.ndar
 
 def _distances(places: Places, axes: tuple[Axis, ...], point: tuple[float, ...]) -> np.ndarray:
     """Return each row's distance from the point, as a share of the picture."""
-    each = zip(columns(places, axes), point, strict=True)
-    squares = sum(((values - at) / np.ptp(extent(values))) ** 2 for values, at in each)
+    coordinates = columns(places, axes)
+    each = zip(coordinates, point, extents(coordinates), strict=True)
+    squares = sum(((values - at) / np.ptp(span)) ** 2 for values, at, span in each)
     return np.sqrt(np.fmin(squares, np.inf))  # a row without a place is infinitely far

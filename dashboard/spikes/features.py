@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dashboard.core.dataset import Snippets
-from dashboard.core.matrix import NEAR_CELLS, Matrix
+from dashboard.core.matrix import BLOCK_CELLS, Matrix
 from dashboard.core.parallel import spans, thread_map
 from dashboard.core.sampling import evenly
 
@@ -67,7 +67,7 @@ def measure_wire(matrix: Matrix, snippets: Snippets, wire: int) -> np.ndarray:
         cube = matrix.block(rows, own)[:, None]
         found[:, rows] = np.hstack(measure(cube, snippets.sampling_rate_hz, level)).T
 
-    list(thread_map(fill, spans(n_spikes, NEAR_CELLS // snippets.samples)))
+    list(thread_map(fill, spans(n_spikes, BLOCK_CELLS // snippets.samples)))
     return found
 
 
@@ -86,11 +86,11 @@ def _width(waves: np.ndarray, highest: np.ndarray, lowest: np.ndarray) -> np.nda
 
 def _between_samples(waves: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Return where the parabola through each extreme and its two neighbours turns."""
-    last = waves.shape[1] - 1
-    before, at, after = (_at(waves, (places + step).clip(0, last)) for step in (-1, 0, 1))
+    before, at, after = _at(waves, places + np.array([[-1], [0], [1]]))
     with np.errstate(divide="ignore", invalid="ignore"):
         shift = (after - before) / (2 * (2 * at - before - after))
-    return places + np.where((np.abs(shift) <= 0.5) & (places > 0) & (places < last), shift, 0)
+    is_inside = (places > 0) & (places < waves.shape[1] - 1)
+    return places + np.where(is_inside & (np.abs(shift) <= 0.5), shift, 0)
 
 
 def _highest(waves: np.ndarray) -> np.ndarray:
@@ -99,4 +99,4 @@ def _highest(waves: np.ndarray) -> np.ndarray:
 
 
 def _at(waves: np.ndarray, places: np.ndarray) -> np.ndarray:
-    return waves.take(np.arange(len(waves)) * waves.shape[1] + places)
+    return waves.take(np.arange(0, waves.size, waves.shape[1]) + places, mode="clip")

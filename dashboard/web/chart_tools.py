@@ -41,7 +41,11 @@ _APPLIES = {
 def chart_controls(analysis: Analysis, view: View, *others: Analysis) -> list[Any]:
     x, y, z = axis_controls(view, "xyz", analysis, *others)
     chart = widgets.segments("chart", _CHARTS, view.chart, "Chart")
-    return [chart, _tools("xy", view, x, y), _tools("z", view, z)]
+    return [
+        widgets.row(chart, style={"flex": "none"}),
+        _tools("xy", view, x, y),
+        _tools("z", view, z),
+    ]
 
 
 def axis_controls(view: View, fields: str, first: Analysis, *others: Analysis) -> list[Any]:

@@ -53,7 +53,7 @@ def test_a_snippet_that_ends_on_its_main_lobe_has_a_width():
 
 
 def test_a_wire_of_a_long_recording_is_measured_in_blocks_alike():
-    cube = np.random.default_rng(2).integers(1000, 3000, (9000, 2, 32), np.uint16)
+    cube = np.random.default_rng(2).integers(1000, 3000, (17_000, 2, 32), np.uint16)
     cube[:, :, 0] = 2048
     dataset = waveform_dataset(cube.transpose(0, 2, 1), sampling_rate_hz=RATE_HZ)
     found = measure_wire(dataset.matrix, dataset.snippets, 1)
