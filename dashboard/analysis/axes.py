@@ -61,7 +61,7 @@ def named(dataset: Dataset, annotations: pd.DataFrame, wires: Wires | None) -> d
         found |= _of_time(dataset)
         annotations = annotations.drop(columns=TIME, errors="ignore")
     taken = {_folded(word) for name, one in found.items() for word in (name, one.label)}
-    for name, column in annotations.select_dtypes("number", "timedelta").items():
+    for name, column in annotations.select_dtypes("number").items():
         if column.notna().any():
             name = str(name)
             is_escaped = name in found or name.isdecimal() or name.startswith(COLUMN) or not name
