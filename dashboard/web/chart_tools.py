@@ -13,6 +13,10 @@ from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.state import SELECTION, ZOOM, control, on_press, on_view, part, select
 
+# A menu of axes is wide enough for a column's name, and gives way where three must fit.
+_SHRINKS = {"minWidth": 0}
+_AXIS_MENU: Any = {"w": 136, "miw": 0, "maxDropdownHeight": "70vh"}
+RADIUS_FIELDS = "radius-fields"
 _CHARTS = {
     "scatter": "2D",
     "scatter3d": "3D",
@@ -34,14 +38,28 @@ _APPLIES = {
 }
 
 
-def chart_controls(analysis: Analysis, view: View) -> list[Any]:
-    names = {number: f"PC{number}" for number in range(1, max(len(analysis.names), 3) + 1)}
-
-    def axis(name: str) -> Any:
-        return widgets.inline(name, widgets.choice(name, names, getattr(view, name), w=74))
-
+def chart_controls(analysis: Analysis, view: View, *others: Analysis) -> list[Any]:
+    x, y, z = axis_controls(view, "xyz", analysis, *others)
     chart = widgets.segments("chart", _CHARTS, view.chart, "Chart")
-    return [chart, _tools("xy", view, axis("x"), axis("y")), _tools("z", view, axis("z"))]
+    return [
+        widgets.row(chart, style={"flex": "none"}),
+        _tools("xy", view, x, y),
+        _tools("z", view, z),
+    ]
+
+
+def axis_controls(view: View, fields: str, first: Analysis, *others: Analysis) -> list[Any]:
+    """Offer the components of the first analysis, and the names that all of them have."""
+    labels = {
+        axis: label
+        for axis, label in first.axis_labels(len(fields)).items()
+        if all(side.has_axis(axis) for side in others)
+    }
+    view = view.within(first, *others)
+    menus = {
+        name: widgets.choice(name, labels, getattr(view, name), **_AXIS_MENU) for name in fields
+    }
+    return [widgets.inline(name, menu, style=_SHRINKS) for name, menu in menus.items()]
 
 
 def gesture_controls(analysis: Analysis, view: View) -> list[Any]:
@@ -65,7 +83,7 @@ def gesture_controls(analysis: Analysis, view: View) -> list[Any]:
     return [
         widgets.row(html.Span("Click", className="muted"), clicks),
         _tools("drag", view, html.Span("Drag", className="muted"), drags),
-        _tools("circle", view, *circle),
+        _tools("circle", view, widgets.row(*circle, id=RADIUS_FIELDS)),
         _tools("bins", view, widgets.inline("Bins", bins), counts),
         widgets.button("Reset zoom", "reset-zoom", key="0", display="none"),
     ]
@@ -83,6 +101,10 @@ def register(app: Dash, lab: Lab) -> None:
     @on_view(app, [Output(part("tools", name), "hidden") for name in _APPLIES], ("chart", "drag"))
     def show_tools(view: View) -> list[bool]:
         return [not applies(view) for applies in _APPLIES.values()]
+
+    @on_view(app, Output(RADIUS_FIELDS, "hidden"), ("base", "x", "y"))
+    def offer_radius(view: View) -> bool:
+        return not lab.shown(view).share_a_unit((view.x, view.y))
 
     _register_selecting(app)
 
@@ -114,4 +136,5 @@ def _register_selecting(app: Dash) -> None:
 
 
 def _tools(name: str, view: View, *controls: Any) -> html.Div:
-    return widgets.row(*controls, id=part("tools", name), hidden=not _APPLIES[name](view))
+    hidden = not _APPLIES[name](view)
+    return widgets.row(*controls, id=part("tools", name), hidden=hidden, style=_SHRINKS)
