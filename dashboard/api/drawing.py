@@ -20,14 +20,14 @@ from dashboard.api.reproducing import rows_in
 from dashboard.api.sources import PathLike
 from dashboard.charts.export import render
 from dashboard.charts.export.paper import TWO_COLUMNS_MM, PanelFigure, Paper, Row, Subfigure
-from dashboard.charts.named import ancestry, region_charts, score_charts
+from dashboard.charts.named import ancestry, region_charts, response_charts, score_charts
 from dashboard.charts.scatter import outline
 from dashboard.charts.style import Figure
 from dashboard.core.wording import listed
 from dashboard.errors import EigenlensError, InputError
 from dashboard.reports.report import report_of, write_report
 from dashboard.reports.standard_figure import standard_figure
-from dashboard.store import folders, match_folders, result_folders, sort_folders
+from dashboard.store import event_files, folders, match_folders, result_folders, sort_folders
 from dashboard.store.files import replacing
 
 STANDARD = "standard"
@@ -41,6 +41,7 @@ _OTHERS: dict[str, tuple[Callable[[Analysis, View, np.ndarray | None], Figure], 
         0.8,
     ),
     "ancestry": (lambda one, _, mask: ancestry.bars_chart(one, mask, False)[0], 0.25),
+    "responses": (response_charts.for_paper, 0.7),
     "confusion": (lambda one, *_: ancestry.confusion_chart(one, False)[0], 0.7),
 }
 
@@ -114,7 +115,7 @@ def load(result: object, electrode: int | None = None) -> Analysis | Matches:
         raise EigenlensError("This is made from a result folder. Give `out` to write one.")
     record = folders.latest_record(folder := Path(result))
     if record == folders.SORT:
-        return sort_folders.load(folder, electrode)
+        return event_files.restored(sort_folders.load(folder, electrode), folder, record)
     if record == folders.MATCH:
         return match_folders.load(folder)
     if electrode is not None:

@@ -8,6 +8,7 @@ from click import option
 
 import dashboard
 from dashboard.charts.export.paper import ONE_COLUMN_MM, Paper
+from dashboard.cli import event_options
 from dashboard.cli.options import together
 
 _OF_SCORES = "scatter", "scatter3d", "density", "surface", "pairs"
@@ -51,7 +52,7 @@ _shared = together(
 @option("--out", required=True, metavar="FILE", help="A .pdf, .svg or .png to write.")
 @option(
     "--chart",
-    type=click.Choice(["standard", "scree", *_OF_SCORES, *_OF_GENOTYPES]),
+    type=click.Choice(["standard", "scree", *_OF_SCORES, *_OF_GENOTYPES, "responses"]),
     default="standard",
     help="The standard figure of several panels, or one chart.  [default: standard]",
 )
@@ -59,6 +60,7 @@ _shared = together(
 @option("--z", type=_axis, metavar="AXIS", help="The third axis of scatter3d.  [default: 3]")
 @option("--bins", type=int, help="Bins along each axis of density and surface.")
 @option("--counts", type=click.Choice(["linear", "log"]), help="Their scale.  [default: linear]")
+@event_options.responses
 @option("--select", metavar="FILE", help="The selected rows, from the page's command.")
 @option("--view", metavar="QUERY", help="Other settings, as in the page's address.")
 def figure(folder: str, out: str, **given: Any) -> None:

@@ -155,13 +155,17 @@ def _offer_edits(screen: Screen, script: Script, stem: str, place: int) -> str:
 def _drawing(script: Script, analysis: Analysis, view: View, folder: str) -> dict[str, Any]:
     """Return the options of `figure`. A comparison has a standard figure, with no selection."""
     sides = [analysis, analysis.reference] if analysis.reference else [analysis]
+    view = view.within(*sides)
     if view.colour != NO_COLOUR and not any(view.colour in side.colourable for side in sides):
         view = view.but(colour=None)
     if not any(is_grouping(side.dataset, view.shape) for side in sides):
         view = view.but(shape=None)
     named = view.model_dump(include=set(ChartPart.model_fields), exclude_defaults=True)
     # These have no flag, or one that would refuse a component that is not there.
-    unnamed = ["scales", *(axis for axis in "xyz" if getattr(view, axis) > len(analysis.names))]
+    unnamed = [
+        "scales",
+        *(axis for axis in "xyz" if getattr(view, axis) not in analysis.axis_labels()),
+    ]
     rest = {name: named.pop(name, None) for name in unnamed}
     if analysis.reference:
         named["colour_new"] = (

@@ -41,6 +41,8 @@ def packed_extras(shown: Analysis) -> Arrays:
     said = json.dumps({"verdict": verdict, "flags": peaks}, default=lambda value: value.tolist())
     arrays = {"findings": np.array(said), **(vars(outcome.samples) if outcome.samples else {})}
     arrays |= _packed_regions(outcome.regions) | _packed_assignment(shown.assignment)
+    if (measures := shown.measures) is not None:
+        arrays["measures"] = measures
     if not shapes:
         return arrays
     return arrays | {
@@ -88,7 +90,7 @@ def without_data(
     return Analysis(
         dataset,
         _with_findings(model, projection, extras),
-        stored=Stored(shapes),
+        stored=Stored(shapes, measures=extras.get("measures")),
         assignment=_assignment(extras),
     )
 

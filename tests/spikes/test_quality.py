@@ -6,7 +6,6 @@ from spikeinterface.metrics.quality import misc_metrics, pca_metrics
 
 from dashboard.spikes.dataset import waveform_dataset
 from dashboard.spikes.quality import dead_time_ms, leading_scores, unit_table
-from dashboard.spikes.quality.amplitudes import peak_to_peak
 from dashboard.spikes.quality.concerns import concerns
 from dashboard.spikes.quality.metrics import FINDINGS, METRICS
 from tests.spikes.electrodes import awkward, only_times, public, simulated
@@ -158,8 +157,3 @@ def test_a_wrong_sort_ranks_above_a_right_one():
     halves = np.where((labels == 2) & (np.arange(6000) % 2 == 0), 4, labels)
     assert right == 0 < min(merged, concerns(unit_table(dataset, halves))[0])
     assert reasons[0].startswith("Unit 1 ")
-
-
-def test_peak_to_peak_takes_the_largest_channel_without_overflow():
-    waveforms = np.array([[[-100, 0], [100, 5]], [[1, -3], [2, 4]]], np.int8)
-    assert peak_to_peak(waveform_dataset(waveforms)).tolist() == [200, 7]

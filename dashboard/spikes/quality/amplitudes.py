@@ -5,8 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from dashboard.core.dataset import Dataset
-from dashboard.core.matrix import BLOCK_CELLS
-from dashboard.core.parallel import spans
 from dashboard.core.sampling import evenly
 from dashboard.spikes.dataset import cube_of
 from dashboard.spikes.detection import MAD_PER_SD
@@ -22,14 +20,6 @@ CUTOFF_BINS, CUTOFF_SMOOTHING_BINS, MIN_CUTOFF_SPIKES = 100, 3, 500
 LOWEST_SHARE, ONE_WAY_SHARE, HIGHEST_THRESHOLD_SD = 0.005, 0.9, 7.5
 MIN_MARGIN_SPIKES = 50
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
-
-
-def peak_to_peak(dataset: Dataset) -> np.ndarray:
-    """Return each spike's height on the channel where it is largest."""
-    heights = np.empty(len(dataset))
-    for rows in spans(len(dataset), BLOCK_CELLS // dataset.matrix.shape[1]):
-        heights[rows] = np.ptp(cube_of(dataset, rows), axis=2).max(axis=1)
-    return heights
 
 
 class ElectrodeLevels:
