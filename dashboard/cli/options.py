@@ -86,10 +86,31 @@ reading = together(
     option("--dtype", metavar="TYPE", help="Sample type of raw binary, such as int16."),
     option(
         "--polarity",
-        type=_one_of("negative", "positive", "both"),
-        help="Which way spikes point in a continuous signal.",
+        type=_one_of("negative", "positive", "both", "dominant", "auto"),
+        help="Which way spikes point in a continuous signal.  [default: each neuron's own]",
     ),
     option("--threshold", type=float, metavar="SD", help="Detection threshold, in noise SDs."),
+    option(
+        "--channels-per-electrode",
+        type=int,
+        metavar="N",
+        help="Consecutive wires of one electrode.  [default: found from coincident spikes]",
+    ),
+    option(
+        "--bad-channels",
+        metavar="LIST",
+        help="Channels to leave out, such as 3,7-9, or none.  [default: dead and broken ones]",
+    ),
+    option(
+        "--shared-noise",
+        type=_one_of("subtract", "keep", "auto"),
+        help="What to do with noise that electrodes share.  [default: subtract it if that helps]",
+    ),
+    option(
+        "--detection",
+        type=_one_of("basic", "auto"),
+        help="With basic, fixed rules settle the polarity and the wires, as in the first release.",
+    ),
     option("--decimal", type=_one_of(".", ","), help="The decimal mark of a text table."),
     option("--calls", type=_one_of("hard", "dosages"), help="GT or DS, where a VCF has both."),
 )

@@ -11,8 +11,10 @@ from dashboard.core.dataset import Dataset
 from dashboard.core.wording import flag_of
 from dashboard.errors import InputError
 from dashboard.readers.limits import MAX_ARCHIVE_FILES
+from dashboard.readers.signals import Signal
 
 HEAD_BYTES = 16_384
+AUTO = "auto"  # the answer that leaves a matter to the reader
 Result = TypeVar("Result")
 
 
@@ -33,13 +35,20 @@ class ReadOptions:
     # Raw binary only: interleaved channels, and the NumPy name of the sample type.
     channels: int | None = None
     dtype: str | None = None
-    # Continuous signals only: negative, positive or both; and the threshold in noise SDs.
+    # Continuous signals only: negative, positive, both or dominant; and the threshold in noise SDs.
     polarity: str | None = None
     threshold: float | None = None
     # Text tables only: "." or ",".
     decimal: str | None = None
     # VCF only: "hard" reads GT, and "dosages" reads DS from the records that have both.
     calls: str | None = None
+    # Continuous signals only: the consecutive wires of one electrode; the channels to leave out,
+    # as "3,7-9" or "none"; whether to "subtract" or "keep" the noise that electrodes share; and
+    # "basic", which settles by fixed rules whatever of these and the polarity is not given.
+    channels_per_electrode: int | None = None
+    bad_channels: str | None = None
+    shared_noise: str | None = None
+    detection: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,7 @@ class Choice:
     question: str
     candidates: tuple[Candidate, ...] = ()  # none: the answer is a typed number
     chosen: str | None = None  # None while the question is open
+    in_words: bool = False  # what is typed need not be a number
 
     @property
     def prompt(self) -> str:
@@ -90,6 +100,7 @@ class Contents:
     recordings: tuple[Dataset, ...]
     # Every choice that was made or is still open, so that the page can offer to change it.
     choices: tuple[Choice, ...] = ()
+    signals: tuple[Signal, ...] = ()  # one for each recording, if its spikes were detected
 
 
 def head_of(path: Path) -> bytes:

@@ -1,16 +1,21 @@
 """Arrays read as a continuous signal, whose spikes are detected on opening."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from dashboard.core.dataset import NO_UNIT, Dataset
+from dashboard.core.dataset import NO_UNIT
 from dashboard.core.wording import listed
-from dashboard.readers.arrays import axes, calibration, companions, names
+from dashboard.readers.arrays import axes, calibration, companions, names, wires
 from dashboard.readers.arrays.calibration import SPIKE_RATES_HZ, rate_choice
-from dashboard.readers.arrays.options import POLARITIES
+from dashboard.readers.arrays.options import BASIC, offered
 from dashboard.readers.arrays.variables import ArraySource, require_finite
-from dashboard.readers.contract import Choice, NeedsAnswer, ReadOptions
+from dashboard.readers.contract import Choice, Contents, NeedsAnswer, ReadOptions
+from dashboard.readers.signals import Signal, kept_samples
 from dashboard.spikes import detection
 from dashboard.spikes.dataset import waveform_dataset
+from dashboard.spikes.detection.filtering import SETTLING_S, band_hz
+from dashboard.spikes.detection.polarity import nearest
 
 ROLES = ("samples", "channels")
 MAX_CHANNELS = 8192
@@ -19,36 +24,29 @@ MAX_VALUE = 1e15  # larger ones come from reading integers as floats
 MAX_LAG_S, MATCH_S = 0.002, 0.0004
 
 
-def read_continuous(source: ArraySource, options: ReadOptions) -> tuple[Dataset, list[Choice]]:
+def read_continuous(source: ArraySource, options: ReadOptions) -> Contents:
     require_finite(source, MAX_VALUE)
     stored, order = _axis_order(source, options.axes)
-    signal = axes.arrange(stored, order, ROLES)
-    sample_times_s, clock_rate_hz = _sample_clock(source, len(signal))
+    values = axes.arrange(stored, order, ROLES)
+    n_samples, n_channels = values.shape
+    sample_times_s, clock_rate_hz = _sample_clock(source, n_samples)
     rate_hz = options.sampling_rate or clock_rate_hz or calibration.stated_rate(source)
     if rate_hz is None:
         raise NeedsAnswer(source.path, rate_choice(None))
-    _require_detectable(source, signal, rate_hz)
-    threshold = options.threshold or detection.DEFAULT_THRESHOLD
-    found = detection.detect_spikes(signal, rate_hz, polarity=options.polarity, threshold=threshold)
-    if not len(found.waveforms):
-        raise source.error(
-            f"no spike passes {threshold:g} noise SDs. Check the sampling rate, "
-            "or give a lower --threshold."
-        )
-    gain = calibration.stated_gain(source, signal.shape[1])
-    waveforms = found.waveforms
+    _require_detectable(source, values, rate_hz)
+    gain = calibration.stated_gain(source, n_channels)
+    gains = np.broadcast_to(1.0 if gain.factors is None else gain.factors, n_channels)
+    found, signal = _detected(source, values, rate_hz, gains, options)
+    waveforms, wiring = found.waveforms, signal.wiring
     if gain.factors is not None:
-        factors = np.broadcast_to(gain.factors, signal.shape[1]).reshape(-1, 1, waveforms.shape[2])
-        waveforms *= factors[found.electrode]
+        waveforms *= gains[wiring.channels][found.electrode, None]
     unit, unit_fact = _carried_sort(source, found.peak_samples, rate_hz)
-    ways = [found.polarities[index] for index in np.unique(found.electrode)]
     facts = {
         "Variable": source.array.name.text,
-        "Signal": f"{len(signal) / rate_hz:,.1f} s, stored as {' × '.join(order)}",
-        "Detection": "{:,.0f} to {:,.0f} Hz".format(*detection.band_hz(rate_hz))
-        + f", {listed(dict.fromkeys(ways))} peaks over {threshold:g} noise SDs",
+        "Signal": f"{n_samples / rate_hz:,.1f} s, stored as {' × '.join(order)}",
+        "Detection": _in_words(signal),
+        **wires.wiring_facts(wiring, options),
         "Gain": gain.fact,
-        "Flat channels": listed(np.flatnonzero(found.noise_sd == 0) + 1),
         "Units from": unit_fact,
     }
     times_s = found.peak_samples / rate_hz + _start_s(source)
@@ -57,20 +55,52 @@ def read_continuous(source: ArraySource, options: ReadOptions) -> tuple[Dataset,
     dataset = waveform_dataset(
         waveforms,
         times_s=times_s,
-        electrode=found.electrode + 1 if len(found.polarities) > 1 else None,
+        electrode=wiring.numbers[found.electrode] if len(wiring.numbers) > 1 else None,
         unit=unit,
         sampling_rate_hz=rate_hz,
         microvolts=gain.microvolts,
         name=names.recording_name(source.array.name),
         facts={label: text for label, text in facts.items() if text},
     )
-    choices = [axes.axes_choice(stored, ROLES, order)] if signal.shape[1] > 1 else []
-    return dataset, [
-        *choices,
+    choices = [axes.axes_choice(stored, ROLES, order)] if n_channels > 1 else []
+    choices += [
         rate_choice(rate_hz),
-        Choice("polarity", "Which way do spikes point?", POLARITIES, max(ways, key=ways.count)),
-        Choice("threshold", "How many noise SDs must a spike pass?", chosen=f"{threshold:g}"),
+        Choice("threshold", "How many noise SDs must a spike pass?", (), f"{signal.threshold:g}"),
+        offered("polarity", "Which way do spikes point?", _with_polarity(options)),
+        *wires.wiring_choices(n_channels, options),
+        offered("detection", "How is the rest of the detection settled?", options),
     ]
+    return Contents("Continuous signal", (dataset,), tuple(choices), (signal,))
+
+
+def _detected(
+    source: ArraySource, values: np.ndarray, rate_hz: float, gains: np.ndarray, options: ReadOptions
+) -> tuple[detection.Detection, Signal]:
+    wiring = wires.wiring_of(source, values, rate_hz, gains, options)
+    threshold = options.threshold or detection.DEFAULT_THRESHOLD
+    polarity = _with_polarity(options).polarity
+    found = detection.detect_spikes(values, rate_hz, wiring, polarity=polarity, threshold=threshold)
+    if not len(found.waveforms):
+        raise source.error(
+            f"no spike passes {threshold:g} noise SDs. Check the sampling rate, "
+            "or give a lower --threshold."
+        )
+    samples = kept_samples(values, source.path)
+    spikes = found.peak_samples, found.signs
+    return found, Signal(samples, len(values), rate_hz, wiring, threshold, *spikes)
+
+
+def _with_polarity(options: ReadOptions) -> ReadOptions:
+    fixed = options.detection == BASIC and not options.polarity
+    return replace(options, polarity=detection.DOMINANT) if fixed else options
+
+
+def _in_words(signal: Signal) -> str:
+    """The methods quote this."""
+    low_hz, high_hz = band_hz(signal.rate_hz)
+    ways = [way for way, sign in detection.SIGNS.items() if sign in signal.signs]
+    words = f"{low_hz:,.0f} to {high_hz:,.0f} Hz, {listed(ways)} peaks over {signal.threshold:g} noise SDs"
+    return f"{words}, after subtracting shared noise" if signal.wiring.reference else words
 
 
 def _axis_order(source: ArraySource, given: str | None) -> tuple[np.ndarray, axes.Order]:
@@ -106,7 +136,7 @@ def _require_detectable(source: ArraySource, signal: np.ndarray, rate_hz: float)
             f"spikes cannot be detected at {rate_hz:,g} Hz. Open a signal sampled at "
             f"{detection.MIN_RATE_HZ:,.0f} to {SPIKE_RATES_HZ[1]:,} Hz, or correct --sampling-rate."
         )
-    if len(signal) < detection.SETTLING_S * rate_hz or signal.shape[1] > MAX_CHANNELS:
+    if len(signal) < SETTLING_S * rate_hz or signal.shape[1] > MAX_CHANNELS:
         raise source.error(
             f"{len(signal):,} samples of {signal.shape[1]:,} channels are too short or too wide "
             "for a recording. Check --kind and --axes."
@@ -123,17 +153,13 @@ def _carried_sort(
         ticks = np.nan_to_num(times.values.ravel().astype(np.float64), posinf=0, neginf=0)
         for samples_per_tick in (1, rate_hz, rate_hz / 1e3):
             listed = ticks * samples_per_tick
-            lags = peak_samples[_nearest(peak_samples, listed)] - listed
+            lags = peak_samples[nearest(peak_samples, listed)] - listed
             lag = np.median(lags)
-            nearest = _nearest(peak_samples, listed + lag)
-            matched = abs(peak_samples[nearest] - listed - lag) <= MATCH_S * rate_hz
-            if abs(lag) <= MAX_LAG_S * rate_hz and len(set(nearest[matched])) > 0.7 * len(listed):
+            closest = nearest(peak_samples, listed + lag)
+            matched = abs(peak_samples[closest] - listed - lag) <= MATCH_S * rate_hz
+            if abs(lag) <= MAX_LAG_S * rate_hz and len(set(closest[matched])) > 0.7 * len(listed):
                 unit = np.full(len(peak_samples), NO_UNIT)
-                unit[nearest[matched]] = units.values[matched]
+                unit[closest[matched]] = units.values[matched]
                 count = f"{matched.sum():,} of its {len(listed):,} spikes"
                 return unit, f"{units.name.text}; {count} match a detected one in time"
     return None, ""
-
-
-def _nearest(rising: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    return np.searchsorted((rising[1:] + rising[:-1]) / 2, targets)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +17,7 @@ from dashboard.readers.arrays.options import KINDS, check_options
 from dashboard.readers.arrays.variables import MAX_SNIPPET_SAMPLES, Array, ArraySource
 from dashboard.readers.arrays.waveforms import read_waveforms
 from dashboard.readers.contract import Choice, Contents, ReadOptions
+from dashboard.readers.signals import Signal
 
 # With no rate to say otherwise, a shorter matrix is no recording: this is a third of a second.
 MIN_SIGNAL_SAMPLES = 10_000
@@ -52,14 +52,18 @@ def interpret(
     spikes = sources if plain else [companions.without_edges(source) for source in sources]
     largest = max(spikes, key=lambda source: source.array.values.size)
     kind = options.kind or ("waveforms" if plain else _kind(largest, options))
+    signals: tuple[Signal, ...] = ()
     if kind == "waveforms":
         recordings, more = read_waveforms(spikes, options, plain)
+    elif kind == "continuous":
+        detected = [read_continuous(source, options) for source in sources]
+        recordings, more = [one.recordings[0] for one in detected], list(detected[0].choices)
+        signals = tuple(one.signals[0] for one in detected)
     else:
-        read = read_continuous if kind == "continuous" else partial(_read_rows, kind=kind)
-        parts = [read(source, options) for source in sources]
+        parts = [_read_rows(source, options, kind) for source in sources]
         recordings, more = [dataset for dataset, _ in parts], parts[0][1]
     choices += [Choice("kind", "What does the array hold?", KINDS, kind), *more]
-    return Contents(format_name, tuple(recordings), tuple(choices))
+    return Contents(format_name, tuple(recordings), tuple(choices), signals)
 
 
 def _kind(source: ArraySource, options: ReadOptions) -> str:

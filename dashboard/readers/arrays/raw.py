@@ -200,7 +200,8 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
         raise NeedsAnswer(path, _first_question(choices, options, layout))
     signal = _signal(path, layout, int(channels), _dtype(path, dtype_name))
     sources, _ = choose_variable(path, {"signal": signal, **layout.stated}, None)
-    recording, more = read_continuous(sources[0], replace(options, axes="samples,channels"))
+    detected = read_continuous(sources[0], replace(options, axes="samples,channels"))
+    (recording,) = detected.recordings
     facts = recording.facts | {"Samples": f"{counted(channels, 'channel')} of {dtype_name}"}
     del facts["Variable"]
     if len(paths) > 1:
@@ -208,8 +209,8 @@ def _read(paths: Sequence[Path], options: ReadOptions) -> Contents:
     if skipped := channels - signal.shape[1]:
         facts["Skipped"] = f"sync and auxiliary channels: {skipped}"
     name = "SpikeGLX" if paths[-1].suffix.lower() == ".meta" else "Raw binary"
-    open_to_change = [choice for choice in more if choice.option != "axes"]
-    return Contents(name, (replace(recording, facts=facts),), (*choices, *open_to_change))
+    more = [choice for choice in detected.choices if choice.option != "axes"]
+    return Contents(name, (replace(recording, facts=facts),), (*choices, *more), detected.signals)
 
 
 def _first_question(choices: Sequence[Choice], options: ReadOptions, layout: RawLayout) -> Choice:

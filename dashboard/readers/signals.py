@@ -1,0 +1,67 @@
+"""A continuous signal as detection saw it, kept so that any stretch of it can be shown again."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from dashboard.errors import EigenlensError
+from dashboard.spikes.detection.wiring import Wiring
+
+# Samples that a file has packed, or as text, are kept beside the spikes up to this size.
+MAX_COPIED_BYTES = 1 << 30
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where an array lies in a file. It has no path, since an upload is moved after it is read."""
+
+    offset: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    dtype: str
+
+
+@dataclass(frozen=True)
+class Signal:
+    samples: Place | np.ndarray | None  # (samples, channels)
+    n_samples: int
+    rate_hz: float
+    wiring: Wiring
+    threshold: float
+    # For each spike of the recording: its sample, and the direction in which it was sought.
+    peak_samples: np.ndarray
+    signs: np.ndarray
+
+    def stretch(self, path: Path, span: slice, electrode: int) -> np.ndarray:
+        """Return an electrode's (wires, samples) in noise SDs, from a row of the wiring."""
+        bundles, offset = self.wiring.traces(self._values(path), span, self.rate_hz)
+        noise_sd = self.wiring.noise_sd[electrode, :, None]
+        inside = bundles[electrode, :, span.start - offset : span.stop - offset]
+        return inside / np.where(noise_sd > 0, noise_sd, np.inf)
+
+    def _values(self, path: Path) -> np.ndarray:
+        if self.samples is None:
+            raise EigenlensError(
+                "This signal is packed, and too large to keep unpacked. To see it, save it as raw "
+                "binary, npy or uncompressed HDF5."
+            )
+        if isinstance(place := self.samples, np.ndarray):
+            return place
+        stored = np.memmap(path, np.uint8, "r")
+        return np.ndarray(place.shape, place.dtype, stored, place.offset, place.strides)
+
+
+def kept_samples(values: np.ndarray, path: Path) -> Place | np.ndarray | None:
+    """Return the place of an array that is mapped from this file, or else the array itself."""
+    owner = values
+    while isinstance(owner.base, np.ndarray):
+        owner = owner.base
+    if (
+        isinstance(owner, np.memmap)
+        and owner.filename
+        and Path(owner.filename).resolve() == path.resolve()
+    ):
+        offset = owner.offset + values.ctypes.data - owner.ctypes.data
+        return Place(offset, values.shape, values.strides, values.dtype.str)
+    return values if values.nbytes <= MAX_COPIED_BYTES else None
