@@ -33,6 +33,16 @@ class Signal:
     peak_samples: np.ndarray
     signs: np.ndarray
 
+    @property
+    def duration_s(self) -> float:
+        return self.n_samples / self.rate_hz
+
+    def span(self, start_s: float, length_s: float) -> slice:
+        """Return the samples of a stretch, moved where needed so that it lies within the signal."""
+        length = min(round(length_s * self.rate_hz), self.n_samples)
+        start = round(np.clip(start_s * self.rate_hz, 0, self.n_samples - length))
+        return slice(start, start + length)
+
     def stretch(self, path: Path, span: slice, electrode: int) -> np.ndarray:
         """Return an electrode's (wires, samples) in noise SDs, from a row of the wiring."""
         bundles, offset = self.wiring.traces(self._values(path), span, self.rate_hz)

@@ -23,7 +23,7 @@ from dashboard.analysis.row_sets import encode_rows
 from dashboard.analysis.view import View
 from dashboard.core.caching import Value
 from dashboard.errors import EigenlensError
-from dashboard.readers.contract import Contents, ReadOptions
+from dashboard.readers.contract import AUTO, Contents, ReadOptions
 from dashboard.readers.limits import MAX_ARCHIVE_FILES, MAX_FILE_BYTES, require_size
 from dashboard.server import importing, linked_files
 from dashboard.server.failures import disk_full
@@ -87,8 +87,13 @@ class Lab(Cache):
         self.library.trash(entry_id)
 
     def answer(self, entry_id: str, option: str, value: Any) -> bool:
-        """Note how an entry is to be read, and say whether that is news. No option forgets all."""
+        """Note how an entry is to be read, and say whether that is news.
+
+        An empty value forgets that answer, and no option forgets all.
+        """
         entry = self.library.entry(entry_id)
+        if value == "" or (value == AUTO and option in ("detection", "channels_per_electrode")):
+            value = None
         # What an array holds decides what the other questions mean.
         kept = {} if option in ("", "kind") else entry.answers
         try:

@@ -33,7 +33,7 @@ class LibrarySource:
 
     @property
     def key(self) -> str:
-        return contents_key(self.entry.content_hash, self.entry.answers)
+        return contents_key(self.entry.content_hash, self.entry.all_answers)
 
     @property
     def name(self) -> str:
@@ -69,8 +69,7 @@ class LibrarySource:
             name: answers for answers, name in entry.readings.items() if name != entry.rows_name
         }
         return [
-            ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in json.loads(answers).items())
-            or "no answers"
+            in_words({k: v for k, v in json.loads(answers).items() if k not in entry.assumed})
             for answers in others.values()
             if self._library.journal(entry.id, answers).revision()
         ]
@@ -86,11 +85,17 @@ class LibrarySource:
         name = entry.rows_name or rows_name(contents)
 
         def noted(now: Entry) -> Entry:
-            about = listing(contents) if now.answers == entry.answers else {}
+            about = listing(contents) if now.reading == entry.reading else {}
+            if about and contents.signals:
+                about |= {"answers": now.all_answers, "assumed": {}}
             return replace(now, readings={entry.reading: name} | now.readings, **about)
 
         if noted(entry) != entry:
             self._library.change(entry.id, noted)
+
+
+def in_words(answers: dict[str, object]) -> str:
+    return ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in answers.items()) or "no answers"
 
 
 def contents_key(content_hash: str, answers: dict[str, object]) -> str:
@@ -100,6 +105,6 @@ def contents_key(content_hash: str, answers: dict[str, object]) -> str:
 def _read(cache: Cache, source: LibrarySource) -> Contents:
     require_unchanged(source.settings, source.entry)
     progress.report("Reading")
-    contents = screened(read(source.files, ReadOptions(**source.entry.answers)))
+    contents = screened(read(source.files, ReadOptions(**source.entry.all_answers)))
     require_unchanged(source.settings, source.entry)
     return contents

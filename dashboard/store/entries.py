@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ from dashboard.errors import EigenlensError
 from dashboard.store.files import damaged, read_record
 
 RECORD = "entry.json"
+# How the first release found the spikes of a continuous signal, which its edits are tied to.
+FIRST_DETECTION = {"detection": "basic"}
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,16 @@ class Entry:
     originals: dict[str, str] = field(default_factory=dict)
     # Where the user has each of the files and sheets: in which folder, or within which zip.
     given_as: dict[str, str] = field(default_factory=dict)
+    # Answers that an earlier release took for granted. They become the user's where they matter.
+    assumed: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def all_answers(self) -> dict[str, Any]:
+        return self.assumed | self.answers
 
     @property
     def reading(self) -> str:
-        return json.dumps(self.answers, sort_keys=True)
+        return _reading(self.all_answers)
 
     @property
     def rows_name(self) -> str | None:
@@ -61,11 +69,25 @@ _ENTRY = TypeAdapter(Entry)
 def read_entry(folder: Path) -> Entry:
     """The folder's name is the id, so that a copy from a backup can go under any."""
     try:
-        entry = _ENTRY.validate_python(read_record(folder / RECORD) | {"id": folder.name})
+        record = read_record(folder / RECORD)
+        entry = _ENTRY.validate_python(record | {"id": folder.name})
         datetime.fromisoformat(entry.added)
-    except (ValueError, OSError) as error:
+        return entry if "assumed" in record else _of_first_release(entry)
+    except (ValueError, TypeError, OSError) as error:
         raise damaged(folder / RECORD) from error
-    return entry
+
+
+def _of_first_release(entry: Entry) -> Entry:
+    """Its record does not say whether spikes were detected. One never opened has no edits."""
+    readings = {
+        _reading(FIRST_DETECTION | json.loads(answers)): rows
+        for answers, rows in entry.readings.items()
+    }
+    return replace(entry, readings=readings, assumed=FIRST_DETECTION if readings else {})
+
+
+def _reading(answers: dict[str, Any]) -> str:
+    return json.dumps(answers, sort_keys=True)
 
 
 def read_entries(folder: Path) -> tuple[list[Entry], list[Unreadable]]:

@@ -9,9 +9,13 @@ from dashboard.charts.thumbnails import preview
 from dashboard.readers.arrays.options import KINDS
 from dashboard.readers.contract import Candidate, Choice
 from dashboard.server.lab import Lab
+from dashboard.server.library_source import in_words
 from dashboard.store.library import Entry
 from dashboard.web import widgets
 from dashboard.web.state import ROUTE, go, on_press
+
+_OF_DETECTION = ("threshold", "polarity", "channels_per_electrode", "bad_channels")
+_PLACE = ("recording", "electrode", "wide", "signal_s")  # in a continuous signal
 
 
 def ask(choice: Choice) -> html.Div:
@@ -32,7 +36,23 @@ def corrections(choices: tuple[Choice, ...], entry: Entry) -> list[Any]:
 def ways_out(entry: Entry) -> list[Any]:
     """Return what gets a user past a reading that fails, or a question that does not fit."""
     kinds = Choice("kind", "Or read it as", KINDS)
-    return corrections((kinds,), entry)
+    return [*taking_back(entry), *corrections((kinds,), entry)]
+
+
+def taking_back(entry: Entry) -> list[Any]:
+    """Return a button for each answer on detection, as one of them may have left no spikes."""
+    return [
+        widgets.button(f"Take back {in_words({option: value})}", {"answer": option, "value": ""})
+        for option, value in entry.answers.items()
+        if option in _OF_DETECTION
+    ]
+
+
+def read_anew(view: View, option: str) -> None:
+    """Another reading may have other recordings, electrodes and scores."""
+    kept = view.model_dump(include={"dataset", *(_PLACE if option == "threshold" else ())})
+    timing = option in ("time_unit", "sampling_rate")
+    go(None if timing else f"explore{View(**kept).query()}", replace=True)
 
 
 def register(app: Dash, lab: Lab) -> None:
@@ -43,9 +63,7 @@ def register(app: Dash, lab: Lab) -> None:
         source, view = ctx.triggered_id, View.from_query(route["query"])
         option = source.get("answer", source.get("correct"))
         if lab.answer(view.dataset, option, source.get("value", ctx.triggered[0]["value"])):
-            # Another reading may have other recordings, electrodes and scores.
-            timing = option in ("time_unit", "sampling_rate")
-            go(None if timing else f"explore{View(dataset=view.dataset).query()}", replace=True)
+            read_anew(view, option)
 
 
 def _candidate(choice: Choice, candidate: Candidate) -> html.Button:
@@ -58,10 +76,12 @@ def _candidate(choice: Choice, candidate: Candidate) -> html.Button:
 
 
 def _field(choice: Choice) -> Any:
+    field_id = {"correct": choice.option, "place": "sidebar"}
+    if choice.in_words:
+        return widgets.text_box(field_id, label=choice.question, value=choice.chosen, debounce=True)
     if not choice.candidates:
         return _typed(choice, "sidebar", label=choice.question)
     options = {candidate.value: candidate.label for candidate in choice.candidates}
-    field_id = {"correct": choice.option, "place": "sidebar"}
     return widgets.dropdown(field_id, options, choice.chosen, label=choice.question)
 
 

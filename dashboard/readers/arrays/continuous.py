@@ -8,13 +8,14 @@ from dashboard.core.dataset import NO_UNIT
 from dashboard.core.wording import listed
 from dashboard.readers.arrays import axes, calibration, companions, names, wires
 from dashboard.readers.arrays.calibration import SPIKE_RATES_HZ, rate_choice
-from dashboard.readers.arrays.options import BASIC, offered
+from dashboard.readers.arrays.options import BASIC, NO_CHANNELS, offered
 from dashboard.readers.arrays.variables import ArraySource, require_finite
 from dashboard.readers.contract import Choice, Contents, NeedsAnswer, ReadOptions
 from dashboard.readers.signals import Signal, kept_samples
 from dashboard.spikes import detection
 from dashboard.spikes.dataset import waveform_dataset
 from dashboard.spikes.detection.filtering import SETTLING_S, band_hz
+from dashboard.spikes.detection.grouping import TETRODE
 from dashboard.spikes.detection.polarity import nearest
 
 ROLES = ("samples", "channels")
@@ -36,6 +37,8 @@ def read_continuous(source: ArraySource, options: ReadOptions) -> Contents:
     _require_detectable(source, values, rate_hz)
     gain = calibration.stated_gain(source, n_channels)
     gains = np.broadcast_to(1.0 if gain.factors is None else gain.factors, n_channels)
+    if options.detection == BASIC:
+        options = _with_basic_rules(options, n_channels)
     found, signal = _detected(source, values, rate_hz, gains, options)
     waveforms, wiring = found.waveforms, signal.wiring
     if gain.factors is not None:
@@ -66,7 +69,7 @@ def read_continuous(source: ArraySource, options: ReadOptions) -> Contents:
     choices += [
         rate_choice(rate_hz),
         Choice("threshold", "How many noise SDs must a spike pass?", (), f"{signal.threshold:g}"),
-        offered("polarity", "Which way do spikes point?", _with_polarity(options)),
+        offered("polarity", "Which way do spikes point?", options),
         *wires.wiring_choices(n_channels, options),
         offered("detection", "How is the rest of the detection settled?", options),
     ]
@@ -78,8 +81,9 @@ def _detected(
 ) -> tuple[detection.Detection, Signal]:
     wiring = wires.wiring_of(source, values, rate_hz, gains, options)
     threshold = options.threshold or detection.DEFAULT_THRESHOLD
-    polarity = _with_polarity(options).polarity
-    found = detection.detect_spikes(values, rate_hz, wiring, polarity=polarity, threshold=threshold)
+    found = detection.detect_spikes(
+        values, rate_hz, wiring, polarity=options.polarity, threshold=threshold
+    )
     if not len(found.waveforms):
         raise source.error(
             f"no spike passes {threshold:g} noise SDs. Check the sampling rate, "
@@ -90,9 +94,16 @@ def _detected(
     return found, Signal(samples, len(values), rate_hz, wiring, threshold, *spikes)
 
 
-def _with_polarity(options: ReadOptions) -> ReadOptions:
-    fixed = options.detection == BASIC and not options.polarity
-    return replace(options, polarity=detection.DOMINANT) if fixed else options
+def _with_basic_rules(options: ReadOptions, n_channels: int) -> ReadOptions:
+    """The first release detected spikes by these, and its edits are tied to those spikes."""
+    return replace(
+        options,
+        polarity=options.polarity or detection.DOMINANT,
+        channels_per_electrode=options.channels_per_electrode
+        or (n_channels if n_channels <= TETRODE else 1),
+        bad_channels=options.bad_channels or NO_CHANNELS,
+        shared_noise=options.shared_noise or "keep",
+    )
 
 
 def _in_words(signal: Signal) -> str:

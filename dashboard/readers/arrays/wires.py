@@ -9,7 +9,7 @@ from dashboard.core.wording import counted, listed, plural
 from dashboard.readers.arrays.options import BASIC, NO_CHANNELS, offered
 from dashboard.readers.arrays.variables import ArraySource
 from dashboard.readers.contract import AUTO, Candidate, Choice, NeedsAnswer, ReadOptions
-from dashboard.spikes.detection.grouping import MAX_WIRES, TETRODE, DenseProbe
+from dashboard.spikes.detection.grouping import MAX_WIRES, DenseProbe
 from dashboard.spikes.detection.wiring import NO_WIRE, Wiring, find_wiring
 
 MAX_LISTED = 8
@@ -30,9 +30,6 @@ def wiring_of(
         raise source.error(f"has {held}, so --channels-per-electrode cannot be {width}.")
     bad = _channels_in(source, options.bad_channels, n_channels)
     subtract = {"subtract": True, "keep": False}.get(options.shared_noise or "")
-    if options.detection == BASIC:
-        width = width or (n_channels if n_channels <= TETRODE else 1)
-        bad, subtract = bad or set(), bool(subtract)
     try:
         return find_wiring(signal, rate_hz, width=width, bad=bad, subtract=subtract, gains=gains)
     except DenseProbe as error:
@@ -56,7 +53,9 @@ def wiring_choices(n_channels: int, options: ReadOptions) -> list[Choice]:
         return []
     given = options.channels_per_electrode
     widths = sorted({*range(1, min(n_channels, MAX_WIRES) + 1), given or 1})
-    candidates = Candidate(AUTO, "As found"), *(Candidate(str(n), str(n)) for n in widths)
+    candidates = tuple(Candidate(str(width), str(width)) for width in widths)
+    if options.detection != BASIC:
+        candidates = Candidate(AUTO, "As found"), *candidates
     left_out = f"Which channels are left out? Give numbers, {NO_CHANNELS} or {AUTO}."
     return [
         Choice(_WIDTH, _WIDTH_QUESTION, candidates, str(given or AUTO)),
@@ -85,9 +84,7 @@ def _channels_in(source: ArraySource, given: str | None, n_channels: int) -> set
 
 
 def _electrodes_in_words(wiring: Wiring, options: ReadOptions) -> str:
-    how = "as found from coincident spikes"
-    if options.channels_per_electrode or options.detection == BASIC:
-        how = "as given"
+    how = "as given" if options.channels_per_electrode else "judged by coincident spikes"
     groups = {
         number: _runs((row[row != NO_WIRE] + 1).tolist())
         for number, row in zip(wiring.numbers, wiring.channels, strict=True)
@@ -108,11 +105,10 @@ def _runs(numbers: list[int]) -> str:
 
 
 def _reference_in_words(wiring: Wiring, options: ReadOptions) -> str:
+    if options.shared_noise == "keep":
+        return "kept, as given"
     if wiring.noise_left is None:
-        unwanted = options.shared_noise == "keep" or (
-            options.detection == BASIC and options.shared_noise != "subtract"
-        )
-        return "kept, as given" if unwanted else "kept, for want of other electrodes to compare"
+        return "kept, for want of other electrodes"
     if not wiring.reference:
         return "too little to subtract"
     return (

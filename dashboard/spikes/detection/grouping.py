@@ -155,9 +155,10 @@ def _is_wide(values: np.ndarray) -> np.ndarray:
 
 
 def _seen_by(values: np.ndarray, own: int) -> np.ndarray:
-    """The median passes over spikes that coincide by chance, or because of a stimulus."""
+    """Neurons that answer one stimulus coincide often, but not nearly always as wires do."""
     if len(values) < MIN_SPIKES:
         return np.zeros(values.shape[1], bool)
-    usual = np.median(values, axis=0)
+    # Without the shared noise, a tetrode's weakest wire has its spikes upside down.
+    low, usual = np.quantile(values * np.sign(np.median(values[:, own])), [0.25, 0.5], axis=0)
     error = MEDIAN_ERROR / np.sqrt(len(values))
-    return usual * np.sign(usual[own]) > max(SEEN_SHARE * abs(usual[own]), SEEN_ERRORS * error)
+    return (low > 0) & (usual > max(SEEN_SHARE * usual[own], SEEN_ERRORS * error))

@@ -28,10 +28,11 @@ class Reference:
     def of_others(self, bundles: np.ndarray, reach: int) -> np.ndarray:
         means = np.einsum("ew,ews->es", self.weights, bundles)
         centre = median_trace(means[self.weights.any(axis=1)])
-        strays = np.flatnonzero(abs(means - centre) > self.limits[:, None])
+        strays = abs(means - centre) > self.limits[:, None]
         # The flanks of a spike would leak too.
-        near = (strays[:, None] + np.arange(-reach, reach + 1)).clip(0, means.size - 1)
-        means.flat[near] = centre[near % len(centre)]
+        for _ in range(reach):
+            strays[:, 1:-1] = strays[:, :-2] | strays[:, 1:-1] | strays[:, 2:]
+        np.copyto(means, centre, where=strays)
         return _mean_of_others(means, self.weights)[:, None]
 
 
@@ -65,5 +66,7 @@ def fit_reference(bundles: np.ndarray, live: np.ndarray, sd: np.ndarray) -> Refe
 
 def _mean_of_others(means: np.ndarray, weights: np.ndarray) -> np.ndarray:
     wires = np.count_nonzero(weights, axis=1).astype(np.float32)[:, None]
-    sums = wires * means
-    return (sums.sum(axis=0) - sums) / (wires.sum() - wires)
+    others = means * -wires
+    others -= others.sum(axis=0)
+    others /= wires.sum() - wires
+    return others

@@ -25,6 +25,7 @@ from dashboard.web.explore import (
     legend,
     pc_flags,
     redraw,
+    signal,
     slots,
     status_bar,
     template,
@@ -53,7 +54,8 @@ def layout(lab: Lab, view: View) -> Any:
         analysis = lab.shown(view)
     except (Waiting, EigenlensError) as reason:
         back = widgets.link("Back to the fit before", f"explore{view.before_refit().query()}")
-        ways = back if view.earlier else None, widgets.row(*status_bar.neighbours(lab, view))
+        ways = [back if view.earlier else None, *questions.taking_back(source.entry)]
+        ways.append(widgets.row(*status_bar.neighbours(lab, view)))
         middle: list[Any] = [html.Div(waiting.obstacle(lab, reason, *ways), className="card wide")]
     else:
         centre = html.Div([_main(analysis, view), _below(analysis, view)], className="centre")
@@ -66,7 +68,7 @@ def layout(lab: Lab, view: View) -> Any:
 
 def register(app: Dash, lab: Lab) -> None:
     editors = pc_flags, filters, groups, actions, gallery, template, units
-    for module in (legend, slots, wide_panel, status_bar, undoing, *editors):
+    for module in (legend, signal, slots, wide_panel, status_bar, undoing, *editors):
         module.register(app, lab)
     followers = legend.list_groups, status_bar.show_status, template.show_errors, units.show_ticks
     redraw.register(app, lab, followers, [panel for panel in slots.PANELS.values() if panel.quick])
@@ -107,6 +109,7 @@ def _sidebar(
         *dataset_controls.recording_control(contents, view),
         *dataset_controls.electrode_control(lab, view),
         widgets.link(f"See and sort all {count} electrodes", array) if count > 1 else None,
+        signal.opener(lab, view) if analysis and contents.signals else None,
         *(html.P(words, className="finding warning") for words in others),
         analysis and legend.colour_section(analysis, view),
         *_of_samples(analysis),

@@ -1,0 +1,177 @@
+"""The dialog that shows how spikes were detected in a continuous signal, and adjusts that."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+import numpy as np
+from dash import ALL, Dash, Input, Output, State, ctx, html, set_props
+
+from dashboard.analysis.result import Analysis
+from dashboard.analysis.view import View
+from dashboard.charts.colouring import Swatch
+from dashboard.charts.named.spike_charts import swatch_of
+from dashboard.charts.signal import Stretch, signal_chart
+from dashboard.charts.style import ACCENT
+from dashboard.core.wording import counted
+from dashboard.errors import EigenlensError
+from dashboard.readers.signals import Signal
+from dashboard.server.lab import Lab
+from dashboard.spikes.dataset import electrode_numbers, rows_by_label
+from dashboard.spikes.detection.peaks import DOWN, EITHER, UP
+from dashboard.spikes.detection.wiring import NO_WIRE
+from dashboard.web import chart_cards, questions, widgets
+from dashboard.web.chart_cards import Drawn
+from dashboard.web.state import control, go, on_press, on_view, part
+
+NAME = "signal"  # of the chart, and the view's `wide` while the dialog is open
+DIALOG, OPEN, APPLY = "signal-dialog", "open-signal", "detect-again"
+LENGTH, TIME, ELECTRODE, THRESHOLD = "signal-length", "signal-time", "signal-electrode", "signal-sd"
+LENGTHS_S, USUAL_LENGTH_S = {0.02: "20 ms", 0.1: "100 ms", 0.5: "500 ms", 2: "2 s"}, 0.5
+EARLIER, LATER, NEXT_SPIKE = "Earlier", "Later", "Next spike"
+
+
+def opener(lab: Lab, view: View) -> html.Div:
+    hint = "Show the signal with its threshold and its spikes"
+    is_open = view.wide == NAME
+    look: Any = {"size": "94%", "opened": is_open, "class_name": "signal"}
+    dialog = widgets.dialog(
+        DIALOG, "Detection", html.Div(_content(lab, view), part("slot", NAME)), **look
+    )
+    button = widgets.button("See the detection", OPEN, hint=hint)
+    return html.Div([button, dialog, widgets.unseen("wide", view.wide)])
+
+
+def register(app: Dash, lab: Lab) -> None:
+    @on_press(app, OPEN, outputs=[Output(DIALOG, "opened"), Output(part("slot", NAME), "children")])
+    def open_dialog(view: View) -> list[Any]:
+        set_props(control("wide"), {"value": NAME})
+        return [True, _content(lab, view.but(wide=NAME))]
+
+    @app.callback(Input(DIALOG, "opened"))
+    def note_closing(is_open: bool) -> None:
+        if not is_open:
+            set_props(control("wide"), {"value": ""})
+            set_props(part("slot", NAME), {"children": []})
+
+    settings = [Input(LENGTH, "value"), Input(THRESHOLD, "value")]
+
+    @on_view(app, chart_cards.outputs(NAME), ("base", "signal_s", "revision"), settings)
+    def draw(view: View, length_s: str, threshold: Any) -> list[Any]:
+        return chart_cards.shown(_chart, lab, view, float(length_s), threshold)
+
+    @on_press(app, part("move", ALL), states=[State(LENGTH, "value")])
+    def move(view: View, length_s: str) -> None:
+        start_s = _moved(lab, view, float(length_s), ctx.triggered_id["of"])
+        set_props(control("signal_s"), {"value": round(start_s, 4)})
+
+    @on_view(app, [], (), [Input(TIME, "value")])
+    def go_to_time(view: View, time_s: Any) -> None:
+        if isinstance(time_s, int | float):
+            set_props(control("signal_s"), {"value": min(time_s, _signal(lab, view).duration_s)})
+
+    @on_press(app, Input(ELECTRODE, "value"), states=[State(ELECTRODE, "value")])
+    def choose_electrode(view: View, number: str) -> None:
+        if int(number) != lab.request(view).electrode:
+            go(f"explore{view.unrefitted(electrode=int(number)).query()}")
+
+    @on_press(app, APPLY, states=[State(THRESHOLD, "value")])
+    def detect_again(view: View, threshold: Any) -> None:
+        if not _is_threshold(threshold):
+            raise EigenlensError("The threshold is a number of noise SDs above 0.")
+        if lab.answer(view.dataset, "threshold", threshold):
+            questions.read_anew(view, "threshold")
+
+
+def _signal(lab: Lab, view: View) -> Signal:
+    if not (signals := lab.contents(view).signals):
+        raise EigenlensError("This file is no longer read as a continuous signal.")
+    return signals[view.recording - 1]
+
+
+def _content(lab: Lab, view: View) -> list[Any]:
+    if view.wide != NAME:
+        return []
+    signal, tools = _signal(lab, view), []
+    if len(numbers := lab.electrodes(view)) > 1:
+        options, present = {n: str(n) for n in numbers}, lab.request(view).electrode
+        tools.append(
+            widgets.inline("Electrode", widgets.dropdown(ELECTRODE, options, present, w=70))
+        )
+    stepped: Any = {"min": 0, "step": 0.25, "hideControls": False, "debounce": False, "w": 76}
+    tools += [
+        *(widgets.button(label, part("move", label)) for label in (EARLIER, LATER, NEXT_SPIKE)),
+        widgets.inline("Go to", widgets.number(TIME, None, min=0, debounce=True, w=70), "s"),
+        widgets.inline("Show", widgets.dropdown(LENGTH, LENGTHS_S, USUAL_LENGTH_S, w=90)),
+        html.Span(className="spacer"),
+        widgets.inline("Threshold", widgets.number(THRESHOLD, signal.threshold, **stepped), "SDs"),
+        widgets.button("Detect again", APPLY, "filled", "Apply the threshold to the whole file"),
+        chart_cards.export_menu(NAME),
+    ]
+    track: Any = {"max": round(signal.duration_s, 2), "step": 0.01, "precision": 2, "size": "sm"}
+    slider = dmc.Slider(
+        id=control("signal_s"), value=view.signal_s, thumbLabel="Start (s)", **track
+    )
+    return [widgets.row(*tools, class_name="tools"), *chart_cards.body(NAME), slider]
+
+
+def _spikes(lab: Lab, view: View) -> tuple[Analysis, np.ndarray]:
+    """Return all of the electrode's spikes, also those outside a refit, and their rows in the file."""
+    whole = lab.shown(view).whole
+    if not whole.is_editable:
+        raise EigenlensError("Choose one electrode to see its signal.")
+    return whole, whole.dataset.ids.to_numpy() - 1
+
+
+def _moved(lab: Lab, view: View, length_s: float, step: str) -> float:
+    signal = _signal(lab, view)
+    start_s = signal.span(view.signal_s, length_s).start / signal.rate_hz
+    if step == NEXT_SPIKE:
+        peaks_s = signal.peak_samples[_spikes(lab, view)[1]] / signal.rate_hz
+        if not len(later_s := peaks_s[peaks_s >= start_s + length_s]):
+            raise EigenlensError("There is no later spike on this electrode.")
+        start_s = later_s[0] - length_s / 2
+    else:
+        start_s += length_s if step == LATER else -length_s
+    return signal.span(start_s, length_s).start / signal.rate_hz
+
+
+def _chart(lab: Lab, view: View, length_s: float, tried: Any) -> Drawn:
+    signal, (whole, rows) = _signal(lab, view), _spikes(lab, view)
+    span, peaks = signal.span(view.signal_s, length_s), signal.peak_samples[rows]
+    stretch = _stretch(lab, view, signal, span, electrode_numbers(whole.dataset)[0])
+    inside = (peaks >= span.start) & (peaks < span.stop)
+    units = rows_by_label(whole.sort.labels[inside])
+    spikes = [
+        (_swatch(whole, unit), peaks[inside][own] - span.start) for unit, own in units.items()
+    ]
+    threshold = tried if _is_threshold(tried) else signal.threshold
+    signs = [sign for sign in (DOWN, UP) if np.isin(signal.signs[rows], (sign, EITHER)).any()]
+    figure = signal_chart(stretch, [sign * threshold for sign in signs], spikes)
+    how = "Filtered, with shared noise subtracted" if signal.wiring.reference else "Filtered"
+    found = f"{counted(int(inside.sum()), 'spike')} of {len(rows):,}"
+    caption = f"{how}. This stretch has {found}, detected at {signal.threshold:g} noise SDs."
+    if threshold != signal.threshold:
+        caption += (
+            f" “Detect again” applies {threshold:g} to all electrodes. "
+            f"Your edits stay with these spikes, and return with {signal.threshold:g}."
+        )
+    return figure, caption
+
+
+def _stretch(lab: Lab, view: View, signal: Signal, span: slice, number: int) -> Stretch:
+    wiring = signal.wiring
+    electrode = int(np.searchsorted(wiring.numbers, number))
+    channels, reasons = wiring.channels[electrode], dict(wiring.left_out)
+    wires = channels != NO_WIRE
+    names = [f"{c + 1} (left out)" if c in reasons else str(c + 1) for c in channels[wires]]
+    scores = signal.stretch(lab.source(view.dataset).files[0], span, electrode)
+    return Stretch(scores[wires], names, span.start, signal.rate_hz)
+
+
+def _swatch(whole: Analysis, unit: int) -> Swatch:
+    return swatch_of(whole, unit) if whole.sort.units else Swatch(None, "spike", ACCENT)
+
+
+def _is_threshold(typed: Any) -> bool:
+    """A field that is empty, or half typed, gives text."""
+    return isinstance(typed, int | float) and typed > 0
