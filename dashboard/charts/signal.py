@@ -35,35 +35,41 @@ def signal_chart(
     levels = -2 * room * np.arange(n_wires)
     stacked, ends_s = scores + levels[:, None], stretch.times_s(np.array([0, scores.shape[1]]))
     top = room * (1 + 2 * n_wires * MARK_MARGIN)
-    traces = [
-        _lines(stretch.times_s(at), wire[at], GREY, 0.8)
-        for wire in stacked
-        for at in [_outline(wire)]
-    ]
-    heights = np.add.outer(levels, thresholds).reshape(-1, 1).repeat(2, axis=1)
-    limit = _lines(ends_s, heights, WARNING, 1, name="threshold")
-    limit["line"]["dash"] = "dash"
-    traces.append(limit)
+    traces = [*(_wire(stretch, wire) for wire in stacked), _limits(ends_s, levels, thresholds)]
     for swatch, peaks in spikes:
-        at = (peaks[:, None] + snippet_samples(stretch.rate_hz)).clip(0, scores.shape[1] - 1)
-        traces.append(
-            _lines(
-                stretch.times_s(at),
-                stacked[:, at],
-                swatch.colour if swatch.colour != GREY else INK,
-                1.5,
-            )
-        )
-        marker = {"symbol": "triangle-down", "size": 9, "color": swatch.colour}
-        about = {"name": style.text(swatch.name), "hovertemplate": "%{x:.4f} s"}
-        traces.append(
-            style.dots(stretch.times_s(peaks), [(room + top) / 2] * len(peaks), marker, **about)
-        )
+        traces += _unit(stretch, stacked, swatch, peaks, (room + top) / 2)
     y = axis("Noise SDs", range=[levels[-1] - 1.05 * room, top])
     if n_wires > 1:
         y |= axis("Channel", tickvals=levels, ticktext=list(stretch.names))
     x = axis("Time since the start of the signal (s)", range=list(ends_s), tickformat=",.6~f")
     return style.panel(traces, legend=True, xaxis=x, yaxis=y)
+
+
+def _wire(stretch: Stretch, wire: np.ndarray) -> Trace:
+    at = _outline(wire)
+    return _lines(stretch.times_s(at), wire[at], GREY, 0.8)
+
+
+def _limits(ends_s: np.ndarray, levels: np.ndarray, thresholds: Sequence[float]) -> Trace:
+    heights = np.add.outer(levels, thresholds).reshape(-1, 1).repeat(2, axis=1)
+    trace = _lines(ends_s, heights, WARNING, 1, name="threshold")
+    trace["line"]["dash"] = "dot"
+    return trace
+
+
+def _unit(
+    stretch: Stretch, stacked: np.ndarray, swatch: Swatch, peaks: np.ndarray, height: float
+) -> list[Trace]:
+    """Return the snippets of these spikes, and a mark at this height above each."""
+    at = (peaks[:, None] + snippet_samples(stretch.rate_hz)).clip(0, stacked.shape[1] - 1)
+    # Spikes in no unit would have the colour of the signal itself.
+    colour = INK if swatch.colour == GREY else swatch.colour
+    marker = {"symbol": "triangle-down", "size": 9, "color": colour}
+    about = {"name": style.text(swatch.name), "hovertemplate": "%{x:.4f} s"}
+    return [
+        _lines(stretch.times_s(at), stacked[:, at], colour, 1.5),
+        style.dots(stretch.times_s(peaks), np.full(len(peaks), height), marker, **about),
+    ]
 
 
 def _outline(wire: np.ndarray) -> np.ndarray:

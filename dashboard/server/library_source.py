@@ -95,7 +95,8 @@ class LibrarySource:
 
 
 def in_words(answers: dict[str, object]) -> str:
-    return ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in answers.items()) or "no answers"
+    pairs = (f"{option.replace('_', ' ')} {value}" for option, value in answers.items())
+    return ", ".join(pair.removesuffix(".0") for pair in pairs) or "no answers"
 
 
 def contents_key(content_hash: str, answers: dict[str, object]) -> str:

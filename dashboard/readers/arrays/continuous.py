@@ -110,7 +110,8 @@ def _in_words(signal: Signal) -> str:
     """The methods quote this."""
     low_hz, high_hz = band_hz(signal.rate_hz)
     ways = [way for way, sign in detection.SIGNS.items() if sign in signal.signs]
-    words = f"{low_hz:,.0f} to {high_hz:,.0f} Hz, {listed(ways)} peaks over {signal.threshold:g} noise SDs"
+    peaks = f"{listed(ways)} peaks over {signal.threshold:g} noise SDs"
+    words = f"{low_hz:,.0f} to {high_hz:,.0f} Hz, {peaks}"
     return f"{words}, after subtracting shared noise" if signal.wiring.reference else words
 
 

@@ -25,13 +25,15 @@ def wiring_of(
     source: ArraySource, signal: np.ndarray, rate_hz: float, gains: np.ndarray, options: ReadOptions
 ) -> Wiring:
     n_channels, width = signal.shape[1], options.channels_per_electrode
-    if width and width > n_channels:
+    if width and width not in range(1, n_channels + 1):
         held = counted(n_channels, "channel")
         raise source.error(f"has {held}, so --channels-per-electrode cannot be {width}.")
     bad = _channels_in(source, options.bad_channels, n_channels)
     subtract = {"subtract": True, "keep": False}.get(options.shared_noise or "")
     try:
-        return find_wiring(signal, rate_hz, width=width, bad=bad, subtract=subtract, gains=gains)
+        return find_wiring(
+            signal, rate_hz, width=width and int(width), bad=bad, subtract=subtract, gains=gains
+        )
     except DenseProbe as error:
         question = f"{_DENSE.format(error)} {_WIDTH_QUESTION}"
         raise NeedsAnswer(source.path, Choice(_WIDTH, question)) from error

@@ -10,7 +10,7 @@ from dashboard.errors import EigenlensError
 from dashboard.spikes.detection.filtering import without_margins
 from dashboard.spikes.detection.noise import Noise, robust_sd, spread_windows
 from dashboard.spikes.detection.peaks import highest_near, tops
-from dashboard.spikes.detection.reference import median_trace
+from dashboard.spikes.detection.reference import QUIETER, median_trace
 
 TETRODE, MAX_WIRES = 4, 8
 USUAL_WIDTHS = (2, 4, 3)  # in the order in which they are tried
@@ -25,7 +25,6 @@ SEEN_SHARE, SEEN_ERRORS, MEDIAN_ERROR = 0.15, 5, 1.25
 WIDE_SHARE, WIDE_SD = 0.75, 1.5
 ALL_WIDE = 0.9
 MAINS_HZ, MAINS_JITTER_S = (50, 60), 0.0002
-QUIETER = 0.9  # taking out the median must leave this share of the noise to be worth it
 Groups = list[list[int]]
 
 
@@ -91,7 +90,7 @@ def find_groups(signal: np.ndarray, rate_hz: float, noise: Noise, sound: list[in
 
 
 def _completed(groups: Groups, active: set[int], width: int) -> Groups:
-    """Join each run of `width` wires, dead and silent ones too, unless its spikes speak against it."""
+    """Join each run of `width` wires, dead and silent ones too, unless its spikes keep apart."""
     completed = []
     for block in consecutive(sum(map(len, groups)), width):
         inside = [group for group in groups if group[0] in block]
@@ -108,11 +107,11 @@ def _sightings(signal: np.ndarray, rate_hz: float, noise: Noise, sound: list[int
     scale = np.zeros((len(noise.sd), 1), np.float32)
     scale[sound, 0] = 1 / noise.sd[sound]
     excerpt = (noise.excerpt * scale)[sound]
-    left = robust_sd(excerpt - median_trace(excerpt), noise.live[sound])
+    # A wire is often the median itself, which would hide some of its noise from this estimate.
+    mean_of_rest = (excerpt.sum(axis=0) - excerpt) / (len(sound) - 1)
+    left = robust_sd(excerpt - mean_of_rest, noise.live[sound])
     # Wires that are copies of each other leave nothing.
     is_shared = len(sound) > 2 and np.median(left) < QUIETER and left.min() > 0
-    # A wire is often the median itself, which hides some of its noise from a robust estimate.
-    left = robust_sd(excerpt - _mean_of_rest(excerpt), noise.live[sound])
 
     def search(window: slice) -> tuple[np.ndarray, np.ndarray]:
         scores = without_margins(signal, window, rate_hz) * scale
@@ -125,10 +124,6 @@ def _sightings(signal: np.ndarray, rate_hz: float, noise: Noise, sound: list[int
     found = on_threads("Finding the electrodes", search, _windows(signal, rate_hz))
     wire, values = map(np.concatenate, zip(*found, strict=True))
     return Sightings({w: evenly(values[wire == at], MAX_SPIKES) for at, w in enumerate(sound)})
-
-
-def _mean_of_rest(traces: np.ndarray) -> np.ndarray:
-    return (traces.sum(axis=0) - traces) / (len(traces) - 1)
 
 
 def _windows(signal: np.ndarray, rate_hz: float) -> list[slice]:

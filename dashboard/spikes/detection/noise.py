@@ -39,7 +39,7 @@ def spread_windows(n_samples: int, length: int, most: int) -> list[slice]:
 
 
 def robust_sd(values: np.ndarray, live: np.ndarray) -> np.ndarray:
-    """Estimate the noise along the last axis from the median deviation, which spikes hardly move."""
+    """Estimate the noise of each trace from its median size, which spikes hardly move."""
     return np.nan_to_num(_median_size(values, live)) / MAD_PER_SD
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from dashboard.spikes.detection.noise import robust_sd
 
 MIN_OTHER_WIRES = 2
+QUIETER = 0.9  # a reference is worth its risks if it leaves less than this share of the noise
 # An electrode that strays so many SDs from the others has a spike, and for so long around it.
 STRAY_SD, STRAY_S = 3, 0.0004
 CLIPPED_SD = 4  # so that spikes hardly weigh in a fit
@@ -27,7 +28,8 @@ class Reference:
 
     def of_others(self, bundles: np.ndarray, reach: int) -> np.ndarray:
         means = np.einsum("ew,ews->es", self.weights, bundles)
-        centre = median_trace(means[self.weights.any(axis=1)])
+        used = means[self.weights.any(axis=1)]
+        centre = median_trace(used) if len(used) > 2 else _quieter(used[0], used[1], reach)
         strays = abs(means - centre) > self.limits[:, None]
         # The flanks of a spike would leak too.
         for _ in range(reach):
@@ -56,12 +58,18 @@ def fit_reference(bundles: np.ndarray, live: np.ndarray, sd: np.ndarray) -> Refe
         return None
     weights = np.divide(1, sd * wires[:, None], out=np.zeros(sd.shape, np.float32), where=sd > 0)
     means = np.einsum("ew,ews->es", weights, bundles)
-    limits = STRAY_SD * robust_sd(means - _mean_of_others(means, weights), live.any(axis=1))
+    limits = STRAY_SD * robust_sd(means - _mean_of_others(means, weights), live.max(axis=1))
     unfitted = Reference(weights, np.where(wires, limits, np.inf).astype(np.float32), weights)
     shared = unfitted.of_others(bundles, 1).clip(-CLIPPED_SD, CLIPPED_SD) * live
     own = bundles.clip(-CLIPPED_SD * sd[..., None], CLIPPED_SD * sd[..., None])
     shares = (own * shared).sum(axis=2) / np.maximum((shared**2).sum(axis=2), 1e-12)
     return replace(unfitted, shares=shares.astype(np.float32))
+
+
+def _quieter(first: np.ndarray, second: np.ndarray, reach: int) -> np.ndarray:
+    """Two electrodes have no median. Where they differ, the louder one has the spike."""
+    louder = np.convolve(first**2 - second**2, np.ones(4 * reach + 1), "same") > 0
+    return np.where(louder, second, first)
 
 
 def _mean_of_others(means: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from dashboard.spikes.detection import grouping
 from dashboard.spikes.detection.filtering import band_passed
 from dashboard.spikes.detection.noise import Noise, faults, measure_noise, robust_sd
-from dashboard.spikes.detection.reference import Reference, fit_reference
+from dashboard.spikes.detection.reference import QUIETER, Reference, fit_reference
 
 NO_WIRE = -1
 
@@ -77,6 +77,6 @@ def _referenced(wiring: Wiring, noise: Noise, subtract: bool | None) -> Wiring:
     left = np.divide(after, before, out=np.ones_like(after), where=before > 0)
     wiring = replace(wiring, noise_left=float(left[used].mean()))
     # It is enough that a good part of the wires gain, as the others hold none of the reference.
-    if subtract or np.quantile(left[used], 0.25) < grouping.QUIETER:
+    if subtract or np.quantile(left[used], 0.25) < QUIETER:
         return replace(wiring, noise_sd=wiring.noise_sd * left, reference=reference)
     return wiring

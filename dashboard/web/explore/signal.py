@@ -3,22 +3,13 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-import numpy as np
 from dash import ALL, Dash, Input, Output, State, ctx, html, set_props
 
-from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
-from dashboard.charts.colouring import Swatch
-from dashboard.charts.named.spike_charts import swatch_of
-from dashboard.charts.signal import Stretch, signal_chart
-from dashboard.charts.style import ACCENT
-from dashboard.core.wording import counted
+from dashboard.charts.named.detection import detection_chart, rows_in_signal
 from dashboard.errors import EigenlensError
 from dashboard.readers.signals import Signal
 from dashboard.server.lab import Lab
-from dashboard.spikes.dataset import electrode_numbers, rows_by_label
-from dashboard.spikes.detection.peaks import DOWN, EITHER, UP
-from dashboard.spikes.detection.wiring import NO_WIRE
 from dashboard.web import chart_cards, questions, widgets
 from dashboard.web.chart_cards import Drawn
 from dashboard.web.state import control, go, on_press, on_view, part
@@ -42,6 +33,8 @@ def opener(lab: Lab, view: View) -> html.Div:
 
 
 def register(app: Dash, lab: Lab) -> None:
+    _register_moves(app, lab)
+
     @on_press(app, OPEN, outputs=[Output(DIALOG, "opened"), Output(part("slot", NAME), "children")])
     def open_dialog(view: View) -> list[Any]:
         set_props(control("wide"), {"value": NAME})
@@ -59,6 +52,15 @@ def register(app: Dash, lab: Lab) -> None:
     def draw(view: View, length_s: str, threshold: Any) -> list[Any]:
         return chart_cards.shown(_chart, lab, view, float(length_s), threshold)
 
+    @on_press(app, APPLY, states=[State(THRESHOLD, "value")])
+    def detect_again(view: View, threshold: Any) -> None:
+        if not _is_threshold(threshold):
+            raise EigenlensError("The threshold is a number of noise SDs above 0.")
+        if lab.answer(view.dataset, "threshold", threshold):
+            questions.read_anew(view, "threshold")
+
+
+def _register_moves(app: Dash, lab: Lab) -> None:
     @on_press(app, part("move", ALL), states=[State(LENGTH, "value")])
     def move(view: View, length_s: str) -> None:
         start_s = _moved(lab, view, float(length_s), ctx.triggered_id["of"])
@@ -67,19 +69,14 @@ def register(app: Dash, lab: Lab) -> None:
     @on_view(app, [], (), [Input(TIME, "value")])
     def go_to_time(view: View, time_s: Any) -> None:
         if isinstance(time_s, int | float):
-            set_props(control("signal_s"), {"value": min(time_s, _signal(lab, view).duration_s)})
+            set_props(
+                control("signal_s"), {"value": min(time_s, round(_signal(lab, view).duration_s, 2))}
+            )
 
     @on_press(app, Input(ELECTRODE, "value"), states=[State(ELECTRODE, "value")])
     def choose_electrode(view: View, number: str) -> None:
         if int(number) != lab.request(view).electrode:
             go(f"explore{view.unrefitted(electrode=int(number)).query()}")
-
-    @on_press(app, APPLY, states=[State(THRESHOLD, "value")])
-    def detect_again(view: View, threshold: Any) -> None:
-        if not _is_threshold(threshold):
-            raise EigenlensError("The threshold is a number of noise SDs above 0.")
-        if lab.answer(view.dataset, "threshold", threshold):
-            questions.read_anew(view, "threshold")
 
 
 def _signal(lab: Lab, view: View) -> Signal:
@@ -91,7 +88,8 @@ def _signal(lab: Lab, view: View) -> Signal:
 def _content(lab: Lab, view: View) -> list[Any]:
     if view.wide != NAME:
         return []
-    signal, tools = _signal(lab, view), []
+    signal = _signal(lab, view)
+    tools: list[Any] = []
     if len(numbers := lab.electrodes(view)) > 1:
         options, present = {n: str(n) for n in numbers}, lab.request(view).electrode
         tools.append(
@@ -114,19 +112,11 @@ def _content(lab: Lab, view: View) -> list[Any]:
     return [widgets.row(*tools, class_name="tools"), *chart_cards.body(NAME), slider]
 
 
-def _spikes(lab: Lab, view: View) -> tuple[Analysis, np.ndarray]:
-    """Return all of the electrode's spikes, also those outside a refit, and their rows in the file."""
-    whole = lab.shown(view).whole
-    if not whole.is_editable:
-        raise EigenlensError("Choose one electrode to see its signal.")
-    return whole, whole.dataset.ids.to_numpy() - 1
-
-
 def _moved(lab: Lab, view: View, length_s: float, step: str) -> float:
     signal = _signal(lab, view)
     start_s = signal.span(view.signal_s, length_s).start / signal.rate_hz
     if step == NEXT_SPIKE:
-        peaks_s = signal.peak_samples[_spikes(lab, view)[1]] / signal.rate_hz
+        peaks_s = signal.peak_samples[rows_in_signal(lab.shown(view))] / signal.rate_hz
         if not len(later_s := peaks_s[peaks_s >= start_s + length_s]):
             raise EigenlensError("There is no later spike on this electrode.")
         start_s = later_s[0] - length_s / 2
@@ -135,41 +125,17 @@ def _moved(lab: Lab, view: View, length_s: float, step: str) -> float:
     return signal.span(start_s, length_s).start / signal.rate_hz
 
 
-def _chart(lab: Lab, view: View, length_s: float, tried: Any) -> Drawn:
-    signal, (whole, rows) = _signal(lab, view), _spikes(lab, view)
-    span, peaks = signal.span(view.signal_s, length_s), signal.peak_samples[rows]
-    stretch = _stretch(lab, view, signal, span, electrode_numbers(whole.dataset)[0])
-    inside = (peaks >= span.start) & (peaks < span.stop)
-    units = rows_by_label(whole.sort.labels[inside])
-    spikes = [
-        (_swatch(whole, unit), peaks[inside][own] - span.start) for unit, own in units.items()
-    ]
-    threshold = tried if _is_threshold(tried) else signal.threshold
-    signs = [sign for sign in (DOWN, UP) if np.isin(signal.signs[rows], (sign, EITHER)).any()]
-    figure = signal_chart(stretch, [sign * threshold for sign in signs], spikes)
-    how = "Filtered, with shared noise subtracted" if signal.wiring.reference else "Filtered"
-    found = f"{counted(int(inside.sum()), 'spike')} of {len(rows):,}"
-    caption = f"{how}. This stretch has {found}, detected at {signal.threshold:g} noise SDs."
+def _chart(lab: Lab, view: View, length_s: float, typed: Any) -> Drawn:
+    signal, path = _signal(lab, view), lab.source(view.dataset).files[0]
+    threshold = typed if _is_threshold(typed) else signal.threshold
+    span = signal.span(view.signal_s, length_s)
+    figure, caption = detection_chart(lab.shown(view), signal, path, span, threshold)
     if threshold != signal.threshold:
         caption += (
             f" “Detect again” applies {threshold:g} to all electrodes. "
             f"Your edits stay with these spikes, and return with {signal.threshold:g}."
         )
     return figure, caption
-
-
-def _stretch(lab: Lab, view: View, signal: Signal, span: slice, number: int) -> Stretch:
-    wiring = signal.wiring
-    electrode = int(np.searchsorted(wiring.numbers, number))
-    channels, reasons = wiring.channels[electrode], dict(wiring.left_out)
-    wires = channels != NO_WIRE
-    names = [f"{c + 1} (left out)" if c in reasons else str(c + 1) for c in channels[wires]]
-    scores = signal.stretch(lab.source(view.dataset).files[0], span, electrode)
-    return Stretch(scores[wires], names, span.start, signal.rate_hz)
-
-
-def _swatch(whole: Analysis, unit: int) -> Swatch:
-    return swatch_of(whole, unit) if whole.sort.units else Swatch(None, "spike", ACCENT)
 
 
 def _is_threshold(typed: Any) -> bool:
