@@ -15,8 +15,8 @@ MIN_STEP, KEPT_CELLS = 5, 1 << 22
 # A flat wire changes this share as often as the liveliest. A railed one is at its extremes for this
 # share of the time more than the best.
 FLAT_SHARE, RAILED_SHARE = 0.2, 0.25
-# Normal noise passes this many SDs once in 26 million samples, and a neuron of 1 Hz about so often.
-SPIKE_SD, SPIKE_SHARE = 5.5, 1e-4
+# Normal noise passes this many SDs once in 26 million samples. Spikes do so in several windows.
+SPIKE_SD, SPIKING_WINDOWS = 5.5, 3
 # Times the usual noise: too much for a wire without spikes; too much or too little for any wire.
 NOISY, BROKEN = 3, 10
 
@@ -71,13 +71,12 @@ def faults(noise: Noise, gains: np.ndarray | float) -> dict[int, str]:
     railed = ~flat & (noise.at_rails > RAILED_SHARE + noise.at_rails.min())
     noisy, sound = np.zeros_like(flat), ~(flat | railed)
     if sound.sum() > 1:
-        spiking = (abs(noise.excerpt) > SPIKE_SD * noise.sd[:, None]).mean(axis=1) > SPIKE_SHARE
+        parts = np.array_split(abs(noise.excerpt) > SPIKE_SD * noise.sd[:, None], NOISE_WINDOWS, 1)
+        spiking = np.sum([part.any(axis=1) for part in parts], axis=0) >= SPIKING_WINDOWS
         # Most inputs may be unconnected, so the wires with spikes set the standard.
-        standard = sound & spiking if (sound & spiking).any() else sound
+        standard = sound & spiking if np.any(sound & spiking) else sound
         level = noise.sd * abs(gains)
-        level = level / np.quantile(
-            level[standard], 0.5, method="higher" if standard.sum() < 3 else "linear"
-        )
+        level = level / np.quantile(level[standard], 0.5, method="higher")
         noisy = sound & (level > np.where(spiking, BROKEN, NOISY))
         flat |= sound & ~spiking & (level < 1 / BROKEN)
     words = np.select([flat, railed, noisy], ["flat", "railed", "noisy"], "")

@@ -11,7 +11,10 @@ from hypothesis import strategies as st
 from dashboard.errors import InputError
 from dashboard.readers.arrays.raw import RAW
 from dashboard.readers.contract import NeedsAnswer
-from tests.readers.arrays.samples import chosen, opened, recording
+from dashboard.readers.signals import Place
+from dashboard.store.parcels import read_parcel, write_parcel
+from tests.readers.arrays.samples import chosen, opened, recording, write_mat5
+from tests.spikes.signals import RATE_HZ, electrodes
 
 SIGNAL, PEAKS = recording(0.5, 2)
 INFO = {"sample_rate": 30000.0, "shape": [-1, 2], "dtype": "int16"}
@@ -44,7 +47,7 @@ def test_quiroga_spikes_are_found_with_their_classes(public_data):
     found = distance.min(axis=0) <= 10
     assert found.mean() >= 0.95
     assert (distance.min(axis=1) > 10).mean() <= 0.05
-    assert (chosen(contents)["polarity"], dataset.snippets.samples) == ("positive", 38)
+    assert (chosen(contents)["polarity"], dataset.snippets.samples) == ("auto", 38)
     units = dataset.annotations["unit"].to_numpy()[distance.argmin(axis=0)]
     np.testing.assert_array_equal(units[found], truth["spike_class"][0, 0][0][found])
 
@@ -100,6 +103,9 @@ def test_spikeglx_gains_follow_the_saved_channels(raw, counts):
         ({"threshold": 500}, "no spike passes"),
         ({"sampling_rate": 1000}, "cannot be detected"),
         ({"polarity": "up"}, "--polarity"),
+        ({"channels_per_electrode": 3}, "has 2 channels"),
+        ({"bad_channels": "2-3"}, "none of the channels 1 to 2"),
+        ({"bad_channels": "1, 2"}, "leaves no channel"),
     ],
 )
 def test_wrong_answers_are_refused(raw, options, message):
@@ -147,3 +153,46 @@ def test_nwb_with_a_continuous_series(tmp_path, counts, paused):
     (dataset,) = opened(tmp_path / "a.nwb").recordings
     np.testing.assert_allclose(dataset.matrix.values, counts * 2)
     np.testing.assert_allclose(dataset.times_s, times_s[PEAKS], atol=1e-4)
+
+
+def saved(path, groups, channels):
+    signal, _ = electrodes(np.random.default_rng(0), groups, channels, shared=2)
+    signal[:, 5] = 0
+    np.save(path, (20 * signal).astype(">i2").T)
+    return path
+
+
+def test_the_wiring_is_told_and_can_be_overruled(tmp_path):
+    path = saved(tmp_path / "a.npy", [range(4), range(4, 8)], 8)
+    (dataset,) = opened(path, sampling_rate=RATE_HZ).recordings
+    assert dataset.facts["Wires"].startswith("1-4 in electrode 1; 5-8 in electrode 2")
+    assert dataset.facts["Left out"] == "channel 6 (flat)"
+    assert dataset.facts["Shared noise"].startswith("subtracted")
+    answers = {"channels_per_electrode": 2, "bad_channels": "1-2", "shared_noise": "keep"}
+    (dataset,) = opened(path, sampling_rate=RATE_HZ, **answers).recordings
+    assert (dataset.snippets.channels, set(dataset.annotations["electrode"])) == (2, {2, 3, 4})
+    assert "subtract" not in dataset.facts["Detection"]
+
+
+def test_a_dense_probe_is_named_and_opens_only_in_parts(tmp_path):
+    path = saved(tmp_path / "a.npy", [range(first, first + 4) for first in range(13)], 16)
+    with pytest.raises(NeedsAnswer, match=r"dense probe.*Kilosort.*--channels-per-electrode"):
+        opened(path, sampling_rate=RATE_HZ)
+    assert opened(path, sampling_rate=RATE_HZ, channels_per_electrode=4).recordings
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_stretch_of_a_cached_signal_holds_the_detected_snippets(tmp_path, packed):
+    path = saved(tmp_path / "a.npy", [range(4), range(4, 8)], 8)
+    if packed:
+        signal, path = np.load(path).astype(float), tmp_path / "a.mat"
+        write_mat5(path, {"signal": signal}, compress=True)
+    write_parcel(tmp_path / "parcel", opened(path, sampling_rate=RATE_HZ))
+    contents = read_parcel(tmp_path / "parcel")
+    (dataset,), (signal,) = contents.recordings, contents.signals
+    assert isinstance(signal.samples, Place) != packed
+    row = np.flatnonzero(dataset.annotations["electrode"] == 2)[30]
+    span = slice(signal.peak_samples[row] - 10, signal.peak_samples[row] + 22)
+    scores = signal.stretch(path.rename(tmp_path / "moved"), span, 1)
+    snippet = scores * signal.wiring.noise_sd[1, :, None]
+    np.testing.assert_allclose(snippet.ravel(), dataset.matrix.values[row], atol=0.01)

@@ -1,0 +1,22 @@
+import numpy as np
+from playwright.sync_api import expect
+
+from tests.spikes.signals import RATE_HZ, electrodes
+
+
+def test_the_signal_shows_its_spikes_and_takes_another_threshold(user, tmp_path):
+    signal, (spikes,) = electrodes(np.random.default_rng(0), [range(4)])
+    np.savez(tmp_path / "wires.npz", signal=signal, sampling_rate=RATE_HZ)
+    user.drop(tmp_path / "wires.npz")
+    user.press("See the detection")
+    user.picture("signal")
+    user.page.get_by_role("button", name="Later").click()
+    user.settle()
+    count = np.count_nonzero((spikes >= RATE_HZ / 2) & (spikes < RATE_HZ))
+    assert f"has {count} spikes" in user.caption("signal")
+    assert user.export("signal", "PDF").startswith(b"%PDF")
+
+    user.field("Threshold").fill("500")
+    user.page.get_by_role("button", name="Detect again").click()
+    user.page.get_by_role("button", name="Take back threshold 500").click()
+    expect(user.page.get_by_role("dialog")).to_contain_text(f"has {count} spikes")
