@@ -8,7 +8,7 @@ import numpy as np
 from dashboard.errors import EigenlensError
 from dashboard.spikes.detection.wiring import Wiring
 
-# Samples that a file has packed, or as text, are kept beside the spikes up to this size.
+# Samples that cannot be mapped from their file are kept beside the spikes up to this size.
 MAX_COPIED_BYTES = 1 << 30
 
 
@@ -53,8 +53,8 @@ class Signal:
     def _values(self, path: Path) -> np.ndarray:
         if self.samples is None:
             raise EigenlensError(
-                "This signal is packed, and too large to keep unpacked. To see it, save it as raw "
-                "binary, npy or uncompressed HDF5."
+                "This signal is too large to page through in its format. To see it, save it as "
+                "raw binary, npy or uncompressed HDF5."
             )
         if isinstance(place := self.samples, np.ndarray):
             return place

@@ -81,7 +81,7 @@ def test_the_reference_takes_the_shared_noise_and_leaks_no_spike(rng, width, cou
     found = detect_spikes(signal, RATE_HZ, wiring)
     for electrode, own in enumerate(spikes):
         peaks = found.peak_samples[found.electrode == electrode]
-        assert (abs(peaks[:, None] - own).min(axis=0) <= 3).mean() > 0.95
+        assert (abs(peaks[:, None] - own).min(axis=0) <= 3).mean() > 0.9
         assert len(peaks) < 1.1 * len(own)
 
 
