@@ -8,7 +8,8 @@ from dashboard.spikes.detection.peaks import DOWN, UP
 MAX_VOTE = 4  # thresholds, so that an artefact does not decide
 # A neuron's heights scatter by one noise SD, and by this share of themselves.
 GAIN_SD = 0.08
-CELL, BLUR_CELLS = 0.5, 2  # a cell is this share of that scatter
+CELL, BLURS_CELLS = 0.5, (2, 4)  # a cell is this share of that scatter
+ALIKE = 0.8  # the least share that one of two alike lobes has of the other
 MAX_HEIGHT_SD = 300
 # Equal lobes count as downward, as most spikes are, so that a tie does not hang on the noise.
 UPWARD_RATIO = 1.03
@@ -48,10 +49,10 @@ def _ways(spikes: pd.DataFrame, threshold: float, dominant: int) -> np.ndarray:
     """Noise decides which of two equal lobes is higher, so alike spikes choose together."""
     sign, height, opposite = (spikes[name].to_numpy() for name in ("sign", "height", "opposite"))
     down, up = np.where(sign == DOWN, [height, opposite], [opposite, height])
-    cloud = _clouds(down, up, spikes["opposite_first"].to_numpy() == (sign == DOWN))
-    mean_down, mean_up = (
-        (np.bincount(cloud, lobe) / np.bincount(cloud))[cloud] for lobe in (down, up)
-    )
+    up_first = spikes["opposite_first"].to_numpy() == (sign == DOWN)
+    near, wide = (_cloud_means(down, up, up_first, blur) for blur in BLURS_CELLS)
+    # Where either lobe would do, going with the neighbours cuts no cloud and holds over days.
+    mean_down, mean_up = np.where(near.min(axis=0) > ALIKE * near.max(axis=0), wide, near)
     ways = np.where(mean_up > UPWARD_RATIO * mean_down, UP, DOWN)
     # Noise crosses both ways. One way is enough to show the threshold, and distant neurons.
     faint = np.maximum(mean_down, mean_up) < threshold + FAINT_MEAN_SD
@@ -61,7 +62,13 @@ def _ways(spikes: pd.DataFrame, threshold: float, dominant: int) -> np.ndarray:
     return np.where((opposite <= threshold) & (height > threshold + CLEAR_SD), sign, ways)
 
 
-def _clouds(down: np.ndarray, up: np.ndarray, up_first: np.ndarray) -> np.ndarray:
+def _cloud_means(down: np.ndarray, up: np.ndarray, up_first: np.ndarray, blur: int) -> np.ndarray:
+    """Return (2, spikes): the mean heights of both lobes in each spike's cloud."""
+    cloud = _clouds(down, up, up_first, blur)
+    return np.array([(np.bincount(cloud, lobe) / np.bincount(cloud))[cloud] for lobe in (down, up)])
+
+
+def _clouds(down: np.ndarray, up: np.ndarray, up_first: np.ndarray, blur: int) -> np.ndarray:
     """Number the hills in the density of the lobes' heights, and return each spike's hill."""
     from scipy.ndimage import gaussian_filter
 
@@ -71,7 +78,7 @@ def _clouds(down: np.ndarray, up: np.ndarray, up_first: np.ndarray) -> np.ndarra
     side = places.max() + 2
     cells = np.ravel_multi_index((up_first.astype(int), *places), (2, side, side))
     counts = np.bincount(cells, minlength=2 * side**2).reshape(2, side, side).astype(float)
-    density = gaussian_filter(counts, (0, BLUR_CELLS, BLUR_CELLS), mode="constant").ravel()
+    density = gaussian_filter(counts, (0, blur, blur), mode="constant").ravel()
     steps = np.array([0, -1, 1])
     steps = (side * steps[:, None] + steps).ravel()
     cells, start = np.unique(cells, return_inverse=True)

@@ -25,9 +25,8 @@ def opener(lab: Lab, view: View) -> html.Div:
     hint = "Show the signal with its threshold and its spikes"
     is_open = view.wide == NAME
     look: Any = {"size": "94%", "opened": is_open, "class_name": "signal"}
-    dialog = widgets.dialog(
-        DIALOG, "Detection", html.Div(_content(lab, view), part("slot", NAME)), **look
-    )
+    body = html.Div(_content(lab, view), part("slot", NAME))
+    dialog = widgets.dialog(DIALOG, "Detection", body, **look)
     button = widgets.button("See the detection", OPEN, hint=hint)
     return html.Div([button, dialog, widgets.unseen("wide", view.wide)])
 
@@ -69,9 +68,8 @@ def _register_moves(app: Dash, lab: Lab) -> None:
     @on_view(app, [], (), [Input(TIME, "value")])
     def go_to_time(view: View, time_s: Any) -> None:
         if isinstance(time_s, int | float):
-            set_props(
-                control("signal_s"), {"value": min(time_s, round(_signal(lab, view).duration_s, 2))}
-            )
+            end_s = round(_signal(lab, view).duration_s, 2)
+            set_props(control("signal_s"), {"value": min(time_s, end_s)})
 
     @on_press(app, Input(ELECTRODE, "value"), states=[State(ELECTRODE, "value")])
     def choose_electrode(view: View, number: str) -> None:
