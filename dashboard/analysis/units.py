@@ -76,14 +76,15 @@ def spike_table(dataset: Dataset) -> pd.DataFrame:
 
     A joined recording has `file` too, and each spike's time is on that file's clock.
     """
-    clock = FILE_TIME if dataset.part_starts else TIME
+    is_joined = {FILE, FILE_TIME} <= {*dataset.annotations}
+    clock = FILE_TIME if is_joined else TIME
     times_s = np.asarray(dataset.annotations.get(clock, np.full(len(dataset), np.nan)))
     columns = {
         ELECTRODE: electrode_numbers(dataset),
         TIME: np.where(np.isfinite(times_s), times_s, np.nan),
         UNIT: labels_of(dataset).astype(np.int64),
     }
-    if dataset.part_starts:
+    if is_joined:
         columns[FILE] = dataset.annotations[FILE].array
     return pd.DataFrame(columns)
 

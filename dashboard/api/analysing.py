@@ -51,13 +51,14 @@ def info(
     *,
     labels: Sheets = None,
     events: Events = None,
+    join: bool = False,
     recording: int = 1,
     electrode: int | None = None,
     **reading: Any,
 ) -> dict[str, Any]:
     """Say what a source holds: `kind`, `observations` and `features` as read, and more."""
     with about(source):
-        opened = open_source(source, ReadOptions(**reading), labels, events)
+        opened = open_source(source, ReadOptions(**reading), labels, events, join)
         contents = pipeline.contents_of(opened, Cache())
         return description.record(contents, choose(contents, recording, electrode))
 
@@ -78,6 +79,7 @@ def pca(
     *,
     labels: Sheets = None,
     events: Events = None,
+    join: bool = False,
     keep: Ids | None = None,
     remove: Ids | None = None,
     ignore: Ids | None = None,
@@ -98,6 +100,7 @@ def pca(
     on, as ids and names of groups or a file of them; the other rows are projected. Those in
     `ignore` are neither fitted nor listed. `assign` names the annotation whose groups the samples
     are assigned to. `units` is a sort's labels.csv. `events` is a table of event times.
+    `join` reads all recordings as one.
     `refit`, `hidden` and `edits` are files that the page's copied command comes with.
 
     >>> rows = [[1, 1, 1, 1, 1], [0, 1, 0, 0, 1], [1, 1, 0, 1, 1]]
@@ -112,7 +115,7 @@ def pca(
             "--hidden and --ignore both say which rows to ignore. Give one of them."
         )
     with about(source):
-        opened = _open(source, reading, labels, events, units, edits, recording)
+        opened = _open(source, reading, labels, events, join, units, edits, recording)
         request, cache = Request(opened, recording, electrode, realign), Cache()
         dataset = pipeline.part(request, cache)
         rows = rows_in(refit) if refit else rows_by_name(dataset, keep, remove)
@@ -138,6 +141,7 @@ def project(
     assign: str | None = None,
     labels: Sheets = None,
     events: Events = None,
+    join: bool = False,
     units: PathLike | None = None,
     edits: PathLike | None = None,
     realign: bool = False,
@@ -160,7 +164,7 @@ def project(
             reference = result_folders.load(Path(onto)) if out or assign else None
     reading["kind"] = reading.get("kind") or (None if paths_of(source) else str(model.kind))
     with about(source):
-        opened = _open(source, reading, labels, events, units, edits, recording)
+        opened = _open(source, reading, labels, events, join, units, edits, recording)
         request = Request(
             opened,
             recording,
@@ -221,13 +225,14 @@ def _open(
     reading: dict[str, Any],
     labels: Sheets,
     events: Events,
+    join: bool,
     units: PathLike | None,
     edits: PathLike | None,
     recording: int,
 ) -> Opened:
     if units and edits:
         raise EigenlensError("--units and --edits both say what the units are. Give one of them.")
-    opened = open_source(source, ReadOptions(**reading), labels, events)
+    opened = open_source(source, ReadOptions(**reading), labels, events, join)
     if edits:
         return with_edits_of(opened, recording, read_edit_file(Path(edits))[0][0], Path(edits))
     return with_units_of(opened, recording, Path(units)) if units else opened

@@ -24,7 +24,7 @@ def with_units_of(opened: Opened, recording: int, path: Path) -> Opened:
         raise InputError(path, problem) from error
     if not dataset.snippets or not np.array_equal(table[ELECTRODE], electrode_numbers(dataset)):
         problem = f"its {len(table):,} spikes are not this recording's {len(dataset):,}"
-        raise InputError(path, f"{problem}. Give the units of the whole recording.")
+        raise InputError(path, f"{problem}. Give the units of the whole recording.{_hint(opened)}")
     edits = sorted_as(dataset, table[UNIT].to_numpy(), How(Method.IMPORT, source=path.name))
     return opened.with_edits(recording, edits, path)
 
@@ -32,8 +32,14 @@ def with_units_of(opened: Opened, recording: int, path: Path) -> Opened:
 def with_edits_of(opened: Opened, recording: int, made: EditedRecording, path: Path) -> Opened:
     if (made.recording, made.rows) != (recording, rows_name(opened.contents)):
         problem = f"these edits are of {made.name}, and {opened.name or 'the data'} has other rows"
-        raise InputError(path, f"{problem}. Give the files and options of the page's command.")
+        raise InputError(
+            path, f"{problem}. Give the files and options of the page's command.{_hint(opened)}"
+        )
     return opened.with_edits(recording, made.edits, path)
+
+
+def _hint(opened: Opened) -> str:
+    return " If release 0.1.0 made them, add --detection basic." if opened.contents.signals else ""
 
 
 def rows_in(path: PathLike) -> str:

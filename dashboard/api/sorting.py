@@ -34,6 +34,13 @@ from dashboard.store.folders import SORT, NewResult, new_result
 from dashboard.store.unit_export import unit_files
 
 
+class _Unchosen(int):
+    """The first recording, for want of a choice."""
+
+
+_UNCHOSEN = _Unchosen(1)
+
+
 @dataclass(frozen=True, eq=False)
 class Sorted:
     """A sort of every electrode."""
@@ -69,20 +76,30 @@ def sort(
     seed: int = 0,
     keep_artefacts: bool = False,
     export: tuple[str, ...] = (),
-    recording: int = 1,
+    recording: int = _UNCHOSEN,
     electrode: int | None = None,
     **reading: Any,
 ) -> Sorted:
     """Sort every electrode afresh, or repeat the sort `like` with its templates and thresholds.
 
     Units that are artefacts become noise, unless `keep_artefacts`.
-    `export` adds "mat" or "nwb" files to the folder `out`.
+    `export` adds "mat" or "nwb" files to the folder `out`. `join=True` sorts all recordings as one.
     """
     earlier, how = _repeated(like, seed, adapt) if like else (None, How(Method.AUTOMATIC, seed))
     realign = earlier.realigned if earlier else realign
     with about(source):
         opened, cache = open_spikes(source, reading), Cache()
-        request = Request(opened, recording, electrode)
+        if (
+            recording is _UNCHOSEN
+            and not opened.name
+            and len(opened.contents.recordings) > 1
+            and opened.files
+        ):
+            raise EigenlensError(
+                "These files are several recordings. Give --join to sort them as one, or "
+                "--recording N to choose one."
+            )
+        request = Request(opened, recording := int(recording), electrode)
         dataset = pipeline.part(request, cache)
         shaped = pipeline.part(replace(request, realigned=realign), cache)
         if earlier:

@@ -17,9 +17,9 @@ import numpy as np
 import pandas as pd
 
 from dashboard.analysis.edits import Edits
-from dashboard.analysis.parts import with_sheets
 from dashboard.analysis.pipeline import screened
 from dashboard.analysis.request import Cache
+from dashboard.analysis.together import answered, as_one, together
 from dashboard.core.dataset import TIME, Dataset
 from dashboard.core.wording import listed
 from dashboard.errors import EigenlensError, InputError
@@ -27,7 +27,7 @@ from dashboard.readers.archives import Unpacker
 from dashboard.readers.arrays.axes import curves_run_across
 from dashboard.readers.arrays.calls import holds_counts
 from dashboard.readers.arrays.interpret import interpret
-from dashboard.readers.contract import Contents, NeedsAnswer, NoData, ReadOptions
+from dashboard.readers.contract import Contents, NoData, ReadOptions
 from dashboard.readers.drops import Found, read_drop
 from dashboard.readers.events import owners, with_events
 from dashboard.spikes.dataset import rows_by_electrode
@@ -84,7 +84,11 @@ class Opened:
 
 
 def open_source(
-    source: Source, options: ReadOptions, labels: Sheets = None, events: Events = None
+    source: Source,
+    options: ReadOptions,
+    labels: Sheets = None,
+    events: Events = None,
+    join: bool = False,
 ) -> Opened:
     scratch = _Scratch()
     unpacker = Unpacker(scratch.folder)
@@ -102,17 +106,18 @@ def open_source(
         files = tuple(dict.fromkeys(path for one in found for path in (*one.files, *one.sheets)))
     else:
         contents = _with_events(_from_arrays(source, options), event_files)
+    contents = as_one(contents, [*files, *event_files]) if join else contents
     sheets = tuple(map(unpacker.locate, paths_of(labels or [])))
     return Opened(contents, name, tuple(dict.fromkeys([*files, *named])), sheets, scratch)
 
 
 def open_spikes(source: Source, reading: dict[str, Any]) -> Opened:
-    """`reading` has the fields of ReadOptions, and may have `events`."""
+    """`reading` has the fields of ReadOptions, and may have `events` and `join`."""
     reading = dict(reading)
-    events = reading.pop("events", None)
+    events, join = reading.pop("events", None), reading.pop("join", False)
     if isinstance(source, np.ndarray) and source.ndim > 1:
         reading["kind"] = reading.get("kind") or "waveforms"
-    opened = open_source(source, ReadOptions(**reading), events=events)
+    opened = open_source(source, ReadOptions(**reading), events=events, join=join)
     for dataset in opened.contents.recordings:
         if not dataset.snippets:
             raise EigenlensError(
@@ -142,14 +147,14 @@ def _from_files(
     paths: list[Path], unpacker: Unpacker, options: ReadOptions, events: Sequence[Path]
 ) -> tuple[Contents, list[Found]]:
     drop = read_drop(unpacker.expand(paths), options)
-    parts = [_answered(found) for found in drop.found]
+    parts = [answered(found) for found in drop.found]
     # A folder or an archive may hold other things too; a file that was named must be usable.
     for path, error in drop.refused.items():
         if not parts or (unpacker.given_as(path) in paths and not isinstance(error, NoData)):
             raise error
     for path in events:
         parts = _with_events_of(path, drop.found, parts)
-    return _noting_unused(_together(drop.found, parts), list(drop.refused.values())), drop.found
+    return _noting_unused(together(drop.found, parts), list(drop.refused.values())), drop.found
 
 
 def _as_files(events: Any, folder: Path) -> list[Path]:
@@ -177,34 +182,12 @@ def _with_events_of(path: Path, sources: list[Found], parts: list[Contents]) -> 
     ]
 
 
-def _together(sources: list[Found], parts: list[Contents]) -> Contents:
-    """Several datasets become the recordings of one."""
-    if len(parts) == 1:
-        return parts[0]
-    recordings = [
-        replace(dataset, name=f"{found.files[0].name} {dataset.name}".strip())
-        for found, part in zip(sources, parts, strict=True)
-        for dataset in part.recordings
-    ]
-    formats = ", ".join(dict.fromkeys(part.format for part in parts))
-    choices = {
-        choice.option: choice for part in parts for choice in part.choices if not choice.chosen
-    }
-    return Contents(formats, tuple(recordings), tuple(choices.values()))
-
-
 def _noting_unused(contents: Contents, errors: list[InputError]) -> Contents:
     facts = {f"Not used: {error.path.name}": error.problem for error in errors[:MAX_UNUSED_SHOWN]}
     if more := errors[MAX_UNUSED_SHOWN:]:
         facts["Also not used"] = listed((error.path.name for error in more), most=5)
     recordings = (replace(part, facts=part.facts | facts) for part in contents.recordings)
     return replace(contents, recordings=tuple(recordings))
-
-
-def _answered(found: Found) -> Contents:
-    if isinstance(found.contents, NeedsAnswer):
-        raise found.contents
-    return with_sheets(found.contents, found.sheets)
 
 
 def _from_arrays(source: Any, options: ReadOptions) -> Contents:

@@ -17,10 +17,16 @@ def _call(name: str, *arguments: Any, **given: Any) -> Any:
         return function(*arguments, **{k: v for k, v in given.items() if v is not None})
 
 
+def _forget_default_recording(given: dict[str, Any]) -> None:
+    if click.get_current_context().get_parameter_source("recording") is ParameterSource.DEFAULT:
+        del given["recording"]
+
+
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @options.labels
 @event_options.events
+@options.join
 @options.reading
 def info(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Say what FILES hold."""
@@ -38,6 +44,7 @@ def info(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
 @options.spikes
 @options.labels
 @event_options.events
+@options.join
 @options.reading
 def pca(files: tuple[str, ...], out: str, **given: Any) -> None:
     """Fit principal components to FILES."""
@@ -56,6 +63,7 @@ def pca(files: tuple[str, ...], out: str, **given: Any) -> None:
 @options.spikes
 @options.labels
 @event_options.events
+@options.join
 @options.reading
 def project(files: tuple[str, ...], onto: str, out: str, **given: Any) -> None:
     """Put FILES on the axes of an earlier fit."""
@@ -73,9 +81,11 @@ def project(files: tuple[str, ...], onto: str, out: str, **given: Any) -> None:
     "--export", type=click.Choice(["mat", "nwb"]), multiple=True, help="Also write this format."
 )
 @event_options.events
+@options.join
 @options.reading
 def sort(files: tuple[str, ...], out: str, **given: Any) -> None:
     """Sort the spikes of FILES into units."""
+    _forget_default_recording(given)
     output.print_sort(_call("sort", files, out, **given), out)
 
 
@@ -91,8 +101,7 @@ def match(files: tuple[str, ...], out: str, **given: Any) -> None:
     Give the days in order. Every recording in a file is a day, unless --recording picks one.
     An electrode keeps the units that its file carries, and is sorted if it has none.
     """
-    if click.get_current_context().get_parameter_source("recording") is ParameterSource.DEFAULT:
-        del given["recording"]
+    _forget_default_recording(given)
     output.print_match(_call("match", files, out, **given), out)
 
 

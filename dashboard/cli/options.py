@@ -54,6 +54,7 @@ assign = option(
     metavar="COLUMN",
     help="Assign samples to the reference's groups in this annotation.",
 )
+join = option("--join", is_flag=True, help="Read all the files as one recording of spikes.")
 realign = option("--realign", is_flag=True, help="Realign the spikes between samples first.")
 seed = option("--seed", type=click.IntRange(0), default=0, help="For the sorter's random draws.")
 spikes = together(

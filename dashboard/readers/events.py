@@ -71,6 +71,11 @@ def fact_of(path: Path) -> str:
     return f"Events from {path.name}"
 
 
+def names_recordings(path: Path) -> bool:
+    """Does this file say which recording each event belongs to?"""
+    return not neuralynx_events.holds_events(path) and bool(_sheet(path).recordings)
+
+
 def owners(path: Path, data: Sequence[Path]) -> list[int]:
     """Return which of several data files these events are for: the nearest and most alike."""
 
@@ -113,6 +118,11 @@ def _lists_spikes(sheet: EventSheet, dataset: Dataset) -> bool:
 def _require_times(path: Path, dataset: Dataset) -> None:
     if not dataset.snippets:
         raise InputError(path, f"events need spikes, and the data was read as {dataset.kind}.")
+    if dataset.part_starts:
+        remedy = "Add the events to their own file, and join the files again."
+        raise InputError(
+            path, f"this recording was joined from files with their own clocks. {remedy}"
+        )
     if not len(train_of(dataset)):
         remedy = "Give their unit if it is asked for, and add the events again."
         raise InputError(path, f"events need spike times, and the data has none. {remedy}")

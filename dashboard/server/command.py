@@ -71,7 +71,7 @@ def edits_of(screen: Screen, place: int) -> bytes:
         entry, logs = _entry(request), pipeline.part_and_edits(request, screen.lab)[1]
         rows = rows_name(pipeline.contents_of(request.source, screen.lab))
         made = {number: log for number, log in logs.items() if log.history.done}
-        where = files.index(entry.id), entry.answers, request.recording
+        where = files.index(entry.id), entry.options, request.recording
         recordings.append(EditedRecording(name, *where, rows, made))
     return edit_file(recordings, screen.matched.verdicts if screen.matched else {})
 
@@ -88,7 +88,7 @@ def _fit(screen: Screen, script: Script, paths: Mapping[str, list[str]]) -> None
     for place, request in enumerate(screen.requests):
         entry, stem = _entry(request), screen.stem(request)
         files, sheets = paths[entry.id][: len(entry.files)], paths[entry.id][len(entry.files) :]
-        options = entry.answers | {
+        options = entry.options | {
             "recording": request.recording if len(entry.recordings) > 1 else None,
             "electrode": request.electrode,
             **_sheet_options(screen, request, sheets),
@@ -132,16 +132,21 @@ def _match(screen: Screen, script: Script, paths: Mapping[str, list[str]]) -> No
     plain = (
         not (revision or script.downloads)
         and [day.id for day in series.days] == every
-        and all(entry.answers == entries[0].answers for entry in entries)
+        and all(entry.options == entries[0].answers for entry in entries)
         and all(auto_sorting.has_units(request, screen.lab) for request in screen.requests)
     )
     options = dict(entries[0].answers) if plain else {}
     if not plain:
-        days = cache_key(series.ids, [entry.answers for entry in entries])[:4]
+        days = cache_key(series.ids, [entry.options for entry in entries])[:4]
         options["edits"] = _offer_edits(screen, script, f"{folder}-{days}-edits-{revision}", 0)
     options |= {"reference": series.days.index(series.reference) + 1, "out": folder}
-    script.run("match", [paths[entry.id][0] for entry in entries], options)
+    script.run("match", [_day(entry, paths[entry.id]) for entry in entries], options)
     script.run("figure", [folder], {"neuron": screen.neuron, "out": f"{folder}.pdf"})
+
+
+def _day(entry: Entry, paths: list[str]) -> str:
+    """A day is one path: its main file, or the zip of the files that it was joined from."""
+    return paths[0].partition("/")[0] if entry.joined else paths[0]
 
 
 def _offer_edits(screen: Screen, script: Script, stem: str, place: int) -> str:
@@ -199,7 +204,12 @@ def _paths(screen: Screen, script: Script) -> dict[str, list[str]]:
             "folders. Save the zips below, or put your own paths in their place."
         )
     for entry in entries.values():
-        if entry.simulated or entry.files == [PASTED] or {*paths[entry.id]} & {*clashing}:
+        if (
+            entry.simulated
+            or entry.joined
+            or entry.files == [PASTED]
+            or {*paths[entry.id]} & {*clashing}
+        ):
             name = f"{screen.stem(screen.lab.whole(entry.id, 1))}-{entry.id[:6]}.zip"
             script.downloads[name] = f"download/files.zip{View(dataset=entry.id).query()}"
             paths[entry.id] = [f"{name}/{path}" for path in paths[entry.id]]

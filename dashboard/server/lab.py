@@ -25,7 +25,7 @@ from dashboard.core.caching import Value
 from dashboard.errors import EigenlensError
 from dashboard.readers.contract import AUTO, Contents, ReadOptions
 from dashboard.readers.limits import MAX_ARCHIVE_FILES, MAX_FILE_BYTES, require_size
-from dashboard.server import importing, linked_files
+from dashboard.server import importing, joining, linked_files
 from dashboard.server.failures import disk_full
 from dashboard.server.jobs import Job, JobFailed, Jobs
 from dashboard.server.library_source import LibrarySource
@@ -77,6 +77,11 @@ class Lab(Cache):
             raise EigenlensError("Tick the files or folders to open first.")
         return self._import(
             self.uploads.begin(), "Reading the files", importing.import_in_place, chosen
+        )
+
+    def join(self, entry_ids: Sequence[str]) -> Job:
+        return self._import(
+            self.uploads.begin(), "Joining the files", joining.join_entries, tuple(entry_ids)
         )
 
     def import_demo(self, name: str) -> Job:

@@ -13,6 +13,7 @@ from dashboard.analysis.description import listing
 from dashboard.analysis.parts import rows_name
 from dashboard.analysis.pipeline import screened
 from dashboard.analysis.request import Cache, cache_key
+from dashboard.analysis.together import read_as_one
 from dashboard.core import progress
 from dashboard.core.dataset import Dataset
 from dashboard.readers.contract import Contents, ReadOptions
@@ -33,7 +34,7 @@ class LibrarySource:
 
     @property
     def key(self) -> str:
-        return contents_key(self.entry.content_hash, self.entry.all_answers)
+        return contents_key(self.entry.content_hash, self.entry.assumed | self.entry.options)
 
     @property
     def name(self) -> str:
@@ -106,6 +107,7 @@ def contents_key(content_hash: str, answers: dict[str, object]) -> str:
 def _read(cache: Cache, source: LibrarySource) -> Contents:
     require_unchanged(source.settings, source.entry)
     progress.report("Reading")
-    contents = screened(read(source.files, ReadOptions(**source.entry.all_answers)))
+    reader = read_as_one if source.entry.joined else read
+    contents = screened(reader(source.files, ReadOptions(**source.entry.all_answers)))
     require_unchanged(source.settings, source.entry)
     return contents

@@ -33,6 +33,8 @@ def join(parts: Sequence[Dataset]) -> Dataset:
     if parts[0].times_s is not None:
         own_s = np.concatenate([part.annotations[TIME] for part in parts])
         columns |= {TIME: own_s + np.repeat(shifts_s, sizes), FILE_TIME: own_s}
+    else:
+        columns[FILE_TIME] = np.full(sum(sizes), np.nan)
     facts = {
         "Joined": listed((part.name for part in parts), MAX_NAMED),
         "Changed to fit": " ".join(changes),
@@ -107,14 +109,14 @@ def _values(part: Dataset) -> np.ndarray:
     return part.matrix.values if isinstance(part.matrix, DenseMatrix) else part.matrix.block()
 
 
-def _span_s(part: Dataset) -> tuple[float, float]:
+def span_s(part: Dataset) -> tuple[float, float]:
     times_s = np.empty(0) if part.times_s is None else part.times_s[np.isfinite(part.times_s)]
     return (times_s.min(), times_s.max()) if len(times_s) else (0.0, 0.0)
 
 
 def _shifts_s(parts: Sequence[Dataset]) -> np.ndarray:
     """Return what takes each file's clock to the common one, which is the first file's."""
-    starts_s, ends_s = np.array([_span_s(part) for part in parts]).T
+    starts_s, ends_s = np.array([span_s(part) for part in parts]).T
     return np.cumsum([0, *(ends_s[:-1] + PAUSE_S - starts_s[1:])])
 
 
@@ -123,7 +125,7 @@ def _events(parts: Sequence[Dataset], shifts_s: np.ndarray) -> pd.DataFrame | No
     tables = []
     for part, shift_s in zip(parts, shifts_s, strict=True):
         if part.events is not None:
-            start_s, end_s = _span_s(part)
+            start_s, end_s = span_s(part)
             own = part.events[part.events[TIME].between(start_s - PAUSE_S / 2, end_s + PAUSE_S / 2)]
             tables.append(own.assign(**{TIME: own[TIME] + shift_s}))
     return merged(tables)

@@ -40,10 +40,16 @@ class Entry:
     given_as: dict[str, str] = field(default_factory=dict)
     # Answers that an earlier release took for granted. They become the user's where they matter.
     assumed: dict[str, Any] = field(default_factory=dict)
+    joined: bool = False  # its files are datasets of their own, read as one recording
 
     @property
     def all_answers(self) -> dict[str, Any]:
         return self.assumed | self.answers
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What a command needs to read the files as the page does."""
+        return self.answers | ({"join": True} if self.joined else {})
 
     @property
     def reading(self) -> str:

@@ -84,13 +84,17 @@ class Library:
         # Assembled among the uploads, which are cleared away if this is interrupted.
         staged = root / f".{entry.id}"
         for name in names:
-            _link(root / name, staged / FILES / name)
+            link(root / name, staged / FILES / name)
         entry = _with_sheets(entry, staged, sheets)
         write_record(staged / RECORD, asdict(entry))
         for path in (path for path in staged.rglob("*") if not path.is_symlink()):
             make_durable(path)
         with self._lock():
-            held = (one for one in self.entries() if one.content_hash == entry.content_hash)
+            held = (
+                one
+                for one in self.entries()
+                if (one.content_hash, one.joined) == (entry.content_hash, entry.joined)
+            )
             if not (same := next(held, None)):
                 move(staged, self.folder(entry.id))
                 return entry
@@ -151,7 +155,7 @@ def _holds(folder: Path, entry_id: str) -> bool:
     return bool(_ID.fullmatch(entry_id)) and (folder / entry_id).is_dir()
 
 
-def _link(source: Path, target: Path) -> None:
+def link(source: Path, target: Path) -> None:
     """A link costs nothing, and lets two datasets share a partner file."""
     target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_symlink():

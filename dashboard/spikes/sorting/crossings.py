@@ -23,13 +23,12 @@ class Crossings:
     """How each spike of a sample met the detector."""
 
     def __init__(self, model: SpikeModel, sample: TrainingSample) -> None:
-        # The detector fired on the side, and near the time, at which nearly all spikes are large.
+        # The detector fired near the time at which nearly all spikes are large, either way up.
         few = sample.waveforms[:JUDGED_SPIKES]
-        least = [np.sort((sign * few).max(axis=1), axis=0)[len(few) // 10] for sign in (-1, 1)]
-        side, time = divmod(int(np.argmax(least)), few.shape[2])
+        time = int(np.sort(np.abs(few).max(axis=1), axis=0)[len(few) // 10].argmax())
         reach = round(float(model.grid[-1]) / 2)
         window = sample.waveforms[:, :, max(time - reach, 0) : time + reach + 1]
-        peaks = np.multiply(window.T, 2 * side - 1, order="C").max(axis=0)
+        peaks = np.abs(window.T, order="C").max(axis=0)
         # The threshold stays where it is while the spikes drift.
         peaks *= sample.electrode.gains(sample.rows)
         sd = model.background.sd

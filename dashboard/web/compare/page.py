@@ -48,8 +48,8 @@ def _of_series(section: Any, lab: Lab, view: View) -> tuple[list[Any], list[Any]
     days = series.of(lab, view).days
     unsorted = sorting.unsorted_among(lab, days)
     if not sorting.has_two_to_match(lab, days):
-        return [], [sorting.invitation(unsorted)]
-    tools = [sorting.for_unsorted(unsorted)] if unsorted else []
+        return [sorting.join_button()], [sorting.invitation(unsorted)]
+    tools = [sorting.for_unsorted(unsorted) if unsorted else None, sorting.join_button()]
     if section is responses:
         return tools, responses.layout(lab, view)
     return tools, section.layout(matching.matched(lab, view), view)

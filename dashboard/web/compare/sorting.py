@@ -1,5 +1,6 @@
 """Buttons that sort the days of a comparison."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ from dash import ALL, Dash, ctx, html
 
 from dashboard.analysis.comparing import Comparison
 from dashboard.analysis.view import View
+from dashboard.errors import EigenlensError
 from dashboard.server import auto_sorting, matching, series
 from dashboard.server.jobs import Job
 from dashboard.server.lab import Lab
@@ -15,7 +17,7 @@ from dashboard.web import widgets
 from dashboard.web.explore import undoing
 from dashboard.web.state import follow, go, notify, on_press, part
 
-ACTION = "day-sort"
+ACTION, JOIN = "day-sort", "join-days"
 _REPEATS = {
     "adapt": ("Repeat sort, adapting", "Each template follows its cluster."),
     "fixed": ("Repeat sort, fixed", "Templates and thresholds stay as they are."),
@@ -66,6 +68,11 @@ def for_unsorted(unsorted: Sequence[Day]) -> Any:
     return widgets.button(f"Sort {which}", part(ACTION, "unsorted"), "filled", hint=hint)
 
 
+def join_button() -> Any:
+    hint = "Make a new dataset of these files, one after the other, to sort them as one session"
+    return widgets.button("Join as one recording", JOIN, hint=hint)
+
+
 def invitation(unsorted: Sequence[Day]) -> html.Div:
     """Return what stands in a section's place while there is nothing to match."""
     words = (
@@ -78,6 +85,10 @@ def invitation(unsorted: Sequence[Day]) -> html.Div:
 
 
 def register(app: Dash, lab: Lab) -> None:
+    @on_press(app, JOIN)
+    def join(view: View) -> None:
+        follow(lab.join(_entries_to_join(series.of(lab, view))), "library", View())
+
     @on_press(app, part(ACTION, ALL))
     def act(view: View) -> None:
         action, days = ctx.triggered_id["of"], series.of(lab, view)
@@ -92,6 +103,16 @@ def register(app: Dash, lab: Lab) -> None:
             go(f"compare{view.query()}", replace=True)
         else:
             follow(_start(lab, days, action), "compare", view)
+
+
+def _entries_to_join(days: Series) -> list[str]:
+    counts = Counter(day.entry.id for day in days.days)
+    for day in days.days:
+        if counts[day.entry.id] < len(day.entry.recordings):
+            raise EigenlensError(
+                f"Only whole files are joined. Choose every recording of {day.entry.name}."
+            )
+    return list(counts)
 
 
 def _start(lab: Lab, days: Series, action: str) -> Job:

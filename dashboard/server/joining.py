@@ -1,0 +1,70 @@
+"""Makes one dataset of the library from several that are one recording. Runs in a worker."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dashboard.analysis.description import listing
+from dashboard.analysis.pipeline import screened
+from dashboard.analysis.together import read_as_one
+from dashboard.core import progress
+from dashboard.errors import EigenlensError
+from dashboard.readers.contract import ReadOptions
+from dashboard.server.importing import Imported
+from dashboard.server.library_source import contents_key
+from dashboard.server.linked_files import require_unchanged
+from dashboard.server.storage import open_storage
+from dashboard.settings import Settings
+from dashboard.store.entries import Entry, content_hash
+from dashboard.store.library import MAX_NAME, link
+
+
+def join_entries(settings: Settings, batch: str, entry_ids: Sequence[str]) -> Imported:
+    """The datasets stay as they are. The new one shares their files, and has its own edits."""
+    storage = open_storage(settings)
+    entries, root = [storage.library.entry(one) for one in entry_ids], storage.uploads.folder(batch)
+    answers = _common_answers(entries)
+    names, originals = [], {}
+    for number, entry in enumerate(entries, 1):
+        require_unchanged(settings, entry)
+        # A table of events lies beside its own spikes, so that it is read on their clock.
+        beside = Path(entry.files[0]).parent
+        places = {name: name for name in entry.files} | {
+            s: beside / Path(s).name for s in entry.sheets
+        }
+        for stored, source in zip(places, storage.library.paths(entry, places), strict=True):
+            names.append(name := Path(f"{number:03}", places[stored]).as_posix())
+            link(source, root / name)
+            if stored in entry.originals:
+                originals[name] = entry.originals[stored]
+    progress.report("Reading")
+    files = [root / name for name in names]
+    contents, digest = screened(read_as_one(files, ReadOptions(**answers))), content_hash(files)
+    storage.cache.put(contents_key(digest, answers | {"join": True}), contents)
+    added = storage.library.add(
+        root,
+        files,
+        name=f"Joined: {' + '.join(entry.name for entry in entries)}"[:MAX_NAME],
+        content_hash=digest,
+        simulated=any(entry.simulated for entry in entries),
+        answers=answers,
+        originals=originals,
+        given_as={name: name for name in names},
+        joined=True,
+        **listing(contents),
+    )
+    return Imported((added.id,))
+
+
+def _common_answers(entries: Sequence[Entry]) -> dict[str, Any]:
+    answers: dict[str, Any] = {}
+    for entry in entries:
+        if entry.joined:
+            raise EigenlensError(f"{entry.name} is joined already. Choose the files themselves.")
+        for option, value in entry.answers.items():
+            if answers.setdefault(option, value) != value:
+                raise EigenlensError(
+                    f"These files are read with another {option.replace('_', ' ')} each. "
+                    "Correct their reading in Explore, so that they agree."
+                )
+    return answers
