@@ -9,7 +9,7 @@ from dashboard.core.dataset import NO_UNIT, Dataset
 from dashboard.spikes.artefacts import ARTEFACT, SHARED
 from dashboard.spikes.dataset import rows_by_label, train_of
 from dashboard.spikes.editing import NOISE, Sort, Unit
-from dashboard.spikes.rhythms import has_fine_clock, mains_lock
+from dashboard.spikes.rhythms import has_fine_clock, mains_lock, share_in_step
 
 # A unit is an artefact if this share of its spikes are. A weak event reaches too few electrodes.
 SHARED_SHARE, MAINS_SHARE = 0.6, 0.8
@@ -17,18 +17,29 @@ SHARED_SHARE, MAINS_SHARE = 0.6, 0.8
 
 def artefact_units(dataset: Dataset, rows: np.ndarray, labels: np.ndarray) -> dict[int, str]:
     """Return the reason for each unit that is no neuron. `rows` are one electrode's."""
-    shared = np.zeros(len(rows), bool)
+    units = {unit: rows[own] for unit, own in rows_by_label(labels).items() if unit != NO_UNIT}
+    reasons = {}
     if ARTEFACT in dataset.annotations:
-        shared = (dataset.annotations[ARTEFACT].iloc[rows] == SHARED).to_numpy()
-    can_tick, reasons = has_fine_clock(train_of(dataset, rows)), {}
-    for unit, own in rows_by_label(labels).items():
-        if unit == NO_UNIT:
-            continue
-        locked, hz = mains_lock(train_of(dataset, rows[own])) if can_tick else (0, 0)
+        shared = dataset.annotations[ARTEFACT].array
+        often = (
+            unit for unit, own in units.items() if np.mean(shared[own] == SHARED) > SHARED_SHARE
+        )
+        reasons = dict.fromkeys(often, "Events on many electrodes at once")
+    if has_fine_clock(train_of(dataset, rows)):
+        reasons |= _mains_units({unit: train_of(dataset, own) for unit, own in units.items()})
+    return reasons
+
+
+def _mains_units(trains_s: dict[int, np.ndarray]) -> dict[int, str]:
+    """A few odd ticks have no rhythm by themselves, but fall in step with the others."""
+    reasons: dict[int, str] = {}
+    for unit, ticks_s in trains_s.items():
+        locked, hz = mains_lock(ticks_s)
         if locked > MAINS_SHARE:
-            reasons[unit] = f"Ticks of the {hz} Hz mains"
-        elif shared[own].mean() > SHARED_SHARE:
-            reasons[unit] = "Events on many electrodes at once"
+            in_step = (
+                n for n, own in trains_s.items() if share_in_step(own, ticks_s, hz) > MAINS_SHARE
+            )
+            reasons |= dict.fromkeys([unit, *in_step], f"Ticks of the {hz} Hz mains")
     return reasons
 
 

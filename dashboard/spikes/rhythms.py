@@ -32,10 +32,24 @@ def mains_lock(train_s: np.ndarray) -> tuple[float, int]:
     return max((_locked_share(gaps_s, hz), hz) for hz in MAINS_HZ)
 
 
-def _locked_share(gaps_s: np.ndarray, hz: int) -> float:
-    """Rectifiers and dimmers tick twice in a cycle, so intervals are counted in half cycles."""
+def share_in_step(train_s: np.ndarray, ticks_s: np.ndarray, hz: int) -> float:
+    """Return the share of these spikes that keep time with known ticks, however few they are."""
+    gaps_s = np.abs(train_s - ticks_s[np.maximum(np.searchsorted(ticks_s, train_s) - 1, 0)])
+    in_step = (_in_half_cycles(gaps_s, hz)[1] <= 1) & (gaps_s < LONGEST_LOCKED_S)
+    return float(in_step.sum() / max(len(train_s), 1))
+
+
+def _in_half_cycles(gaps_s: np.ndarray, hz: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the nearest whole numbers, and how far each is off, as a share of what may be.
+
+    Rectifiers and dimmers tick twice in a cycle.
+    """
     halves = np.rint(gaps_s * 2 * hz)
-    miss = np.abs(gaps_s - halves / (2 * hz)) / (TICK_JITTER_S + MAINS_WANDER * gaps_s)
+    return halves, np.abs(gaps_s - halves / (2 * hz)) / (TICK_JITTER_S + MAINS_WANDER * gaps_s)
+
+
+def _locked_share(gaps_s: np.ndarray, hz: int) -> float:
+    halves, miss = _in_half_cycles(gaps_s, hz)
     locked = halves[(halves > 0) & (miss <= 1)]
     # A neuron that fires regularly has as many intervals just beside the cycle as on it.
     beside = np.count_nonzero((halves > 0) & (miss > 1) & (miss <= 2))

@@ -159,3 +159,11 @@ def test_a_regular_neuron_is_no_mains(times_s):
 def test_times_on_a_coarse_grid_are_no_mains():
     arrays, _ = array_of([[Source(WIDE, train(1, 10), 12)]])
     assert len(dashboard.sort(arrays | {"times": arrays["times"].round(2)}).units) == 1
+
+
+def test_a_few_odd_ticks_are_mains_and_as_few_spikes_are_not():
+    ticks_s = np.arange(0.1, 60, 0.02)
+    is_odd = np.random.default_rng(0).random(len(ticks_s)) < 0.012
+    sources = Source(TICK, ticks_s[~is_odd], 10), Source(CHEW, ticks_s[is_odd], 20)
+    arrays, truth = array_of([[*sources, Source(WIDE, train(1, 0.6, 60), 20)]])
+    assert np.mean(dashboard.sort(arrays).unit_of_spike == (truth == 3)) > 0.998
