@@ -1,8 +1,9 @@
 """Follows units through a series of days: the one computation behind page, command and API."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -16,11 +17,13 @@ from dashboard.core.dataset import ELECTRODE, Dataset, Snippets
 from dashboard.core.parallel import single_threaded_blas
 from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import electrode_numbers
+from dashboard.spikes.dates import calendar_of, gaps_days, notes_on, starts_of
 from dashboard.spikes.harmonising import bring_into_line
 from dashboard.spikes.matching import identities, match_days, overruled
+from dashboard.spikes.matching.overruling import ends_of, with_pairs
 from dashboard.spikes.matching.unit_summaries import UnitSummaries, portray
 from dashboard.spikes.matching.units import UNIT_KEY, rows_by_unit
-from dashboard.spikes.matching.verdicts import PAIR_KEY, PairKey, false_match_rate
+from dashboard.spikes.matching.verdicts import PairKey, false_match_rate, keys_of
 from dashboard.spikes.snippet_format import format_of
 
 
@@ -35,11 +38,19 @@ class Matches:
     summaries: UnitSummaries
     notes: tuple[str, ...]
     record: dict[str, Any] = field(default_factory=dict)  # methods, inputs and versions
+    dates: tuple[str, ...] = ()  # of each day, in ISO 8601, or empty
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        days = pd.DataFrame({"day": np.arange(1, len(self.names) + 1), "name": self.names})
-        return {"matches": self.matches, "neurons": self.neurons, "days": days}
+        return {"matches": self.matches, "neurons": self.neurons, "days": self.days}
+
+    @property
+    def days(self) -> pd.DataFrame:
+        """`day`, `name`, and where they are known `date` and `gap_days` since the day before."""
+        texts = self.dates or [""] * len(self.names)
+        gaps = gaps_days([date.fromisoformat(text) if text else None for text in texts])
+        columns = {"day": np.arange(1, len(self.names) + 1), "name": self.names, "date": texts}
+        return pd.DataFrame(columns | {"gap_days": pd.array([None, *gaps], dtype="Int64")})
 
     def neuron_or_steadiest(self, neuron: int | None) -> int | None:
         """Return this neuron if there is one; else the first of those that stayed longest."""
@@ -57,12 +68,11 @@ class Matches:
 
     @cached_property
     def pair_keys(self) -> list[PairKey]:
-        return list(map(tuple, self.matches[list(PAIR_KEY)].to_numpy().tolist()))
+        return keys_of(self.matches)
 
     def rows_of_pair(self, key: PairKey) -> list[int]:
-        electrode, day_a, unit_a, day_b, unit_b = key
         units = pd.MultiIndex.from_frame(self.units[UNIT_KEY])
-        return units.get_indexer([(day_a, electrode, unit_a), (day_b, electrode, unit_b)]).tolist()
+        return units.get_indexer(list(ends_of(key))).tolist()
 
     def rows_of_neuron(self, neuron: int) -> list[int]:
         return self.neurons.index[self.neurons["neuron"] == neuron].tolist()
@@ -89,9 +99,13 @@ class Matches:
         shown = f"{rate:.1%}" if rate >= 0.001 else "under 0.1%"
         return f"{words} Estimated false-match rate: {shown}."
 
+    def listing(self, keys: Iterable[PairKey]) -> "Matches":
+        """Return this with a row for each of these pairs, however many days lie between them."""
+        return replace(self, matches=with_pairs(self.matches, self.units, keys))
+
     def overruled(self, verdicts: Mapping[PairKey, str]) -> "Matches":
         """Return this with your own verdicts, by (electrode, day_a, unit_a, day_b, unit_b)."""
-        return replace(self, matches=overruled(self.matches, verdicts))
+        return replace(self, matches=overruled(self.listing(verdicts).matches, verdicts))
 
     def __repr__(self) -> str:
         return f"<{self.neurons['neuron'].nunique():,} neurons on {len(self.names)} days>"
@@ -109,7 +123,9 @@ def follow(
     fingerprints = [_fingerprint(day, rows) for day in days for _, _, rows in rows_by_unit(day)]
     lined, notes = _in_line(days, names)
     lined, more = _on_one_electrode(lined)
-    matching = match_days(lined)
+    files = [next(iter(request.source.files), None) for request in requests]
+    dates = [start.date() if start else None for start in starts_of(days, files)]
+    matching = match_days(lined, calendar_of(dates))
     with single_threaded_blas():
         summaries = portray(lined, reference)
     assert lined[0].snippets
@@ -119,7 +135,8 @@ def follow(
         overruled(matching.pairs, {}),
         matching.units.assign(fingerprint=pd.array(fingerprints, dtype="str")),
         summaries,
-        (*notes, *more, *matching.notes),
+        (*notes, *more, *notes_on(dates), *matching.notes),
+        dates=tuple(day.isoformat() if day else "" for day in dates),
     )
 
 

@@ -19,6 +19,7 @@ from dashboard.server.library_source import LibrarySource, contents_key
 from dashboard.server.linked_files import checked_stamp
 from dashboard.server.storage import JobCache, Storage, open_storage
 from dashboard.settings import Settings
+from dashboard.spikes.sessions import order_as_days
 from dashboard.store.entries import Entry, content_hash
 
 MAX_PROBLEMS_SHOWN = 8
@@ -28,6 +29,7 @@ MAX_PROBLEMS_SHOWN = 8
 class Imported:
     entries: tuple[str, ...]
     problems: tuple[str, ...] = ()
+    days: tuple[str, ...] = ()  # the entries in order, if they are the days of one preparation
 
 
 def import_files(settings: Settings, batch: str, open_entry: str) -> Imported:
@@ -75,6 +77,7 @@ class _Intake:
         entries = [
             self._traced(self.add(f, _name(f)), f.files, f.sheets, unpacker) for f in drop.found
         ]
+        days = tuple(entries[place] for place in self._order_as_days(drop.found))
         if sheets := drop.sheets_for_open:
             entry = self.storage.library.add_sheets(open_entry, sheets)
             entries = [self._traced(entry, (), sheets, unpacker)]
@@ -83,7 +86,7 @@ class _Intake:
             problems[MAX_PROBLEMS_SHOWN:] = [f"{more} more files could not be used."]
         if not entries:
             raise EigenlensError("\n".join(problems) or "No files arrived. Drop them again.")
-        return Imported(tuple(entries), tuple(problems))
+        return Imported(tuple(entries), tuple(problems), days)
 
     def add(self, found: Found, name: str, simulated: bool = False) -> Entry:
         progress.report(f"Storing {name}")
@@ -111,6 +114,17 @@ class _Intake:
             for name, path in paths.items()
         }
         return self.storage.library.update(entry.id, given_as=entry.given_as | given_as).id
+
+    def _order_as_days(self, found: Sequence[Found]) -> list[int]:
+        """A file with several recordings is a series by itself, and an unread one is no day yet."""
+        recordings = [
+            one.contents.recordings[0]
+            for one in found
+            if isinstance(one.contents, Contents) and len(one.contents.recordings) == 1
+        ]
+        if len(recordings) < len(found):
+            return []
+        return order_as_days(recordings, [one.files[0].relative_to(self.root) for one in found])
 
     def _originals(self, found: Found) -> dict[str, str]:
         links = [path for path in found.files if path in self.stamps]

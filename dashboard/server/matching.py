@@ -32,7 +32,7 @@ class Matched:
     @property
     def notes(self) -> list[str]:
         lapsed = (
-            f"Set aside, as a sort or the series has changed since: {self.set_aside} of your "
+            f"Set aside, as their units have changed since: {self.set_aside} of your "
             "verdicts. Undoing that change brings them back."
         )
         return [lapsed, *self.followed.notes] if self.set_aside else list(self.followed.notes)
@@ -44,9 +44,10 @@ class Matched:
             return pairs[(pairs["verdict"] == which) | (computed == which)]
         if which == "all":
             return pairs
-        wanted = (computed != DIFFERENT) | pairs["overruled"]
+        wanted = (computed != DIFFERENT) | pairs["overruled"] | pairs["displaced"]
+        weighed = pairs.dropna(subset="probability")
         for side in "ab":
-            rivals = pairs.groupby(["electrode", f"day_{side}", f"unit_{side}"])["probability"]
+            rivals = weighed.groupby(["electrode", f"day_{side}", f"unit_{side}"])["probability"]
             wanted[rivals.idxmax()] = True
         return pairs[wanted]
 
@@ -78,6 +79,7 @@ def matched(lab: Lab, view: View) -> Matched:
         computed = lab.computed(key, "Matching units", follow, tuple(requests), names, reference)
         logs = tuple(verdict_log.logs_of(lab.library, days.days))
         verdicts, set_aside = verdict_log.in_force(logs, computed)
+        computed = computed.listing(verdicts)
         return Matched(days, computed, computed.overruled(verdicts), verdicts, logs, set_aside)
 
     return lab.remembered(("matched", *parts, reference), load, seen)

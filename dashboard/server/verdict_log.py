@@ -44,7 +44,7 @@ def logs_of(library: Library, days: Sequence[Day]) -> Iterator[VerdictLog]:
 
 
 def in_force(found: Sequence[VerdictLog], followed: Matches) -> tuple[dict[PairKey, str], int]:
-    """Return the verdicts in the order given, and how many more fit no pair that is listed."""
+    """Return the verdicts in the order given, and how many more name a unit that is gone."""
     table = followed.units
     units = dict(
         zip(
@@ -53,7 +53,6 @@ def in_force(found: Sequence[VerdictLog], followed: Matches) -> tuple[dict[PairK
             strict=True,
         )
     )
-    listed = set(followed.pair_keys)
     records = [(log.days, record) for log in found for record in log.records]
     verdicts = {}
     for days, record in sorted(records, key=lambda item: item[1]["at"]):
@@ -61,9 +60,9 @@ def in_force(found: Sequence[VerdictLog], followed: Matches) -> tuple[dict[PairK
             units[end] for end in sorted(zip(days, record["units"], strict=True)) if end in units
         ]
         if len(ends) == 2:
-            (day_a, electrode, unit_a), (day_b, _, unit_b) = ends
-            if (key := (electrode, day_a, unit_a, day_b, unit_b)) in listed:
-                verdicts[key] = record["verdict"]
+            (day_a, electrode, unit_a), (day_b, other_electrode, unit_b) = ends
+            if electrode == other_electrode:
+                verdicts[electrode, day_a, unit_a, day_b, unit_b] = record["verdict"]
     return verdicts, len(records) - len(verdicts)
 
 

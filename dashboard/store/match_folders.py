@@ -22,7 +22,7 @@ def write(result: NewResult, matches: Matches) -> None:
         parts[name].to_feather(result.folder / f"match-{name}.arrow")
     result.write_arrays(ARRAYS, {name: parts[name] for name in _ARRAYS})
     about = {"names": matches.names, "notes": matches.notes, "snippets": asdict(matches.snippets)}
-    result.record |= about | matches.record
+    result.record |= about | {"dates": matches.dates} | matches.record
 
 
 def load(folder: Path) -> Matches:
@@ -30,4 +30,5 @@ def load(folder: Path) -> Matches:
         pairs, units, points, axes = (pd.read_feather(folder / f"match-{n}.arrow") for n in _TABLES)
         summaries = UnitSummaries(**read_arrays(folder / ARRAYS), points=points, axes=axes)
         names, snippets = tuple(record["names"]), Snippets(**record["snippets"])
-        return Matches(names, snippets, pairs, units, summaries, tuple(record["notes"]), record)
+        notes, dates = tuple(record["notes"]), tuple(record.get("dates", ()))
+        return Matches(names, snippets, pairs, units, summaries, notes, record, dates)

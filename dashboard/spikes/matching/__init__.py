@@ -11,12 +11,13 @@ from dashboard.core.parallel import single_threaded_blas
 from dashboard.core.wording import numbered
 from dashboard.spikes.matching.cofiring import unit_length
 from dashboard.spikes.matching.linking import link_units
+from dashboard.spikes.matching.overruling import Neurons
+from dashboard.spikes.matching.overruling import overruled as overruled
 from dashboard.spikes.matching.spreads import PRIOR_PAIRS
 from dashboard.spikes.matching.traits import MIN_INTERVALS
 from dashboard.spikes.matching.units import UNIT_KEY, MeasuredUnits
-from dashboard.spikes.matching.verdicts import PAIR_KEY, SAME
+from dashboard.spikes.matching.verdicts import PAIR_KEY, PAIR_ORDER, SAME, keys_of
 from dashboard.spikes.matching.verdicts import VERDICTS as VERDICTS
-from dashboard.spikes.matching.verdicts import overruled as overruled
 from dashboard.spikes.quality import Metric
 
 # Three bins to a factor of ten, from 1 ms to 10 s.
@@ -61,31 +62,29 @@ class Matching:
     notes: tuple[str, ...]
 
 
-def match_days(days: Sequence[Dataset]) -> Matching:
-    """Match the units that these days carry. The days are in order, and already in line."""
+def match_days(days: Sequence[Dataset], calendar: np.ndarray | None = None) -> Matching:
+    """Match the units that these days carry. The days are in order, and already in line.
+
+    `calendar` says when each was recorded, in days from any start; without it they are daily.
+    """
+    calendar = np.arange(len(days)) if calendar is None else calendar
     units = MeasuredUnits(days)
     with single_threaded_blas():
-        pairs = _table(units, link_units(units))
+        pairs = _table(units, link_units(units, calendar))
     return Matching(pairs, units.table, tuple(_notes(units, pairs, len(days))))
 
 
 def identities(pairs: pd.DataFrame, units: pd.DataFrame) -> pd.DataFrame:
     """Return `units` (day, electrode, unit, ...) with a `neuron`, numbered as they first appear.
 
-    A unit follows at most one and is followed by at most one, so a neuron has one unit a day.
+    Units that `same` verdicts join, directly or through others, are one neuron.
     """
-    links = pairs[pairs["verdict"] == SAME].sort_values("probability", ascending=False)
-    links = links.drop_duplicates(["electrode", "day_a", "unit_a"])
-    links = links.drop_duplicates(["electrode", "day_b", "unit_b"])
-    previous = {
-        (day_b, electrode, unit_b): (day_a, electrode, unit_a)
-        for electrode, day_a, unit_a, day_b, unit_b in links[list(PAIR_KEY)].to_numpy().tolist()
-    }
     units = units.sort_values(UNIT_KEY, ignore_index=True)
-    origins: dict[tuple | None, int] = {}
-    for row, key in enumerate(map(tuple, units[UNIT_KEY].to_numpy().tolist())):
-        origins[key] = origins.get(previous.get(key), row)
-    return units.assign(neuron=pd.factorize(pd.Series(list(origins.values())))[0] + 1)
+    neurons = Neurons()
+    for key in keys_of(pairs[pairs["verdict"] == SAME]):
+        neurons.join(key)
+    origins = [min(neurons.of(tuple(unit))) for unit in units[UNIT_KEY].to_numpy().tolist()]
+    return units.assign(neuron=pd.factorize(pd.Series(origins))[0] + 1)
 
 
 def _table(units: MeasuredUnits, links: pd.DataFrame) -> pd.DataFrame:
@@ -94,7 +93,7 @@ def _table(units: MeasuredUnits, links: pd.DataFrame) -> pd.DataFrame:
     columns = dict(zip(PAIR_KEY, (electrode[a], day[a], unit[a], day[b], unit[b]), strict=True))
     columns |= {"probability": links["probability"].clip(0, 1), "verdict": links["verdict"]}
     pairs = pd.DataFrame(columns | _evidence_columns(units, a, b, links["similarity"].to_numpy()))
-    return pairs.sort_values(["day_a", "day_b", "electrode", "unit_a", "unit_b"], ignore_index=True)
+    return pairs.sort_values(PAIR_ORDER, ignore_index=True)
 
 
 def _notes(units: MeasuredUnits, pairs: pd.DataFrame, n_days: int) -> Iterator[str]:

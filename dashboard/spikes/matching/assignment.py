@@ -9,18 +9,31 @@ import pandas as pd
 MAX_EXACT_UNITS, MAX_RIVALS = 10, 6
 MAX_LOG_ODDS = 30.0
 MESSAGE_ROUNDS = 100
+MAX_ROUNDS, SETTLED = 40, 0.005
+# Imagined units with and without a partner, which keep a share of few units from 0 and 1.
+SURVIVAL_PRIOR, RETURN_PRIOR = (1.0, 1.0), (0.2, 1.8)
+# Two recordings of one date still differ by their sorts and by the animal's state.
+MIN_GAP_DAYS = 0.25
 
 
 class Candidates:
     """Every pair of an earlier and a later unit on one electrode, as rows of the units' table."""
 
-    def __init__(self, earlier: pd.DataFrame, later: pd.DataFrame, days_apart: int) -> None:
+    def __init__(
+        self, earlier: pd.DataFrame, later: pd.DataFrame, days_apart: int, calendar: np.ndarray
+    ) -> None:
+        """`days_apart` counts recordings, and `calendar` says when each was made, in real days."""
         keys = ["day", "electrode"]
         shifted = later.assign(day=later["day"] - days_apart)
         pairs = earlier.reset_index().merge(shifted.reset_index(), on=keys)
         pairs = pairs.sort_values(["index_x", "index_y"])
         self.a, self.b = pairs["index_x"].to_numpy(), pairs["index_y"].to_numpy()
         self.step = pd.factorize(pairs["day"])[0]  # numbers the pairs of days from 0
+        self.day, self.days_apart = pairs["day"].to_numpy(), days_apart
+        gap_days = np.abs(calendar[self.day + days_apart - 1] - calendar[self.day - 1])
+        # Scales a neuron's change and its odds of being lost, and is 1 for daily recordings. It is
+        # a root, because neurons that have lasted a while tend to be the steady ones.
+        self.lapse = np.sqrt(gap_days.clip(MIN_GAP_DAYS) / days_apart)
         # The units on the pair's electrode, on the day that has more and on the other.
         self.more, self.fewer = np.zeros((2, len(pairs)))
         by_size = defaultdict(list)
@@ -48,7 +61,20 @@ def probabilities(pairs: Candidates, log_ratios: np.ndarray, survival: np.ndarra
 def survivals(pairs: Candidates, probability: np.ndarray, prior: tuple[float, float]) -> np.ndarray:
     """Return the share of units with a partner, after adding `prior` units with and without."""
     possible = np.bincount(pairs.step, 1 / pairs.more)
-    return (np.bincount(pairs.step, probability) + prior[0]) / (possible + sum(prior))
+    lapse = np.bincount(pairs.step, pairs.lapse) / np.bincount(pairs.step)
+    imagined = sum(prior) * prior[0] / (prior[0] + lapse * prior[1])
+    return (np.bincount(pairs.step, probability) + imagined) / (possible + sum(prior))
+
+
+def settled(pairs: Candidates, log_ratios: np.ndarray, prior: tuple[float, float]) -> np.ndarray:
+    """Return probabilities that agree with the survival that they imply."""
+    probability = prior[0] / sum(prior) / pairs.more
+    for _ in range(MAX_ROUNDS):
+        survival = survivals(pairs, probability, prior)
+        previous, probability = probability, probabilities(pairs, log_ratios, survival)
+        if np.abs(probability - previous).max(initial=0) < SETTLED:
+            break
+    return probability
 
 
 def marginals(odds: np.ndarray) -> np.ndarray:

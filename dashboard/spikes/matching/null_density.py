@@ -8,8 +8,7 @@ import pandas as pd
 
 from dashboard.core.parallel import spans
 from dashboard.core.sampling import evenly
-from dashboard.spikes.matching.assignment import Candidates
-from dashboard.spikes.matching.spreads import KnownDifferent, NullSpreads, log_density, log_ratios
+from dashboard.spikes.matching.spreads import NullSpreads, log_density
 from dashboard.spikes.matching.traits import Trait
 
 MAX_STRANGERS = 500
@@ -18,37 +17,17 @@ SMOOTH_STRANGERS = 30
 UNITS_AT_ONCE = 64
 
 
-class TraitModel:
-    """What has been learnt about one trait."""
+class Typicality:
+    """How common each unit's kind is, in one trait."""
 
     def __init__(
-        self,
-        trait: Trait,
-        null: NullSpreads,
-        drift: np.ndarray,
-        table: pd.DataFrame,
-        strangers: KnownDifferent,
+        self, trait: Trait, null: NullSpreads, drift: np.ndarray, table: pd.DataFrame
     ) -> None:
         self.trait = trait
         self.null = null
-        self.drift = drift  # one neuron's spread from a day to the next
         self.crowding, self.trust = _crowding(trait, drift, table)
-        self.offset = 0.0
-        differences = trait.differences(strangers.a, strangers.b)
-        if differences.known.any():
-            ratios = log_ratios(differences, drift, NullSpreads(null.strangers, null.strangers))
-            ratios += self.density_correction(strangers.a, strangers.b)
-            # A true likelihood ratio averages 1 over the null, whatever shape the spreads have.
-            average, trust = np.exp(ratios[differences.known]).mean(), self.trust.max()
-            self.offset = -np.log(trust * average + 1 - trust)
 
-    def log_ratios(self, pairs: Candidates, days_apart: int = 1) -> np.ndarray:
-        differences = self.trait.differences(pairs.a, pairs.b)
-        # Daily changes add up as in a random walk.
-        alike = log_ratios(differences, days_apart * self.drift, self.null)
-        return alike + self.density_correction(pairs.a, pairs.b)
-
-    def density_correction(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    def correction(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Return what to add to log ratios, to have the actual strangers for a null."""
         differences = self.trait.differences(a, b)
         null = self.null
@@ -65,7 +44,7 @@ class TraitModel:
         own = np.trace(np.linalg.solve(null.strangers, null.neighbours)) / len(null.strangers)
         ratios = np.zeros(len(known))
         crowded = np.log(trust * actual / smooth + 1 - trust)
-        ratios[known] = trust * self.offset - own / (2 - own) * crowded
+        ratios[known] = -own / (2 - own) * crowded
         return ratios
 
 

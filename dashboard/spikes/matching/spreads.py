@@ -18,7 +18,10 @@ PRIOR_PAIRS = 10
 # The variance between neighbours on one electrode, as a share of that between strangers.
 PRIOR_NEIGHBOUR_SHARE = 0.5
 MAX_NULL_PAIRS = 10_000
-NULL_ROUNDS = 5
+NULL_ROUNDS = 10
+# So many pairs show as well as a prior how large a spread is, though not yet its form.
+SIZE_PAIRS = 3
+MIN_PRIOR_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,8 @@ def null_spreads(
     wide = _fitted(trait, strangers, correlations * np.outer(typical, typical))
     narrow = _fitted(trait, neighbours, PRIOR_NEIGHBOUR_SHARE * wide)
     # A sort only separates neighbours that differ, which can make them seem further apart.
-    return NullSpreads(wide, _clipped(narrow, wide, at_most=1))
+    ratios, axes = relative_axes(narrow, wide)
+    return NullSpreads(wide, axes * ratios.clip(max=1) @ axes.T)
 
 
 def refitted(
@@ -72,27 +76,35 @@ def refitted(
     known = differences.known
     values, weights = differences.values[known], weights[known]
     distances = _distances(values[:, None], differences.noise[known], spread)[0][:, 0]
-    trust = (DEGREES_OF_FREEDOM + len(spread)) / (DEGREES_OF_FREEDOM + distances)
-    scatter = (values.T * weights * trust) @ values
-    return (scatter + PRIOR_PAIRS * prior) / (weights.sum() + PRIOR_PAIRS)
+    scatter = (values.T * weights * _trust(distances, len(spread))) @ values
+    count = weights.sum()
+    # Variances add, so a prior that is too wide would swamp even hundreds of close pairs.
+    size = np.clip(len(prior) / np.trace(np.linalg.solve(spread, prior)), MIN_PRIOR_SHARE, 1)
+    prior = prior * size ** (count / (count + SIZE_PAIRS))
+    return (scatter + PRIOR_PAIRS * prior) / (count + PRIOR_PAIRS)
 
 
-def log_ratios(differences: Differences, drift: np.ndarray, null: NullSpreads) -> np.ndarray:
-    """Return the log likelihood of one neuron over that of two; 0 where the trait is unknown."""
+def excess(differences: Differences, spread: np.ndarray) -> np.ndarray:
+    """Return the multiple of this spread that each pair speaks for; 1 if the trait is unknown."""
     known = differences.known
-    values, noise = differences.values[known, None], differences.noise[known]
-    # A large difference must never speak for one neuron.
-    apart = _clipped(null.neighbours, drift, at_least=1)
-    ratios = np.zeros(len(known))
-    ratios[known] = (log_density(values, noise, drift) - log_density(values, noise, apart))[:, 0]
-    return ratios
+    distances = _distances(differences.values[known, None], differences.noise[known], spread)[0]
+    found = np.ones(len(known))
+    found[known] = (distances * _trust(distances, len(spread)))[:, 0] / len(spread)
+    return found
 
 
 def log_density(values: np.ndarray, noise: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """Of (rows, differences, measures) with noise (rows, measures), up to a constant."""
     distances, log_volume = _distances(values, noise, spread)
-    tail = (DEGREES_OF_FREEDOM + len(spread)) * np.log1p(distances / DEGREES_OF_FREEDOM)
+    tail = (DEGREES_OF_FREEDOM + values.shape[-1]) * np.log1p(distances / DEGREES_OF_FREEDOM)
     return -(tail + log_volume[:, None]) / 2
+
+
+def relative_axes(spread: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return ratios and axes: `spread` is axes × ratios @ axes.T, and `other` is axes @ axes.T."""
+    root = np.linalg.cholesky(other)
+    ratios, directions = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, spread).T))
+    return ratios, root @ directions
 
 
 def _fitted(trait: Trait, pairs: KnownDifferent, prior: np.ndarray) -> np.ndarray:
@@ -108,15 +120,10 @@ def _distances(
     values: np.ndarray, noise: np.ndarray, spread: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return squared Mahalanobis distances and log determinants, with each pair's own noise."""
-    scales = spread + noise[:, :, None] * np.eye(len(spread))
+    scales = spread + noise[:, :, None] * np.eye(noise.shape[1])
     return (values @ np.linalg.inv(scales) * values).sum(axis=2), np.linalg.slogdet(scales)[1]
 
 
-def _clipped(
-    spread: np.ndarray, other: np.ndarray, at_least: float = 0, at_most: float = np.inf
-) -> np.ndarray:
-    """Keep the variance in every direction within these multiples of the other spread's."""
-    root = np.linalg.cholesky(other)
-    ratios, directions = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, spread).T))
-    axes = root @ directions
-    return axes * ratios.clip(at_least, at_most) @ axes.T
+def _trust(distances: np.ndarray, measures: int) -> np.ndarray:
+    """Under heavy tails, a pair that lies far out says little of the spread."""
+    return (DEGREES_OF_FREEDOM + measures) / (DEGREES_OF_FREEDOM + distances)

@@ -51,6 +51,10 @@ class Differences:
     def known(self) -> np.ndarray:
         return np.isfinite(self.values + self.noise).all(axis=1)
 
+    def shrunk(self, factors: np.ndarray) -> "Differences":
+        """Divide each pair's variance by its factor."""
+        return Differences(self.values / np.sqrt(factors[:, None]), self.noise / factors[:, None])
+
 
 @dataclass(frozen=True)
 class Trait:

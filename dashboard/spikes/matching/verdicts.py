@@ -1,15 +1,12 @@
 """From probabilities to verdicts, and users' own verdicts on top of those."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
-from dashboard.core.wording import listed
-from dashboard.errors import EigenlensError
 
 SAME, DIFFERENT, UNSURE = VERDICTS = ("same", "different", "unsure")
 PAIR_KEY = ("electrode", "day_a", "unit_a", "day_b", "unit_b")
+PAIR_ORDER = ["day_a", "day_b", "electrode", "unit_a", "unit_b"]
 PairKey = tuple[int, int, int, int, int]
 
 # Above a half, no unit can have two partners.
@@ -24,7 +21,7 @@ EXPLANATION = (
     f"Different is under {MAX_DIFFERENT_PROBABILITY:.0%}. Same takes at least "
     f"{MIN_SAME_PROBABILITY:.0%}, and among few pairs about {1 - SAFE_FALSE_SHARE:.0%}, so that "
     f"under {MAX_FALSE_SHARE:.0%} of them are false. The rest are unsure. A verdict that "
-    "“follows” gave way to one of yours, as a unit has one partner."
+    "“follows” gave way to one of yours, which it would contradict."
 )
 
 
@@ -50,26 +47,5 @@ def false_match_rate(pairs: pd.DataFrame) -> float | None:
     return float(1 - accepted.mean()) if len(accepted) else None
 
 
-def overruled(pairs: pd.DataFrame, overrules: Mapping[PairKey, str]) -> pd.DataFrame:
-    """Apply users' verdicts in order, ignoring those on pairs that are not listed.
-
-    Adds the columns `overruled`, for a user's verdict, and `displaced`, for a pair that had to give
-    way to a user's `same`: a unit has at most one earlier and one later partner.
-    """
-    keys = pairs[list(PAIR_KEY)].to_numpy()
-    verdicts = pairs["verdict"].to_numpy(object, copy=True)
-    by_user, displaced = np.zeros((2, len(pairs)), bool)
-    for key, verdict in overrules.items():
-        if verdict not in VERDICTS:
-            raise EigenlensError(f"A verdict is {listed(VERDICTS, last='or')}, not {verdict!r}.")
-        electrode, day_a, unit_a, day_b, unit_b = (keys == key).T
-        earlier, later = electrode & day_a & unit_a, electrode & day_b & unit_b
-        row = earlier & later
-        if verdict == SAME and row.any():
-            # A link to another day may still be true, but it cannot stand beside this one.
-            for rivals, outcome in ((verdicts == SAME, UNSURE), (day_a & day_b, DIFFERENT)):
-                losing = rivals & (earlier ^ later) & (verdicts != DIFFERENT)
-                verdicts[losing], by_user[losing], displaced[losing] = outcome, False, True
-        verdicts[row], by_user[row], displaced[row] = verdict, True, False
-    verdict_column = pd.Series(verdicts, pairs.index, pairs["verdict"].dtype)
-    return pairs.assign(verdict=verdict_column, overruled=by_user, displaced=displaced)
+def keys_of(pairs: pd.DataFrame) -> list[PairKey]:
+    return list(map(tuple, pairs[list(PAIR_KEY)].to_numpy().tolist()))

@@ -19,9 +19,15 @@ def words(title: str, notes: Iterable[str], *before: Any) -> html.Div:
 
 
 def about_series(matched: Matched) -> html.Div:
-    numbered = enumerate(matched.followed.names, 1)
-    days = [name if name == f"Day {n}" else f"Day {n}: {name}" for n, name in numbered]
+    days = [
+        _day_in_words(day.day, day.name, day.date) for day in matched.followed.days.itertuples()
+    ]
     return words("About this match", [*matched.notes, " · ".join(days)])
+
+
+def _day_in_words(number: int, name: str, date: str) -> str:
+    words = name if name == f"Day {number}" else f"Day {number}: {name}"
+    return words if date in name else f"{words} ({date})"
 
 
 def halves(left: list[Any], right: list[Any], class_name: str = "") -> html.Div:

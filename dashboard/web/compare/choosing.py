@@ -15,7 +15,10 @@ from dashboard.web.state import go, on_press, opens
 
 REFERENCE, SWAP, DIALOG, DAYS = "reference-day", "swap-days", "series-dialog", "series-days"
 OPEN, ALIKE, APPLY = "series-open", "series-alike", "series-apply"
-_ORDER = "Each day is matched with those after it. Your verdicts hold in any series."
+_ORDER = (
+    "Each day is matched with those after it, across the time between their dates if those are "
+    "known. Your verdicts hold in any series."
+)
 
 
 def controls(lab: Lab, days: Series, view: View, pairwise: bool) -> list[Any]:

@@ -11,6 +11,7 @@ from dashboard.server.demos import DEMOS
 from dashboard.server.jobs import Waiting
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
+from dashboard.web.compare import neurons
 from dashboard.web.library import datasets, running, server_files
 from dashboard.web.state import follow, go, notify, on_press, part
 
@@ -58,7 +59,12 @@ def _import_outcome(lab: Lab, view: View) -> Any:
         return dmc.Alert(lines, title="Nothing was added", color="red", className="refusal")
     if imported.problems:
         notify(*imported.problems, problem=True)
-    elif len(imported.entries) > 1:
+    if days := imported.days:
+        notify(f"Added {len(days)} recordings as a series of days. Explore shows each by itself.")
+        ids = ",".join(f"{entry}:1" for entry in days)
+        go(f"compare{View(dataset=days[0], days=ids, section=neurons.NAME).query()}", replace=True)
+        return None
+    if len(imported.entries) > 1 and not imported.problems:
         notify(
             f"Added {len(imported.entries)} datasets. The menu at the top switches between them."
         )
