@@ -8,6 +8,7 @@ from typing import Any
 
 from dashboard.analysis import pipeline
 from dashboard.analysis.description import listing
+from dashboard.analysis.sessions import order_as_days
 from dashboard.core import progress
 from dashboard.core.dataset import Dataset
 from dashboard.errors import EigenlensError, InputError
@@ -19,7 +20,6 @@ from dashboard.server.library_source import LibrarySource, contents_key
 from dashboard.server.linked_files import checked_stamp
 from dashboard.server.storage import JobCache, Storage, open_storage
 from dashboard.settings import Settings
-from dashboard.spikes.sessions import order_as_days
 from dashboard.store.entries import Entry, content_hash
 
 MAX_PROBLEMS_SHOWN = 8

@@ -1,5 +1,6 @@
 """Which recordings of the library a view compares, and in what order."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -8,8 +9,9 @@ from dashboard.analysis.request import Request
 from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
-from dashboard.spikes.sessions import NUMBERS, natural_order
 from dashboard.store.library import Entry
+
+_NUMBERS = re.compile(r"(\d+)")
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Day:
         return lab.whole(self.entry.id, self.recording)
 
     def named_like(self, other: "Day") -> bool:
-        return NUMBERS.sub("0", self.entry.name) == NUMBERS.sub("0", other.entry.name)
+        return _NUMBERS.sub("0", self.entry.name) == _NUMBERS.sub("0", other.entry.name)
 
 
 @dataclass(frozen=True)
@@ -79,9 +81,7 @@ def with_reference(view: View, series: Series, chosen: str) -> View:
 
 
 def _recordings(lab: Lab, kind: str) -> dict[str, Day]:
-    entries = sorted(
-        lab.library.entries(), key=lambda entry: (natural_order(entry.name), entry.added)
-    )
+    entries = sorted(lab.library.entries(), key=lambda entry: (_in_order(entry.name), entry.added))
     found, seen = {}, Counter[str]()
     for entry in (entry for entry in entries if entry.kind == kind):
         seen[entry.name] += 1
@@ -91,6 +91,12 @@ def _recordings(lab: Lab, kind: str) -> dict[str, Day]:
             day = Day(entry, number, f"{title} · {part}" if len(entry.recordings) > 1 else title)
             found[day.id] = day
     return found
+
+
+def _in_order(name: str) -> list[str | int]:
+    """Day 10 follows day 9."""
+    parts = _NUMBERS.split(name.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
 def _likeliest(reference: Day, days: list[Day]) -> Day:

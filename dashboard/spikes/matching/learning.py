@@ -10,6 +10,10 @@ from dashboard.spikes.matching.spreads import PRIOR_PAIRS, NullSpreads
 from dashboard.spikes.matching.traits import Trait, measure_traits
 from dashboard.spikes.matching.units import MeasuredUnits
 
+# While learning, the chance that the animal's state has changed all firing. It starts high, so that
+# waveforms can find the pairs from which such a change is learnt.
+OTHER_STATE = (0.5, 0.3, 0.1, 0.03)
+
 
 class TraitModel:
     """What is known about one trait. It starts at the priors, and each `refit` moves it on."""
@@ -73,10 +77,11 @@ class Model:
         probability = 0.5 / pairs.more
         for done in range(MAX_ROUNDS):
             progress.report("Matching units", done / MAX_ROUNDS)
-            growth = self._growth(pairs)
+            growth, other_state = self._growth(pairs), OTHER_STATE[: done + 1][-1]
             found = {one: one.likelihoods(pairs, growth) for one in self.traits}
             ratios = [
-                one.trait.tempered(one.shares.log_ratios(each)) for one, each in found.items()
+                one.trait.tempered(one.shares.log_ratios(each), other_state)
+                for one, each in found.items()
             ]
             survival = assignment.survivals(pairs, probability, SURVIVAL_PRIOR)
             previous = probability

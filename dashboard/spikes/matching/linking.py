@@ -38,7 +38,7 @@ def link_units(units: MeasuredUnits, calendar: np.ndarray) -> pd.DataFrame:
 
 
 def _unclaimed(links: pd.DataFrame, n_units: int) -> list[np.ndarray]:
-    """Each unit's chance of having no later partner yet, and no earlier one; at most 0 if it has."""
+    """Return each unit's chance of having no later partner yet, and no earlier one."""
     taken = np.where(links["verdict"] == SAME, 1, links["probability"])
     return [1 - np.bincount(links[side], taken, n_units) for side in "ab"]
 

@@ -58,7 +58,7 @@ class Neurons:
 
 
 def with_pairs(pairs: pd.DataFrame, units: pd.DataFrame, keys: Iterable[PairKey]) -> pd.DataFrame:
-    """List these pairs too, if their units exist. They were not weighed, so they have no numbers."""
+    """List these pairs too, if their units exist. Not having been weighed, they lack numbers."""
     present, known = set(map(tuple, units[UNIT_KEY].to_numpy().tolist())), set(keys_of(pairs))
     new = [key for key in keys if key not in known and key[1] < key[3]]
     if not (new := [key for key in new if present.issuperset(ends_of(key))]):

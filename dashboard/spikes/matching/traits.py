@@ -28,16 +28,14 @@ class Prior:
     same: float | tuple[float, ...]  # one neuron on consecutive days
     strangers: float | tuple[float, ...]  # neurons on different electrodes
     correlation: float = 0.0  # of the measures among strangers: a broad spike is broad throughout
-    unrelated: float = 0.0  # while learning, the chance that one neuron differs as two do
+    follows_state: bool = False  # sleep or a task can change it in all neurons at once
 
 
 SHAPE = Prior((0.1, 0.1, 0.15, 0.1, 0.1, 0.1), (0.3, 0.3, 0.6, 0.35, 0.25, 0.25), 0.4)
 AMPLITUDE = Prior(0.2, 0.6)
 CHANNELS = Prior(0.15, 0.6)
-# Sleep or a task can change all neurons' firing at once, which must not stop that being learnt.
-OTHER_STATE = 0.03
-INTERVALS = Prior((0.1, 0.25), (0.25, 0.8), unrelated=OTHER_STATE)
-RATE = Prior(0.4, 1.3, unrelated=OTHER_STATE)
+INTERVALS = Prior((0.1, 0.25), (0.25, 0.8), follows_state=True)
+RATE = Prior(0.4, 1.3, follows_state=True)
 
 
 @dataclass(frozen=True)
@@ -73,9 +71,9 @@ class Trait:
         """Both units of a pair are measured the same way up, even if their lobes are level."""
         return (self.depths[:, a] + self.depths[:, b]).argmax(axis=0)
 
-    def tempered(self, log_ratios: np.ndarray) -> np.ndarray:
-        """Allow for the chance that the trait says nothing, which bounds what it says against."""
-        if not (chance := self.prior.unrelated):
+    def tempered(self, log_ratios: np.ndarray, chance: float) -> np.ndarray:
+        """Allow for the chance of another state, which bounds what firing says against a pair."""
+        if not self.prior.follows_state:
             return log_ratios
         return np.logaddexp(np.log1p(-chance) + log_ratios, np.log(chance))
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-
 SAME, DIFFERENT, UNSURE = VERDICTS = ("same", "different", "unsure")
 PAIR_KEY = ("electrode", "day_a", "unit_a", "day_b", "unit_b")
 PAIR_ORDER = ["day_a", "day_b", "electrode", "unit_a", "unit_b"]

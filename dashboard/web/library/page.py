@@ -8,6 +8,7 @@ from dash import ALL, Dash, State, ctx, html
 from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
 from dashboard.server.demos import DEMOS
+from dashboard.server.importing import Imported
 from dashboard.server.jobs import Waiting
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
@@ -57,21 +58,24 @@ def _import_outcome(lab: Lab, view: View) -> Any:
     except EigenlensError as error:
         lines = [html.P(line) for line in str(error).splitlines()]
         return dmc.Alert(lines, title="Nothing was added", color="red", className="refusal")
+    count = len(imported.entries)
     if imported.problems:
         notify(*imported.problems, problem=True)
+    elif imported.days:
+        notify(f"Added {count} recordings as a series of days. Explore shows each by itself.")
+    elif count > 1:
+        notify(f"Added {count} datasets. The menu at the top switches between them.")
+    go(_first_address(imported, view), replace=True)
+    return None
+
+
+def _first_address(imported: Imported, view: View) -> str:
     if days := imported.days:
-        notify(f"Added {len(days)} recordings as a series of days. Explore shows each by itself.")
         ids = ",".join(f"{entry}:1" for entry in days)
-        go(f"compare{View(dataset=days[0], days=ids, section=neurons.NAME).query()}", replace=True)
-        return None
-    if len(imported.entries) > 1 and not imported.problems:
-        notify(
-            f"Added {len(imported.entries)} datasets. The menu at the top switches between them."
-        )
+        return f"compare{View(dataset=days[0], days=ids, section=neurons.NAME).query()}"
     same = imported.entries[0] == view.dataset
     opened = view.but(job=None, colour=None) if same else View(dataset=imported.entries[0])
-    go(f"explore{opened.query()}", replace=True)
-    return None
+    return f"explore{opened.query()}"
 
 
 def _drop_zone(lab: Lab) -> html.Div:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dashboard.core.dataset import Dataset
+from dashboard.readers.genotypes.partners import natural_order
 from dashboard.spikes.dataset import rows_by_electrode
 from dashboard.spikes.dates import NAMED_DATE, starts_of, stated_start
 
-NUMBERS = re.compile(r"(\d+)")
 # What names call an electrode or an animal, followed by which one it is.
 _SITE = re.compile(
     r"(?<![a-z])(tt|tet|tetrode|st|se|sc|csc|ch|chan|channel|el|elec|electrode|wire|shank|probe"
@@ -16,17 +16,11 @@ _SITE = re.compile(
 )
 
 
-def natural_order(name: str) -> list[str | int]:
-    """Day 10 follows day 9."""
-    parts = NUMBERS.split(name.casefold())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
-
-
 def order_as_days(recordings: Sequence[Dataset], files: Sequence[Path]) -> list[int]:
     """Return their places in order of date, or else of name; none if they are not a series."""
     if len(recordings) < 2 or not _of_one_preparation(recordings, files):
         return []
-    places = sorted(range(len(files)), key=lambda place: natural_order(str(files[place])))
+    places = sorted(range(len(files)), key=lambda place: natural_order(files[place]))
     starts = {place: start for place, start in enumerate(starts_of(recordings, files)) if start}
     return sorted(places, key=starts.__getitem__) if len(starts) == len(places) else places
 
