@@ -80,8 +80,8 @@ class Model:
             growth, other_state = self._growth(pairs), OTHER_STATE[: done + 1][-1]
             found = {one: one.likelihoods(pairs, growth) for one in self.traits}
             ratios = [
-                one.trait.tempered(one.shares.log_ratios(each), other_state)
-                for one, each in found.items()
+                one.trait.tempered(one.shares.log_ratios(likelihoods), other_state)
+                for one, likelihoods in found.items()
             ]
             survival = assignment.survivals(pairs, probability, SURVIVAL_PRIOR)
             previous = probability

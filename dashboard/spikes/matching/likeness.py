@@ -15,9 +15,13 @@ from dashboard.spikes.matching.traits import Differences
 
 # How far each rung lies towards one neuron's spread, on a logarithmic scale.
 RUNGS = np.linspace(0, 1, 4)
-SHARE_ROUNDS = 10
+# One more rung is for very steady neurons: it has this share of that spread, and light tails.
+STEADY_SHARE, STEADY_FREEDOM = 0.5, 100
+# A sort merges the neighbours that are most alike, so these shares of pairs are never seen.
+UNSEEN_LOOK_ALIKES = np.array([0, 0, 0.01, 0.001, 0.0003])
 # How common look-alikes are differs so much between preparations that its prior counts for little.
 LOOK_ALIKE_PRIOR_PAIRS = 3
+SHARE_ROUNDS = 10
 
 
 @dataclass(frozen=True)
@@ -35,16 +39,22 @@ class Shares:
         self, likelihoods: np.ndarray, same: np.ndarray, different: np.ndarray
     ) -> "Shares":
         """Each pair counts as so many pairs of either kind."""
-        prior = PRIOR_SHARES
+        prior, count = PRIOR_SHARES, different.sum()
+        unseen = UNSEEN_LOOK_ALIKES * count**2 / (count + PRIOR_PAIRS)
         return Shares(
             _refitted(self.same, likelihoods, same, PRIOR_PAIRS * prior.same),
             _refitted(
-                self.different, likelihoods, different, LOOK_ALIKE_PRIOR_PAIRS * prior.different
+                self.different,
+                likelihoods,
+                different,
+                LOOK_ALIKE_PRIOR_PAIRS * prior.different + unseen,
             ),
         )
 
 
-PRIOR_SHARES = Shares(np.array([0, 0.003, 0.027, 0.97]), np.array([0.94, 0.05, 0.009, 0.001]))
+PRIOR_SHARES = Shares(
+    np.array([0, 0.003, 0.027, 0.92, 0.05]), np.array([0.94, 0.05, 0.009, 0.0007, 0.0003])
+)
 
 
 def likelihoods(
@@ -60,10 +70,10 @@ def likelihoods(
     narrowest = growth[known, None, None]
     # A large difference must never speak for one neuron.
     widest = np.maximum(ratios, narrowest)
-    found = np.zeros((len(known), len(RUNGS)))
-    for place, rung in enumerate(RUNGS):
-        spreads = axes * (widest ** (1 - rung) * narrowest**rung) @ axes.T
-        found[known, place] = log_density(values, noise, spreads)[:, 0]
+    spreads = [axes * (widest ** (1 - rung) * narrowest**rung) @ axes.T for rung in RUNGS]
+    steady = log_density(values, STEADY_SHARE * noise, STEADY_SHARE * spreads[-1], STEADY_FREEDOM)
+    found = np.zeros((len(known), len(RUNGS) + 1))
+    found[known] = np.hstack([*(log_density(values, noise, one) for one in spreads), steady])
     return np.exp(found - found.max(axis=1, keepdims=True))
 
 

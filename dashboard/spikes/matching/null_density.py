@@ -8,13 +8,15 @@ import pandas as pd
 
 from dashboard.core.parallel import spans
 from dashboard.core.sampling import evenly
-from dashboard.spikes.matching.spreads import NullSpreads, log_density
+from dashboard.spikes.matching.spreads import NullSpreads, log_density, relative_axes
 from dashboard.spikes.matching.traits import Trait
 
 MAX_STRANGERS = 500
 # The smooth null counts as much as this many strangers, and is all there is on one electrode.
 SMOOTH_STRANGERS = 30
 UNITS_AT_ONCE = 64
+# Look at least this far around a unit, as a share of strangers' variance, or none would be met.
+MIN_REACH = 0.05
 
 
 class Typicality:
@@ -25,7 +27,8 @@ class Typicality:
     ) -> None:
         self.trait = trait
         self.null = null
-        self.crowding, self.trust = _crowding(trait, drift, table)
+        ratios, axes = relative_axes(drift, null.strangers)
+        self.crowding, self.trust = _crowding(trait, axes * ratios.clip(MIN_REACH) @ axes.T, table)
 
     def correction(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Return what to add to log ratios, to have the actual strangers for a null."""
@@ -49,7 +52,7 @@ class Typicality:
 
 
 def _crowding(
-    trait: Trait, drift: np.ndarray, table: pd.DataFrame
+    trait: Trait, reach: np.ndarray, table: pd.DataFrame
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return how readily each unit would pass as a stranger's next day, each way up: (2, units).
 
@@ -64,7 +67,7 @@ def _crowding(
         elsewhere = electrode[rows, None] != electrode[others]
         count[rows] = elsewhere.sum(axis=1)
         for way, (values, noise) in enumerate(zip(trait.values, trait.noise, strict=True)):
-            each = log_density(values[rows, None] - values[others], 2 * noise[rows], drift)
+            each = log_density(values[rows, None] - values[others], 2 * noise[rows], reach)
             density[way, rows] = np.exp(each).sum(axis=1, where=elsewhere)
     # Later days mostly repeat the same neurons.
     one_day = count * len(known) / max(len(others), 1) / table["day"].nunique()

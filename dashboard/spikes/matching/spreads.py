@@ -5,6 +5,7 @@ scale matrix, which starts at the trait's prior and moves as far as the data jus
 """
 
 from dataclasses import dataclass
+from math import lgamma
 
 import numpy as np
 import pandas as pd
@@ -93,11 +94,15 @@ def excess(differences: Differences, spread: np.ndarray) -> np.ndarray:
     return found
 
 
-def log_density(values: np.ndarray, noise: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """Of (rows, differences, measures) with noise (rows, measures), up to a constant."""
+def log_density(
+    values: np.ndarray, noise: np.ndarray, spread: np.ndarray, freedom: int = DEGREES_OF_FREEDOM
+) -> np.ndarray:
+    """Of (rows, differences, measures) with noise (rows, measures). Rows may have own spreads."""
     distances, log_volume = _distances(values, noise, spread)
-    tail = (DEGREES_OF_FREEDOM + values.shape[-1]) * np.log1p(distances / DEGREES_OF_FREEDOM)
-    return -(tail + log_volume[:, None]) / 2
+    measures = values.shape[-1]
+    power = (freedom + measures) / 2
+    height = lgamma(power) - lgamma(freedom / 2) - measures / 2 * np.log(freedom * np.pi)
+    return height - power * np.log1p(distances / freedom) - log_volume[:, None] / 2
 
 
 def relative_axes(spread: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
