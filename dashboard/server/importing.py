@@ -124,7 +124,7 @@ class _Intake:
         ]
         if len(recordings) < len(found):
             return []
-        return order_as_days(recordings, [one.files[0].relative_to(self.root) for one in found])
+        return order_as_days(recordings, [one.files[0] for one in found])
 
     def _originals(self, found: Found) -> dict[str, str]:
         links = [path for path in found.files if path in self.stamps]

@@ -134,8 +134,9 @@ def test_a_neuron_is_followed_through_a_series_of_arrays(visit, server, tmp_path
             path, waveforms=day.matrix.values, times=day.times_s, sampling_rate=RATE_HZ, **labels
         )
     user = visit(server.link, size=(1280, 720))
-    user.drop(*paths[1:], wait=False)
-    user.settle()
+    user.drop(*paths[:0:-1], wait=False)
+    user.picture("presence")
+    assert "Day 1: array2.npz · Day 2: array9.npz · Day 3: array10.npz" in user.text(".words")
     user.drop(paths[0])
     user.tab("Compare")
     user.press("Over the days")

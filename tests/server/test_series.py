@@ -1,6 +1,7 @@
 """A series of days in the library: its order, its sorts, and users' verdicts on it."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,20 +10,41 @@ from dashboard.analysis.edits import REDO, UNDO
 from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
 from dashboard.server import auto_sorting, comparing, matching, series
-from dashboard.server.lab import Lab
-from dashboard.settings import Settings
 from dashboard.spikes.editing import Sort
 from dashboard.spikes.simulate import RATE_HZ, simulate_day
 from dashboard.spikes.templates import Template
 from dashboard.store.journal import StaleEdit, undo_redo
 from tests.hosting.labs import ready
+from tests.server.bench import Bench, tables_of
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    opened = Lab(Settings(workspace=tmp_path_factory.mktemp("workspace")))
+def bench(tmp_path_factory):
+    opened = Bench(tmp_path_factory.mktemp("workspace"))
     yield opened
-    opened.jobs.close()
+    opened.lab.jobs.close()
+
+
+@pytest.fixture
+def lab(bench, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return bench.lab
+
+
+def write_days(*names):
+    for seed, path in enumerate(map(Path, names)):
+        waveforms, times_s, units = simulate_day(1, 900, seed)
+        path.parent.mkdir(exist_ok=True)
+        np.savez(path, waveforms=waveforms, times=times_s, unit=units, sampling_rate=RATE_HZ)
+    return names
+
+
+def imported(lab, *names):
+    batch = lab.uploads.begin()
+    for name in names:
+        with Path(name).open("rb") as file:
+            lab.uploads.write(batch, name, 0, file)
+    return ready(lab.import_files(batch).result)
 
 
 def add(lab, name, number, seed, **changes):
@@ -153,3 +175,28 @@ def test_own_axes_are_fitted_in_line_and_signed_like_the_reference_s(lab):
     own, projected = comparison.own.coordinates[:, :2], comparison.projected.coordinates[:, :2]
     assert min(np.corrcoef(own[:, n], projected[:, n])[0, 1] for n in (0, 1)) > 0.98
     assert "Resampled" in comparison.notes[0] and "carry over well" in comparison.notes[1]
+
+
+def test_days_beside_another_kind_of_data_are_no_series(lab):
+    np.savetxt("numbers.csv", np.random.default_rng(0).normal(size=(9, 3)), delimiter=",")
+    found = imported(lab, *write_days("x1.npz", "x2.npz"), "numbers.csv")
+    assert len(found.entries) == 3 and not found.days
+
+
+def test_a_verdict_across_a_day_and_the_dates_reach_the_command(bench, lab):
+    names = write_days(*(f"2026-03-{day}/spikes.npz" for day in ("20", "05", "06")))
+    first, second, third = imported(lab, *names).days
+    whole, outer = view_of(first, second, third, section="pairs"), view_of(first, third)
+    overrule(lab, outer, "1,1,1,2,2", "same")
+    assert yours(lab, whole) == {(1, 1, 1, 3, 2): "same"}
+    matched = ready(matching.matched, lab, whole)
+    assert not matched.set_aside and matched.listed("best")["overruled"].sum() == 1
+    _, _, repeated = bench.repeat(whole, "compare")
+    tables = tables_of(repeated)
+    neuron = tables["neurons.csv"].set_index(["day", "unit"])["neuron"]
+    assert neuron[1, 1] == neuron[3, 2] != neuron[3, 1]
+    assert tables["days.csv"]["date"].tolist() == ["2026-03-05", "2026-03-06", "2026-03-20"]
+    assert tables["days.csv"]["gap_days"][1:].tolist() == [1, 14]
+    assert "1 day and 14 days" in repeated.record["methods"]
+    ready(matching.undo_redo, lab, current(lab, whole), UNDO)
+    assert not yours(lab, outer) and not yours(lab, whole)
