@@ -28,7 +28,7 @@ def date_in(name: str) -> datetime | None:
     found = set()
     for match in NAMED_DATE.finditer(name):
         with suppress(ValueError):
-            found.add(datetime(*map(int, match.group("year", "month", "day"))))
+            found.add(datetime.fromisoformat("".join(match.group("year", "month", "day"))))
     return found.pop() if len(found) == 1 else None
 
 

@@ -25,7 +25,7 @@ _PAIR_NAME = "Electrode {0}: unit {2} of day {1}, unit {4} of day {3}"  # of a P
 _HINT = "Point at a column for its meaning. ↑ and ↓ step through the pairs."
 # No evidence warrants a bare 0% or 100%.
 _PROBABILITY = (
-    "params.value == null ? '' : params.value > 0.999 ? '>99.9%' : params.value < 0.001 ? '<0.1%' "
+    "params.value == null ? '–' : params.value > 0.999 ? '>99.9%' : params.value < 0.001 ? '<0.1%' "
     ": d3.format('.1%')(params.value)"
 )
 _COLUMNS = [

@@ -30,7 +30,7 @@ def test_newcomers_of_a_common_type_are_not_taken_for_survivors():
     pairs = match_days([record(rng, neurons) for neurons in arrays]).pairs
     likely = pairs.query("day_b == day_a + 1 and probability > 0.5")
     true = stays[likely.day_a - 1, likely.electrode - 1]
-    assert (~true).sum() <= 2 * (1 - likely.probability).sum() + 1
+    assert (~true).sum() <= (1 - likely.probability).sum() + 1
     assert true.sum() >= 0.9 * stays.sum()
 
 
