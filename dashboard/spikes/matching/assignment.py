@@ -29,11 +29,13 @@ class Candidates:
         pairs = pairs.sort_values(["index_x", "index_y"])
         self.a, self.b = pairs["index_x"].to_numpy(), pairs["index_y"].to_numpy()
         self.step = pd.factorize(pairs["day"])[0]  # numbers the pairs of days from 0
-        self.day, self.days_apart = pairs["day"].to_numpy(), days_apart
-        gap_days = np.abs(calendar[self.day + days_apart - 1] - calendar[self.day - 1])
+        place = pairs["day"].to_numpy() - 1
+        gap_days = np.abs(calendar[place + days_apart] - calendar[place])
         # Scales a neuron's change and its odds of being lost, and is 1 for daily recordings. It is
         # a root, because neurons that have lasted a while tend to be the steady ones.
         self.lapse = np.sqrt(gap_days.clip(MIN_GAP_DAYS) / days_apart)
+        # The multiple of a day's change. From one recording to the next, changes add up.
+        self.growth = self.lapse * days_apart
         # The units on the pair's electrode, on the day that has more and on the other.
         self.more, self.fewer = np.zeros((2, len(pairs)))
         by_size = defaultdict(list)

@@ -6,7 +6,7 @@ from dashboard.core import progress
 from dashboard.spikes.matching import assignment, likeness, spreads
 from dashboard.spikes.matching.assignment import MAX_ROUNDS, SETTLED, SURVIVAL_PRIOR, Candidates
 from dashboard.spikes.matching.null_density import Typicality
-from dashboard.spikes.matching.spreads import PRIOR_PAIRS, NullSpreads
+from dashboard.spikes.matching.spreads import NullSpreads
 from dashboard.spikes.matching.traits import Trait, measure_traits
 from dashboard.spikes.matching.units import MeasuredUnits
 
@@ -24,23 +24,17 @@ class TraitModel:
         self.drift = trait.prior_drift  # one neuron's spread from a day to the next
         self.shares = likeness.PRIOR_SHARES
 
-    def likelihoods(self, pairs: Candidates, growth: np.ndarray) -> np.ndarray:
+    def likelihoods(self, pairs: Candidates) -> np.ndarray:
         differences = self.trait.differences(pairs.a, pairs.b)
-        return likeness.likelihoods(differences, self.drift, self.null.neighbours, growth)
+        return likeness.likelihoods(differences, self.drift, self.null.neighbours, pairs.growth)
 
-    def refit(
-        self,
-        pairs: Candidates,
-        growth: np.ndarray,
-        likelihoods: np.ndarray,
-        probability: np.ndarray,
-    ) -> None:
+    def refit(self, pairs: Candidates, likelihoods: np.ndarray, probability: np.ndarray) -> None:
         differences = self.trait.differences(pairs.a, pairs.b)
         same = probability * differences.known
         # Each unit is in several pairs, which together are worth one.
         different = (1 - probability) * differences.known / pairs.more
         self.shares = self.shares.refitted(likelihoods, same, different)
-        daily = differences.shrunk(growth)
+        daily = differences.shrunk(pairs.growth)
         self.drift = spreads.refitted(self.drift, daily, probability, self.trait.prior_drift)
 
 
@@ -53,8 +47,6 @@ class Model:
             TraitModel(trait, spreads.null_spreads(trait, strangers, neighbours))
             for trait in measure_traits(units)
         ]
-        # For each day, how much more neurons changed by the next than the time between suggests.
-        self.upheaval = np.ones(units.table["day"].max() + 1)
         self._learn(pairs)
         self.typicalities = [
             Typicality(one.trait, one.null, one.drift, units.table) for one in self.traits
@@ -62,23 +54,17 @@ class Model:
 
     def log_ratios(self, pairs: Candidates) -> np.ndarray:
         """Return the log likelihood of one neuron over that of two."""
-        growth = self._growth(pairs)
-        alike = [one.shares.log_ratios(one.likelihoods(pairs, growth)) for one in self.traits]
+        alike = [one.shares.log_ratios(one.likelihoods(pairs)) for one in self.traits]
         unusual = [one.correction(pairs.a, pairs.b) for one in self.typicalities]
         return np.sum(alike + unusual, axis=0)
-
-    def _growth(self, pairs: Candidates) -> np.ndarray:
-        """Return each pair's multiple of the daily drift. Days' changes add up."""
-        total = self.upheaval.cumsum()
-        return pairs.lapse * (total[pairs.day + pairs.days_apart - 1] - total[pairs.day - 1])
 
     def _learn(self, pairs: Candidates) -> None:
         """Alternate between who is who and what that says of neurons, until both settle."""
         probability = 0.5 / pairs.more
         for done in range(MAX_ROUNDS):
             progress.report("Matching units", done / MAX_ROUNDS)
-            growth, other_state = self._growth(pairs), OTHER_STATE[: done + 1][-1]
-            found = {one: one.likelihoods(pairs, growth) for one in self.traits}
+            other_state = OTHER_STATE[: done + 1][-1]
+            found = {one: one.likelihoods(pairs) for one in self.traits}
             ratios = [
                 one.trait.tempered(one.shares.log_ratios(likelihoods), other_state)
                 for one, likelihoods in found.items()
@@ -88,22 +74,5 @@ class Model:
             probability = assignment.probabilities(pairs, np.sum(ratios, axis=0), survival)
             if np.abs(probability - previous).max(initial=0) < SETTLED:
                 break
-            self._refit_upheaval(pairs, growth, probability)
             for one, likelihoods in found.items():
-                one.refit(pairs, self._growth(pairs), likelihoods, probability)
-
-    def _refit_upheaval(
-        self, pairs: Candidates, growth: np.ndarray, probability: np.ndarray
-    ) -> None:
-        each = [
-            spreads.excess(one.trait.differences(pairs.a, pairs.b).shrunk(growth), one.drift)
-            for one in self.traits
-        ]
-        excess = np.average(each, axis=0, weights=[len(one.drift) for one in self.traits])
-        count, total = (
-            np.bincount(pairs.day, weights, len(self.upheaval)) + PRIOR_PAIRS
-            for weights in (probability, probability * excess * self.upheaval[pairs.day])
-        )
-        # What all days have in common is the drift's to learn.
-        logs = np.log(total / count)
-        self.upheaval = np.exp(logs - np.average(logs[pairs.day], weights=probability))
+                one.refit(pairs, likelihoods, probability)

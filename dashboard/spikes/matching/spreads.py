@@ -77,21 +77,13 @@ def refitted(
     known = differences.known
     values, weights = differences.values[known], weights[known]
     distances = _distances(values[:, None], differences.noise[known], spread)[0][:, 0]
-    scatter = (values.T * weights * _trust(distances, len(spread))) @ values
+    trust = (DEGREES_OF_FREEDOM + len(spread)) / (DEGREES_OF_FREEDOM + distances)
+    scatter = (values.T * weights * trust) @ values
     count = weights.sum()
     # Variances add, so a prior that is too wide would swamp even hundreds of close pairs.
     size = np.clip(len(prior) / np.trace(np.linalg.solve(spread, prior)), MIN_PRIOR_SHARE, 1)
     prior = prior * size ** (count / (count + SIZE_PAIRS))
     return (scatter + PRIOR_PAIRS * prior) / (count + PRIOR_PAIRS)
-
-
-def excess(differences: Differences, spread: np.ndarray) -> np.ndarray:
-    """Return the multiple of this spread that each pair speaks for; 1 if the trait is unknown."""
-    known = differences.known
-    distances = _distances(differences.values[known, None], differences.noise[known], spread)[0]
-    found = np.ones(len(known))
-    found[known] = (distances * _trust(distances, len(spread)))[:, 0] / len(spread)
-    return found
 
 
 def log_density(
@@ -127,8 +119,3 @@ def _distances(
     """Return squared Mahalanobis distances and log determinants, with each pair's own noise."""
     scales = spread + noise[:, :, None] * np.eye(noise.shape[1])
     return (values @ np.linalg.inv(scales) * values).sum(axis=2), np.linalg.slogdet(scales)[1]
-
-
-def _trust(distances: np.ndarray, measures: int) -> np.ndarray:
-    """Under heavy tails, a pair that lies far out says little of the spread."""
-    return (DEGREES_OF_FREEDOM + measures) / (DEGREES_OF_FREEDOM + distances)
