@@ -13,6 +13,8 @@ from dashboard.spikes.matching.units import MeasuredUnits
 # While learning, the chance that the animal's state has changed all firing. It starts high, so that
 # waveforms can find the pairs from which such a change is learnt.
 OTHER_STATE = (0.5, 0.3, 0.1, 0.03)
+# With fewer measures the rungs overlap too much for their shares to be learnt.
+MIN_MEASURES_FOR_SHARES = 3
 
 
 class TraitModel:
@@ -30,10 +32,11 @@ class TraitModel:
 
     def refit(self, pairs: Candidates, likelihoods: np.ndarray, probability: np.ndarray) -> None:
         differences = self.trait.differences(pairs.a, pairs.b)
-        same = probability * differences.known
-        # Each unit is in several pairs, which together are worth one.
-        different = (1 - probability) * differences.known / pairs.more
-        self.shares = self.shares.refitted(likelihoods, same, different)
+        if len(self.drift) >= MIN_MEASURES_FOR_SHARES:
+            same = probability * differences.known
+            # Each unit is in several pairs, which together are worth one.
+            different = (1 - probability) * differences.known / pairs.more
+            self.shares = self.shares.refitted(likelihoods, same, different)
         daily = differences.shrunk(pairs.growth)
         self.drift = spreads.refitted(self.drift, daily, probability, self.trait.prior_drift)
 

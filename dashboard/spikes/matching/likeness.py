@@ -15,8 +15,9 @@ from dashboard.spikes.matching.traits import Differences
 
 # How far each rung lies towards one neuron's spread, on a logarithmic scale.
 RUNGS = np.linspace(0, 1, 4)
-# One more rung is for very steady neurons: it has this share of that spread, and light tails.
-STEADY_SHARE, STEADY_FREEDOM = 0.5, 100
+# One more rung, with light tails, is for very steady neurons. Their spread is mostly noise already,
+# so it has only these shares of that spread and of each pair's own noise.
+STEADY_SPREAD, STEADY_NOISE, STEADY_FREEDOM = 0.75, 0.2, 100
 # A sort merges the neighbours that are most alike, so these shares of pairs are never seen.
 UNSEEN_LOOK_ALIKES = np.array([0, 0, 0.01, 0.001, 0.0003])
 # How common look-alikes are differs so much between preparations that its prior counts for little.
@@ -71,7 +72,7 @@ def likelihoods(
     # A large difference must never speak for one neuron.
     widest = np.maximum(ratios, narrowest)
     spreads = [axes * (widest ** (1 - rung) * narrowest**rung) @ axes.T for rung in RUNGS]
-    steady = log_density(values, STEADY_SHARE * noise, STEADY_SHARE * spreads[-1], STEADY_FREEDOM)
+    steady = log_density(values, STEADY_NOISE * noise, STEADY_SPREAD * spreads[-1], STEADY_FREEDOM)
     found = np.zeros((len(known), len(RUNGS) + 1))
     found[known] = np.hstack([*(log_density(values, noise, one) for one in spreads), steady])
     return np.exp(found - found.max(axis=1, keepdims=True))
