@@ -8,30 +8,27 @@ import pytest
 
 from dashboard.spikes.dataset import electrode_numbers
 from dashboard.spikes.matching import match_days
+from dashboard.spikes.matching.assignment import Candidates
+from dashboard.spikes.matching.learning import Model
 from dashboard.spikes.matching.mixtures import chances_of_one_neuron
 from dashboard.spikes.matching.units import MeasuredUnits
 from tests.spikes.matching.arrays import DAILY, random_neurons, record
 
 
-def test_newcomers_of_a_common_type_are_not_taken_for_survivors():
-    """Neurons have one of three shapes, and hardly change it, so a third of strangers are alike."""
+@pytest.mark.parametrize(("n_types", "least", "most"), [(4, 0.1, 0.4), (500, 0, 0.03)])
+def test_the_share_of_look_alikes_is_learnt(n_types, least, most):
+    """With four shapes, a quarter of all strangers are alike, and a like shape proves little."""
     rng = np.random.default_rng(0)
-    types = random_neurons(rng, 3, each=1)[0, :, 0, 1:4]
-
-    def newcomers():
-        neurons = random_neurons(rng, 40, each=1)[0]
-        neurons[:, 0, 1:4] = types[rng.integers(3, size=40)] + rng.normal(0, 0.03, (40, 3))
-        return neurons
-
-    arrays, stays = [newcomers()], rng.random((3, 40)) < 0.6
-    for stay in stays:
-        later = arrays[-1] + rng.normal(0, DAILY * [1, 0.1, 0.1, 0.1, 1, 1], (40, 1, 6))
-        arrays.append(np.where(stay[:, None, None], later, newcomers()))
-    pairs = match_days([record(rng, neurons) for neurons in arrays]).pairs
-    likely = pairs.query("day_b == day_a + 1 and probability > 0.5")
-    true = stays[likely.day_a - 1, likely.electrode - 1]
-    assert (~true).sum() <= (1 - likely.probability).sum() + 1
-    assert true.sum() >= 0.9 * stays.sum()
+    shapes = random_neurons(rng, n_types, each=1)[0, :, 0, 1:4]
+    first, newcomers = neurons = random_neurons(rng, 40)
+    neurons[..., 1:4] = shapes[rng.integers(n_types, size=neurons.shape[:3])]
+    later = np.where(rng.random((40, 2, 1)) < 0.7, first, newcomers)
+    days = [record(rng, one + rng.normal(0, DAILY / 4, one.shape)) for one in (first, later)]
+    units = MeasuredUnits(days)
+    pairs = Candidates(units.table, units.table, 1, np.arange(2))
+    shape = Model(units, pairs).traits[0]
+    assert least < shape.shares.different[2:].sum() < most
+    assert shape.shares.log_ratios(shape.likelihoods(pairs)).max() < np.log(2 * n_types) + 2
 
 
 @pytest.fixture(scope="module")
