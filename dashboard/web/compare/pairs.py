@@ -38,7 +38,7 @@ _COLUMNS = [
         "probability",
         "Probability",
         "That the two are one neuron, given the evidence and that a unit has one partner at most. "
-        "It is empty for a pair of yours that this series links through other days, or not at all.",
+        "A pair that you judged in another series has none if this one did not weigh it.",
         ".1%",
         valueFormatter={"function": _PROBABILITY},
     ),
