@@ -63,6 +63,10 @@ def _plexon() -> None:
 
 
 def _spikes() -> None:
+    from dashboard.spikes.sorting.kernels import best_path
+
+    # Only a drifting electrode needs this one.
+    best_path(np.zeros((1, 1), np.float32), 1.0, 1.0)
     waveforms, times_s, neurons = simulate.simulate_day(1, SPIKES)
     dataset = waveform_dataset(waveforms, times_s=times_s, sampling_rate_hz=simulate.RATE_HZ)
     correlograms(dataset, neurons, [1, 2])
