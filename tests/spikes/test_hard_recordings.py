@@ -167,3 +167,21 @@ def test_a_few_odd_ticks_are_mains_and_as_few_spikes_are_not():
     sources = Source(TICK, ticks_s[~is_odd], 10), Source(CHEW, ticks_s[is_odd], 20)
     arrays, truth = array_of([[*sources, Source(WIDE, train(1, 0.6, 60), 20)]])
     assert np.mean(dashboard.sort(arrays).unit_of_spike == (truth == 3)) > 0.998
+
+
+def test_a_real_electrode_full_of_mains_ticks_is_noise(public_data):
+    result = dashboard.sort(public_data / "spikes/neuralynx_nse/STet4b.nse")
+    assert set(result.noise["reason"]) == {"Ticks of the 50 Hz mains"}
+    assert (
+        np.mean(result.unit_of_spike > 0)
+        < 0.05
+        < 0.7
+        < result.noise["count"].sum() / len(result.labels)
+    )
+
+
+def test_a_real_burst_stays_one_unit_though_its_small_spikes_also_come_alone(public_data):
+    units = dashboard.sort(
+        public_data / "spikes/jclust_tetrode/spike_waveforms_and_timestamps.mat"
+    ).units
+    assert units["count"][0] > 1100 and units["burst_index"][0] > 0.2

@@ -8,10 +8,11 @@ from dashboard.spikes.sorting.electrodes import TrainingSample
 from dashboard.spikes.sorting.model import SAME_SHAPE, SpikeCluster, SpikeModel, middle_of, squares
 
 REFRACTORY_S = 0.0015
-BURST_SPIKES, BURST_NEIGHBOURS = 100, 5
+BURST_SPIKES, BURST_NEIGHBOURS = 500, 5
 # Two neurons that fire together lead each other about equally often. A burst's first spike leads
 # the others by this share more than it trails them, and by this many standard errors.
 LEAD_SHARE, LEAD_Z = 0.35, 3.0
+RECOVERY_Z = 4
 ALIKE = 0.85  # the cosine between the two whitened means
 
 # Where one unit hands over to another, the sizes of so many spikes on each side must meet within
@@ -78,18 +79,31 @@ def join_bursts(
         around = np.full((len(rows), 2 * BURST_NEIGHBOURS), -1)
         near, waveforms = sample.neighbours(rows, np.concatenate([-steps, steps]), BURST_S)
         around[near] = owner[model.fit(model.background.whiten(waveforms), clusters).index]
-        if (leader := _leader(around, unit, leaders)) is not None:
+        leader, sizes = _leader(around, leaders), model.log_sizes(sample.waveforms[rows])
+        if leader is not None and _small_from_firing(
+            around[:, :BURST_NEIGHBOURS], sizes, unit, leaders
+        ):
             joined[joined == joined[own][0]] = joined[owner == leader][0]
     return np.unique(joined, return_inverse=True)[1]
 
 
-def _leader(around: np.ndarray, unit: int, leaders: np.ndarray) -> int | None:
+def _leader(around: np.ndarray, leaders: np.ndarray) -> int | None:
     """`around` holds the units just before each spike and then those just after it, or −1."""
     earlier, later = np.split(around, 2, axis=1)
-    if np.mean(~np.isin(earlier, [unit, *leaders]).any(axis=1)) > MAX_ALONE:
-        return None
     before, after = ((side[:, :, None] == leaders).any(axis=1) for side in (earlier, later))
     lead, uneven = before.sum(axis=0) - after.sum(axis=0), (before != after).sum(axis=0)
     best = lead.argmax()
     is_sure = lead[best] > max(LEAD_SHARE * len(around), LEAD_Z * np.sqrt(uneven[best]))
     return int(leaders[best]) if is_sure else None
+
+
+def _small_from_firing(
+    earlier: np.ndarray, sizes: np.ndarray, unit: int, leaders: np.ndarray
+) -> bool:
+    """A burst's spikes hardly come alone, or are larger when they do. Another neuron's are not."""
+    is_alone = ~np.isin(earlier, [unit, *leaders]).any(axis=1)
+    if is_alone.mean() <= MAX_ALONE:
+        return True
+    alone, led = sizes[is_alone], sizes[np.isin(earlier, leaders).any(axis=1)]
+    error = np.sqrt(alone.var() / len(alone) + led.var() / len(led))
+    return bool(alone.mean() - led.mean() > RECOVERY_Z * error)
