@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 from dashboard.analysis.parts import with_sheets
-from dashboard.errors import InputError
 from dashboard.readers.contract import Contents, NeedsAnswer, ReadOptions
 from dashboard.readers.drops import Found, read_drop
-from dashboard.readers.events import fact_of, names_recordings
-from dashboard.spikes.joined import join, span_s
+from dashboard.readers.events import require_one_owner
+from dashboard.spikes.joined import join
 
 
 def answered(found: Found) -> Contents:
@@ -40,15 +38,7 @@ def as_one(contents: Contents, tables: Sequence[Path]) -> Contents:
     if len(contents.recordings) == 1:
         return contents
     for path in tables:
-        spans = sorted(span_s(one) for one in contents.recordings if fact_of(path) in one.facts)
-        if any(
-            later[0] < earlier[1] for earlier, later in pairwise(spans)
-        ) and not names_recordings(path):
-            raise InputError(
-                path,
-                "its times fit several of the joined recordings. Name it after its file, as in "
-                "task_events.csv, or add a column “recording” that counts the files from 1.",
-            )
+        require_one_owner(contents.recordings, path)
     return replace(contents, recordings=(join(contents.recordings),), signals=())
 
 
@@ -57,4 +47,4 @@ def read_as_one(paths: Sequence[Path], options: ReadOptions) -> Contents:
     for error in drop.refused.values():
         raise error
     contents = together(drop.found, [answered(found) for found in drop.found])
-    return as_one(contents, [])
+    return as_one(contents, paths)

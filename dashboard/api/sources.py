@@ -96,17 +96,20 @@ def open_source(
     files: tuple[Path, ...] = ()
     named = [unpacker.locate(path) for path in paths_of(events)]
     event_files = named or _as_files(events, scratch.folder)
+    # A joined recording takes them afterwards, as it does on the page.
+    own_events, later_events = ([], event_files) if join else (event_files, [])
     if isinstance(source, pd.DataFrame):
         table = scratch.folder / "table.csv"
         source.to_csv(table, index=not isinstance(source.index, pd.RangeIndex))
-        contents, _ = _from_files([table], unpacker, options, event_files)
+        contents, _ = _from_files([table], unpacker, options, own_events)
     elif paths := paths_of(source):
-        contents, found = _from_files(paths, unpacker, options, event_files)
+        contents, found = _from_files(paths, unpacker, options, own_events)
         name = found[0].files[0].name if len(found) == 1 else ""
         files = tuple(dict.fromkeys(path for one in found for path in (*one.files, *one.sheets)))
     else:
-        contents = _with_events(_from_arrays(source, options), event_files)
-    contents = as_one(contents, [*files, *event_files]) if join else contents
+        contents = _with_events(_from_arrays(source, options), own_events)
+    if join:
+        contents = _with_events(as_one(contents, files), later_events)
     sheets = tuple(map(unpacker.locate, paths_of(labels or [])))
     return Opened(contents, name, tuple(dict.fromkeys([*files, *named])), sheets, scratch)
 

@@ -22,6 +22,7 @@ from dashboard.readers.tables.text import is_text
 from dashboard.readers.tables.workbook import is_workbook
 from dashboard.spikes.dataset import train_of
 from dashboard.spikes.events import event_table, merged
+from dashboard.spikes.joined import joined_events, parts_of, span_s
 
 _TICKS_S = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "min": 60.0}
 _LABELS = UNIT_LABELS | {"min": "minutes"}
@@ -50,6 +51,8 @@ def lists_events(path: Path, recordings: Sequence[Dataset]) -> bool:
 
 def with_events(recordings: Sequence[Dataset], path: Path) -> tuple[Dataset, ...]:
     """Add a file's events to each recording that they fall into. There must be one."""
+    if recordings[0].part_starts:
+        return (_added_to_joined(recordings[0], path),)
     added, errors = list(recordings), []
     sheet = None if neuralynx_events.holds_events(path) else _sheet(path)
     for index, dataset in enumerate(recordings):
@@ -71,9 +74,34 @@ def fact_of(path: Path) -> str:
     return f"Events from {path.name}"
 
 
-def names_recordings(path: Path) -> bool:
-    """Does this file say which recording each event belongs to?"""
-    return not neuralynx_events.holds_events(path) and bool(_sheet(path).recordings)
+def require_one_owner(recordings: Sequence[Dataset], path: Path) -> None:
+    """Refuse a table that several files of one recording have taken for the same stretch."""
+    takers = sorted((one for one in recordings if fact_of(path) in one.facts), key=span_s)
+    for earlier, later in pairwise(takers):
+        assert earlier.events is not None and later.events is not None
+        # Tables in different folders may have one name, but not the same times.
+        is_same = later.events[TIME].isin(earlier.events[TIME]).mean() > 0.5
+        is_told = not neuralynx_events.holds_events(path) and _sheet(path).recordings
+        if span_s(later)[0] < span_s(earlier)[1] and is_same and not is_told:
+            raise InputError(
+                path,
+                "its times fit several of the joined recordings. Name it after its file, as in "
+                "task_events.csv, or add a column “recording” that counts the files from 1.",
+            )
+
+
+def _added_to_joined(dataset: Dataset, path: Path) -> Dataset:
+    """The table's times are on the clock of the file that it belongs to."""
+    parts = [replace(part, events=None, facts={}) for _, part in parts_of(dataset)]
+    chosen = owners(path, [Path(part.name) for part in parts])
+    added = dict(zip(chosen, with_events([parts[index] for index in chosen], path), strict=True))
+    parts = [added.get(index, part) for index, part in enumerate(parts)]
+    require_one_owner(parts, path)
+    takers = listed(part.name for part in parts if part.events is not None)
+    events = merged([dataset.events, joined_events(parts)])
+    return replace(
+        dataset, events=events, facts=dataset.facts | {fact_of(path): f"On the clock of {takers}"}
+    )
 
 
 def owners(path: Path, data: Sequence[Path]) -> list[int]:
@@ -118,11 +146,6 @@ def _lists_spikes(sheet: EventSheet, dataset: Dataset) -> bool:
 def _require_times(path: Path, dataset: Dataset) -> None:
     if not dataset.snippets:
         raise InputError(path, f"events need spikes, and the data was read as {dataset.kind}.")
-    if dataset.part_starts:
-        remedy = "Add the events to their own file, and join the files again."
-        raise InputError(
-            path, f"this recording was joined from files with their own clocks. {remedy}"
-        )
     if not len(train_of(dataset)):
         remedy = "Give their unit if it is asked for, and add the events again."
         raise InputError(path, f"events need spike times, and the data has none. {remedy}")
@@ -233,32 +256,26 @@ def _tick_s(sheet: EventSheet, column: TimeColumn, dataset: Dataset) -> tuple[fl
     if fitting[:1] == ["s"]:
         return 1.0, "taken as seconds"
     for unit in fitting:
-        if ticks.max() * ticks_s[unit] >= LEAST_REACH * _span_s(dataset)[1]:
+        if ticks.max() * ticks_s[unit] >= LEAST_REACH * span_s(dataset)[1]:
             return ticks_s[unit], f"taken as {_LABELS[unit]}, which alone fit the recording"
     problem = (
         f"the unit of {column.name} is not clear: it runs {_from_to(ticks)}, and the spikes run "
-        f"{_from_to(_span_s(dataset))} s. Check that the files belong together, and name the "
+        f"{_from_to(span_s(dataset))} s. Check that the files belong together, and name the "
         "column “time_s”, “time_ms”, “time_us” or “time_samples”."
     )
     raise InputError(path, problem)
 
 
-def _span_s(dataset: Dataset) -> np.ndarray:
-    assert dataset.times_s is not None
-    known = dataset.times_s[np.isfinite(dataset.times_s)]
-    return np.array([known.min(), known.max()])
-
-
 def _inside(times_s: np.ndarray, dataset: Dataset) -> np.ndarray:
-    first, last = _span_s(dataset)
+    first, last = span_s(dataset)
     return (first <= times_s) & (times_s <= last)
 
 
-def _from_to(values: np.ndarray) -> str:
-    return f"from {values.min():,.1f} to {values.max():,.1f}" if len(values) else "for 0"
+def _from_to(values: np.ndarray | tuple[float, float]) -> str:
+    return f"from {np.min(values):,.1f} to {np.max(values):,.1f}" if len(values) else "for 0"
 
 
 def _missed(path: Path, what: str, times_s: np.ndarray, dataset: Dataset) -> InputError:
     problem = f"{what} miss the recording: they run {_from_to(times_s)} s, and the spikes"
     remedy = "Check the unit, and that both are on one clock."
-    return InputError(path, f"{problem} {_from_to(_span_s(dataset))} s. {remedy}")
+    return InputError(path, f"{problem} {_from_to(span_s(dataset))} s. {remedy}")

@@ -139,6 +139,10 @@ def _match(screen: Screen, script: Script, paths: Mapping[str, list[str]]) -> No
     if not plain:
         days = cache_key(series.ids, [entry.options for entry in entries])[:4]
         options["edits"] = _offer_edits(screen, script, f"{folder}-{days}-edits-{revision}", 0)
+    if screen.view.section == "responses":
+        script.notes.append(
+            "Responses over the days are drawn only here. Export them from the chart."
+        )
     options |= {"reference": series.days.index(series.reference) + 1, "out": folder}
     script.run("match", [_day(entry, paths[entry.id]) for entry in entries], options)
     script.run("figure", [folder], {"neuron": screen.neuron, "out": f"{folder}.pdf"})

@@ -117,12 +117,13 @@ def _spikes(mask: np.ndarray) -> str:
 
 
 def _make(shown: Analysis, mask: np.ndarray, _: str) -> Edited:
-    unit = shown.sort.next_unit
+    unit, mask = shown.sort.next_unit, shown.sort.sparing_noise(mask)
     return Edited(shown.sort.moved(mask, unit), f"Made unit {unit} from {_spikes(mask)}", unit)
 
 
 def _add(shown: Analysis, mask: np.ndarray, argument: str) -> Edited:
     shown.sort.require(unit := int(argument))
+    mask = shown.sort.sparing_noise(mask)
     joining = mask & (shown.sort.labels != unit)
     if not joining.any():
         raise EigenlensError(f"These spikes are all in unit {unit} already.")
@@ -130,6 +131,7 @@ def _add(shown: Analysis, mask: np.ndarray, argument: str) -> Edited:
 
 
 def _remove(shown: Analysis, mask: np.ndarray, _: str) -> Edited:
+    mask = shown.sort.sparing_noise(mask)
     leaving = mask & (shown.sort.labels != NO_UNIT)
     if not leaving.any():
         raise EigenlensError("None of these spikes is in a unit.")

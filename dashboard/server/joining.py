@@ -1,5 +1,6 @@
 """Makes one dataset of the library from several that are one recording. Runs in a worker."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from dashboard.core import progress
 from dashboard.errors import EigenlensError
 from dashboard.readers.contract import ReadOptions
 from dashboard.server.importing import Imported
-from dashboard.server.library_source import contents_key
+from dashboard.server.library_source import contents_key, in_words
 from dashboard.server.linked_files import require_unchanged
 from dashboard.server.storage import open_storage
 from dashboard.settings import Settings
@@ -24,13 +25,16 @@ def join_entries(settings: Settings, batch: str, entry_ids: Sequence[str]) -> Im
     storage = open_storage(settings)
     entries, root = [storage.library.entry(one) for one in entry_ids], storage.uploads.folder(batch)
     answers = _common_answers(entries)
+    # A table that came with several of them goes to the whole, which finds out whose it is.
+    uses = Counter(sheet for entry in entries for sheet in entry.sheets)
+    shared = {s: storage.library.paths(e, [s])[0] for e in entries for s in e.sheets if uses[s] > 1}
     names, originals = [], {}
     for number, entry in enumerate(entries, 1):
         require_unchanged(settings, entry)
         # A table of events lies beside its own spikes, so that it is read on their clock.
         beside = Path(entry.files[0]).parent
         places = {name: name for name in entry.files} | {
-            s: beside / Path(s).name for s in entry.sheets
+            s: beside / Path(s).name for s in entry.sheets if s not in shared
         }
         for stored, source in zip(places, storage.library.paths(entry, places), strict=True):
             names.append(name := Path(f"{number:03}", places[stored]).as_posix())
@@ -44,6 +48,7 @@ def join_entries(settings: Settings, batch: str, entry_ids: Sequence[str]) -> Im
     added = storage.library.add(
         root,
         files,
+        list(shared.values()),
         name=f"Joined: {' + '.join(entry.name for entry in entries)}"[:MAX_NAME],
         content_hash=digest,
         simulated=any(entry.simulated for entry in entries),
@@ -57,14 +62,14 @@ def join_entries(settings: Settings, batch: str, entry_ids: Sequence[str]) -> Im
 
 
 def _common_answers(entries: Sequence[Entry]) -> dict[str, Any]:
-    answers: dict[str, Any] = {}
+    """One reading serves all files, so another threshold on one would change the others' spikes."""
+    first = entries[0]
     for entry in entries:
         if entry.joined:
             raise EigenlensError(f"{entry.name} is joined already. Choose the files themselves.")
-        for option, value in entry.answers.items():
-            if answers.setdefault(option, value) != value:
-                raise EigenlensError(
-                    f"These files are read with another {option.replace('_', ' ')} each. "
-                    "Correct their reading in Explore, so that they agree."
-                )
-    return answers
+        if entry.answers != first.answers:
+            raise EigenlensError(
+                f"{first.name} is read with {in_words(first.answers)}, and {entry.name} with "
+                f"{in_words(entry.answers)}. Correct their reading in Explore, so that they agree."
+            )
+    return first.answers

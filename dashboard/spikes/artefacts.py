@@ -114,6 +114,12 @@ def coincident(dataset: Dataset) -> np.ndarray:
     return (latest >= 0) & (times_s <= starts_s[latest] + COINCIDENCE_S)
 
 
+def shared_share(dataset: Dataset, rows: np.ndarray) -> float:
+    """Return the share of these rows that were found to come on many electrodes at once."""
+    column = dataset.annotations.get(ARTEFACT)
+    return 0.0 if column is None else float(np.mean(column.array[rows] == SHARED))
+
+
 def _onsets(train_s: np.ndarray) -> np.ndarray:
     """Drop spikes that closely follow another, so that no window holds an electrode twice."""
     return train_s[np.diff(train_s, prepend=-np.inf) > COINCIDENCE_S]

@@ -77,6 +77,11 @@ class Sort:
         """Return the labels with noise in no unit, so that no program takes it for a neuron."""
         return np.where(np.isin(self.labels, self.noise_units), NO_UNIT, self.labels)
 
+    def sparing_noise(self, mask: np.ndarray) -> np.ndarray:
+        """Take noise out of a selection, unless it is most of it, and so what was meant."""
+        rest = mask & (self.labels == self.neural_labels)
+        return rest if 2 * rest.sum() >= mask.sum() else mask
+
     def mostly_within(self, mask: np.ndarray) -> list[int]:
         """Return the units with over half of their spikes in the mask, the largest first.
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -49,7 +50,7 @@ def join(parts: Sequence[Dataset]) -> Dataset:
         group=FILE,
         facts=_shared_facts(parts) | {label: text for label, text in facts.items() if text},
         snippets=lined[0].snippets,
-        events=_events(parts, shifts_s),
+        events=joined_events(parts),
         started=parts[0].started,
         part_starts=tuple(part.started for part in parts),
     )
@@ -69,8 +70,22 @@ def parts_of(dataset: Dataset) -> Iterator[tuple[str, Dataset]]:
         suffix = re.sub(r"\W+", "-", f" {files.categories[code]}")[:MAX_SUFFIX].rstrip("-")
         yield (
             suffix,
-            replace(part, annotations=own, started=dataset.part_starts[code], part_starts=()),
+            replace(
+                part,
+                annotations=own,
+                name=files.categories[code].partition(" ")[2],
+                started=dataset.part_starts[code],
+                part_starts=(),
+            ),
         )
+
+
+def clock_order(parts: Sequence[Dataset]) -> list[int]:
+    """Return their places by time if one clock runs through them all, and else as they stand."""
+    spans_s = [span_s(part) for part in parts]
+    order = sorted(range(len(parts)), key=spans_s.__getitem__)
+    in_turn = all(spans_s[earlier][1] < spans_s[later][0] for earlier, later in pairwise(order))
+    return order if in_turn else list(range(len(parts)))
 
 
 def _require_joinable(parts: Sequence[Dataset]) -> None:
@@ -120,10 +135,10 @@ def _shifts_s(parts: Sequence[Dataset]) -> np.ndarray:
     return np.cumsum([0, *(ends_s[:-1] + PAUSE_S - starts_s[1:])])
 
 
-def _events(parts: Sequence[Dataset], shifts_s: np.ndarray) -> pd.DataFrame | None:
+def joined_events(parts: Sequence[Dataset]) -> pd.DataFrame | None:
     """An event beyond its own file's spikes would land in another file."""
     tables = []
-    for part, shift_s in zip(parts, shifts_s, strict=True):
+    for part, shift_s in zip(parts, _shifts_s(parts), strict=True):
         if part.events is not None:
             start_s, end_s = span_s(part)
             own = part.events[part.events[TIME].between(start_s - PAUSE_S / 2, end_s + PAUSE_S / 2)]

@@ -7,7 +7,7 @@ from dashboard.core.sampling import evenly
 MAINS_HZ = (50, 60)
 # Ticks keep to the cycle within this time, and the mains keeps to its frequency within this share.
 TICK_JITTER_S, MAINS_WANDER = 0.0002, 0.002
-LONGEST_LOCKED_S, LOCKED_Z = 0.25, 5
+LONGEST_LOCKED_S, LOCKED_Z = 0.25, 4
 # If so many locked intervals share a longer period, a stimulus sets the pace.
 PACED_SHARE = 0.8
 CLOCK_GAPS = 2000

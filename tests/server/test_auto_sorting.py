@@ -86,3 +86,12 @@ def test_an_artefact_stays_noise_until_someone_says_otherwise(bench):
     bench.run(auto_sorting.sort_automatically, whole, True)
     assert sort_of(bench, view).neurons == [1, 2, 3]
     assert sort_of(bench, view, 2).neurons == [1, 2]
+
+
+def test_an_outline_takes_noise_only_where_that_is_most_of_it(bench):
+    view, _ = dropped(bench, 5)
+    bench.edit(view, "noise", MARKED)
+    bench.edit(view, "make", Rows(tuple(range(100))))
+    assert sort_of(bench, view).labels[:100].tolist() == [1] * 25 + [2] * 75
+    bench.edit(view, "make", Rows(tuple(range(30))))
+    assert sort_of(bench, view).neural_labels[:30].tolist() == [3] * 30

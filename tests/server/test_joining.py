@@ -15,7 +15,9 @@ from dashboard.analysis.view import View
 from dashboard.cli import main
 from dashboard.errors import EigenlensError
 from dashboard.server import auto_sorting
+from dashboard.spikes.joined import clock_order
 from tests.hosting.labs import ready
+from tests.spikes.electrodes import only_times
 from tests.spikes.scenes import NARROW, WIDE, Source, array_of, poisson
 
 NAMES = ["sleep.npz", "task.npz", "rest.npz"]
@@ -97,3 +99,32 @@ def test_the_page_joins_sorts_exports_and_repeats(bench, parts):
     with ZipFile(io.BytesIO(bench.get(f"download/units.csv{view.query()}").data)) as files:
         assert_on_own_clocks((pd.read_csv(files.open(name)) for name in files.namelist()), parts)
     assert "--join" in bench.repeat(view)[0].text
+
+
+def test_events_find_their_file_after_the_join_or_are_not_used(bench, parts):
+    Path("cues.csv").write_text(Path("task_events.csv").read_text())
+    views = [bench.drop(name, "cues.csv", named=lambda path: f"x {path}") for name in NAMES[:2]]
+    imported = bench.lab.join([view.dataset for view in views])
+    view = View(dataset=imported.future.result().entries[0])
+    joined = ready(bench.lab.contents, view).recordings[0]
+    assert joined.events is None and "fit several" in joined.facts["Not used: x cues.csv"]
+    bench.drop("task_events.csv", onto=view.dataset)
+    joined = ready(bench.lab.contents, view).recordings[0]
+    shift_s = (joined.times_s - joined.annotations["file_time_s"]).iloc[-1]
+    assert shift_s > 29
+    np.testing.assert_allclose(joined.events["time_s"], CUES_S + shift_s)
+
+
+def test_files_that_are_read_differently_are_not_joined(bench, parts):
+    ids = [bench.drop(name, named=lambda path: f"again-{path}").dataset for name in NAMES[:2]]
+    bench.lab.answer(ids[0], "sampling_rate", 20_000)
+    with pytest.raises(EigenlensError, match="sampling rate 20000"):
+        ready(bench.lab.join(ids).result)
+
+
+def test_only_a_common_clock_sets_the_order():
+    def order(*spans_s):
+        return clock_order([only_times(np.array(span, float)) for span in spans_s])
+
+    assert order((1000, 1100), (1400, 1500), (1200, 1300)) == [0, 2, 1]
+    assert order((0.3, 100), (0.1, 50), (0.2, 70)) == [0, 1, 2]

@@ -1,8 +1,11 @@
 """A unit is flagged for what is wrong with it, and a sound one is not."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from dashboard.core.matrix import DenseMatrix
 from dashboard.spikes.quality import unit_table
 from dashboard.spikes.quality.concerns import all_clear, with_concerns
 from tests.spikes.recordings import Cell, record
@@ -96,3 +99,12 @@ def test_untold_contamination_has_a_bound_that_holds():
         held.append(bounds[-1] >= 140 / (140 + len(own_s)))
     assert np.mean(held) >= 0.9 and np.median(bounds) < 1
     assert "untold" in all_clear(table)
+
+
+def test_a_missing_sample_changes_no_measure(pair):
+    dataset, truth = pair
+    gappy = dataset.matrix.values.copy()
+    gappy[9, [2, 8]] = np.nan
+    found = unit_table(replace(dataset, matrix=DenseMatrix(gappy)), truth)
+    columns = ["snr", "amplitude", "width_ms", "amplitude_cutoff"]
+    np.testing.assert_allclose(found[columns], unit_table(*pair)[columns], rtol=0.01, atol=0.002)

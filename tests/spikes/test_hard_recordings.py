@@ -124,6 +124,7 @@ def test_artefacts_can_be_kept_and_are_then_flagged(disturbed):
     result = dashboard.sort(disturbed[0], keep_artefacts=True)
     assert (len(result.units), len(result.noise)) == (13, 0)
     assert result.units.query("failing.str.contains('mains_share')")["electrode"].tolist() == [3]
+    assert result.units["failing"].str.contains("coincident_share").sum() == 6
     # What was kept on one day is kept on the next.
     assert len(dashboard.sort(disturbed[0], like=result).units) == 13
 

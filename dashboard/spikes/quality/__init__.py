@@ -5,6 +5,7 @@ import pandas as pd
 
 from dashboard.core.dataset import NO_UNIT, UNIT, Dataset
 from dashboard.core.parallel import single_threaded_blas, thread_map
+from dashboard.spikes.artefacts import shared_share
 from dashboard.spikes.dataset import rows_by_label, train_of
 from dashboard.spikes.quality.amplitudes import ElectrodeLevels, amplitude_metrics
 from dashboard.spikes.quality.clouds import Cloud, merge_partners, second_cloud
@@ -47,7 +48,7 @@ def _measure(
             "second_cloud": second_cloud(clouds[unit]),
             MERGE_WITH: partners.get(unit, np.nan),
         }
-        return record | {"count": len(rows)}
+        return record | {"count": len(rows), "coincident_share": shared_share(dataset, rows)}
 
     with single_threaded_blas():
         timing = ElectrodeTiming(dataset)

@@ -60,11 +60,21 @@ def _noise_sd(dataset: Dataset, groups: Iterable[np.ndarray], whole: np.ndarray)
     ]
     noise = np.zeros(channels)
     if starts:
-        residuals = np.concatenate([(cube - cube.mean(axis=0))[:, :, :quiet] for cube in starts])
-        noise = np.median(np.abs(residuals), axis=(0, 2)) / MAD_PER_SD
+        quiet_parts = (cube[:, :, :quiet] for cube in starts)
+        residuals = np.abs(np.concatenate([part - _mean(part) for part in quiet_parts]))
+        present = (wire[np.isfinite(wire)] for wire in residuals.swapaxes(0, 1))
+        noise = np.array([np.median(wire) if len(wire) else 0.0 for wire in present]) / MAD_PER_SD
     # Identical waveforms leave only rounding error.
-    noise[noise <= 1e-9 * np.abs(whole).max()] = np.nan
+    noise[noise <= 1e-9 * np.fmax.reduce(np.abs(whole), axis=None)] = np.nan
     return noise
+
+
+def _mean(cube: np.ndarray) -> np.ndarray:
+    """Of the samples that are present; NaN where none is."""
+    mean = cube.mean(axis=0)
+    return (
+        mean if np.isfinite(mean).all() else np.ma.masked_invalid(cube).mean(axis=0).filled(np.nan)
+    )
 
 
 def amplitude_metrics(
@@ -72,14 +82,14 @@ def amplitude_metrics(
 ) -> dict[str, float]:
     assert dataset.snippets
     cube, rate_hz = cube_of(dataset, evenly(rows, SAMPLE_SPIKES)), dataset.snippets.sampling_rate_hz
-    mean = cube.mean(axis=0) - levels.level[:, None]
-    peak = int(np.abs(mean).argmax())
+    mean = _mean(cube) - levels.level[:, None]
+    peak = int(np.nan_to_num(np.abs(mean)).argmax())
     wire = peak // mean.shape[1]
     amplitudes = np.sign(mean.flat[peak]) * dataset.matrix.block(rows, slice(peak, peak + 1))[:, 0]
     shape = measure(mean[None, [wire]], rate_hz, np.zeros(1))
     return {
         "snr": abs(mean.flat[peak]) / levels.noise[wire],
-        "amplitude_cutoff": _amplitude_cutoff(amplitudes),
+        "amplitude_cutoff": _amplitude_cutoff(amplitudes[np.isfinite(amplitudes)]),
         "amplitude": (shape.peak - shape.trough).item(),
         "width_ms": shape.width.item() if rate_hz else np.nan,
         "threshold_margin": _margin(levels.heights(cube), levels.threshold, levels.noise[wire]),

@@ -27,6 +27,14 @@ CHECKS = (
     Check(
         "mains_share", 0, 0.8, 3, "Mains rhythm", "has {:.0%} of its spikes in time with the mains"
     ),
+    Check(
+        "coincident_share",
+        0.2,
+        0.6,
+        3,
+        "Like an artefact",
+        "has {:.0%} of its spikes on many electrodes at once",
+    ),
     Check("second_cloud", 0, 0.3, 3, "Two clouds", "has two clouds, with {:.0%} in the smaller"),
     Check(
         "contamination", MAX_CONTAMINATION, 0.5, 2, "Contaminated", "is about {:.0%} contaminated"

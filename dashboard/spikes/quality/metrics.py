@@ -94,6 +94,7 @@ FINDINGS = {
     "contamination_bound": "The most that the contamination can be, with 95% confidence.",
     "threshold_margin": "How far the median spike passes the detection threshold, in SDs.",
     "mains_share": "The share of spikes that keep time with the mains.",
+    "coincident_share": "The share of spikes that come on many electrodes at once.",
     "second_cloud": "The share of spikes in a second cloud; 0 if there is only one.",
     "merge_with": "The unit of the same electrode that may be the same neuron.",
 }

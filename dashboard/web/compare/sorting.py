@@ -6,6 +6,7 @@ from typing import Any
 
 from dash import ALL, Dash, ctx, html
 
+from dashboard.analysis import pipeline
 from dashboard.analysis.comparing import Comparison
 from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
@@ -13,6 +14,7 @@ from dashboard.server import auto_sorting, matching, series
 from dashboard.server.jobs import Job
 from dashboard.server.lab import Lab
 from dashboard.server.series import Day, Series
+from dashboard.spikes.joined import clock_order
 from dashboard.web import widgets
 from dashboard.web.explore import undoing
 from dashboard.web.state import follow, go, notify, on_press, part
@@ -69,7 +71,7 @@ def for_unsorted(unsorted: Sequence[Day]) -> Any:
 
 
 def join_button() -> Any:
-    hint = "Make a new dataset of these files, one after the other, to sort them as one session"
+    hint = "Make one dataset of these files, in the order of their clocks or else of the series"
     return widgets.button("Join as one recording", JOIN, hint=hint)
 
 
@@ -87,7 +89,7 @@ def invitation(unsorted: Sequence[Day]) -> html.Div:
 def register(app: Dash, lab: Lab) -> None:
     @on_press(app, JOIN)
     def join(view: View) -> None:
-        follow(lab.join(_entries_to_join(series.of(lab, view))), "library", View())
+        follow(lab.join(_entries_to_join(lab, series.of(lab, view))), "library", View())
 
     @on_press(app, part(ACTION, ALL))
     def act(view: View) -> None:
@@ -105,8 +107,9 @@ def register(app: Dash, lab: Lab) -> None:
             follow(_start(lab, days, action), "compare", view)
 
 
-def _entries_to_join(days: Series) -> list[str]:
-    counts = Counter(day.entry.id for day in days.days)
+def _entries_to_join(lab: Lab, days: Series) -> list[str]:
+    order = clock_order([pipeline.part(day.request(lab), lab) for day in days.days])
+    counts = Counter(days.days[place].entry.id for place in order)
     for day in days.days:
         if counts[day.entry.id] < len(day.entry.recordings):
             raise EigenlensError(
