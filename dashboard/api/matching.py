@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dashboard.analysis import pipeline
-from dashboard.analysis.auto_sorts import noise_in_words, sorts_of
+from dashboard.analysis.auto_sorts import Sorts, noise_in_words, sorts_of
 from dashboard.analysis.edits import How, Method
 from dashboard.analysis.following import Matches, follow
 from dashboard.analysis.parts import open_choices
@@ -18,6 +18,7 @@ from dashboard.analysis.units import as_edits, spike_table, with_units
 from dashboard.api.reproducing import with_edits_of
 from dashboard.api.sorting import Sorted
 from dashboard.api.sources import PathLike, Source, about, open_spikes, paths_of
+from dashboard.core.dataset import Dataset
 from dashboard.core.wording import counted, joined
 from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.formats import recognise
@@ -136,25 +137,26 @@ def _open(
         contents, cache = opened.contents, Cache()
         notes = tuple(choice.prompt for choice in open_choices(contents))
         for number in range(1, len(contents.recordings) + 1) if recording is None else [recording]:
-            dataset, how = (
-                pipeline.part(Request(opened, number, electrode), cache),
-                How(Method.AUTOMATIC, seed),
-            )
-            carried, electrodes = labels_of(dataset), rows_by_electrode(dataset)
-            blank = {
-                n: Sort(carried[rows]) for n, rows in electrodes.items() if not carried[rows].any()
-            }
-            sorts = sorts_of(dataset, partial(sort_spikes, seed=seed), blank) if blank else {}
-            opened = opened.with_edits(number, as_edits(sorts, how))
-            if 0 < len(blank) < len(electrodes):
-                notes += (
-                    f"Sorted for want of units: {len(blank)} of its {len(electrodes)} electrodes.",
-                )
-            notes += tuple(filter(None, [noise_in_words(sorts.values())]))
-            yield _Day(
-                Request(opened, number, electrode), dataset.name, path, notes, not carried.any()
-            )
+            dataset = pipeline.part(Request(opened, number, electrode), cache)
+            sorts, said = _sort_the_rest(dataset, seed)
+            opened = opened.with_edits(number, as_edits(sorts, How(Method.AUTOMATIC, seed)))
+            request, had_none = Request(opened, number, electrode), not labels_of(dataset).any()
+            yield _Day(request, dataset.name, path, (*notes, *said), had_none)
             notes = ()
+
+
+def _sort_the_rest(dataset: Dataset, seed: int) -> tuple[Sorts, list[str]]:
+    """Sort the electrodes on which the file has no units, and say what is worth saying of it."""
+    carried, electrodes = labels_of(dataset), rows_by_electrode(dataset)
+    blank = {n: Sort(carried[rows]) for n, rows in electrodes.items() if not carried[rows].any()}
+    if not blank:
+        return {}, []
+    sorts, said = sorts_of(dataset, partial(sort_spikes, seed=seed), blank), []
+    if len(blank) < len(electrodes):
+        said.append(f"Sorted for want of units: {len(blank)} of its {len(electrodes)} electrodes.")
+    if noise := noise_in_words(sorts.values()):
+        said.append(noise)
+    return sorts, said
 
 
 def _as_in_the_page(

@@ -18,7 +18,7 @@ from dashboard.analysis.repeating import SortTemplates
 from dashboard.analysis.request import Cache, Request
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.units import as_edits, spike_table, unit_quality, with_units
-from dashboard.api.sources import PathLike, Source, about, open_spikes, paths_of
+from dashboard.api.sources import Opened, PathLike, Source, about, open_spikes, paths_of
 from dashboard.core.dataset import Dataset
 from dashboard.core.options import FitOptions
 from dashboard.core.parallel import single_threaded_blas, thread_map
@@ -89,17 +89,8 @@ def sort(
     realign = earlier.realigned if earlier else realign
     with about(source):
         opened, cache = open_spikes(source, reading), Cache()
-        if (
-            recording is _UNCHOSEN
-            and not opened.name
-            and len(opened.contents.recordings) > 1
-            and opened.files
-        ):
-            raise EigenlensError(
-                "These files are several recordings. Give --join to sort them as one, or "
-                "--recording N to choose one."
-            )
-        request = Request(opened, recording := int(recording), electrode)
+        recording = _chosen(opened, recording)
+        request = Request(opened, recording, electrode)
         dataset = pipeline.part(request, cache)
         shaped = pipeline.part(replace(request, realigned=realign), cache)
         if earlier:
@@ -125,6 +116,17 @@ def sort(
             with new_result(Path(out), SORT, inputs) as folder:
                 _write(folder, result, shaped, export)
     return result
+
+
+def _chosen(opened: Opened, recording: int) -> int:
+    """Sorting only the first of several files is never what was meant."""
+    is_several = opened.files and not opened.name and len(opened.contents.recordings) > 1
+    if is_several and recording is _UNCHOSEN:
+        raise EigenlensError(
+            "These files are several recordings. Give --join to sort them as one, or "
+            "--recording N to choose one."
+        )
+    return int(recording)
 
 
 def _repeated(like: PathLike | Sorted, seed: int, adapt: bool) -> tuple[SortTemplates, How]:

@@ -100,6 +100,8 @@ def print_sort(result: Any, out: str) -> None:
     units, sorted_share = result.units, (result.unit_of_spike != 0).mean()
     echo(f"Read {size(result.dataset)}.")
     echo(f"Units: {len(units)}, holding {sorted_share:.1%} of the spikes.")
+    if flagged := (units["concerns"] != "").sum():
+        echo(f"Units to look at: {flagged}. The reasons are in units.csv.")
     echo(*result.notes, f"Wrote {out}")
 
 

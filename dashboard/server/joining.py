@@ -1,7 +1,7 @@
 """Makes one dataset of the library from several that are one recording. Runs in a worker."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,16 +31,11 @@ def join_entries(settings: Settings, batch: str, entry_ids: Sequence[str]) -> Im
     names, originals = [], {}
     for number, entry in enumerate(entries, 1):
         require_unchanged(settings, entry)
-        # A table of events lies beside its own spikes, so that it is read on their clock.
-        beside = Path(entry.files[0]).parent
-        places = {name: name for name in entry.files} | {
-            s: beside / Path(s).name for s in entry.sheets if s not in shared
-        }
-        for stored, source in zip(places, storage.library.paths(entry, places), strict=True):
-            names.append(name := Path(f"{number:03}", places[stored]).as_posix())
+        places = _places(entry, f"{number:03}", shared)
+        for name, source in zip(places.values(), storage.library.paths(entry, places), strict=True):
             link(source, root / name)
-            if stored in entry.originals:
-                originals[name] = entry.originals[stored]
+        names += places.values()
+        originals |= {places[stored]: stamp for stored, stamp in entry.originals.items()}
     progress.report("Reading")
     files = [root / name for name in names]
     contents, digest = screened(read_as_one(files, ReadOptions(**answers))), content_hash(files)
@@ -59,6 +54,14 @@ def join_entries(settings: Settings, batch: str, entry_ids: Sequence[str]) -> Im
         **listing(contents),
     )
     return Imported((added.id,))
+
+
+def _places(entry: Entry, folder: str, shared: Collection[str]) -> dict[str, str]:
+    """Return the new name of each file. Events lie beside their spikes, whose clock they share."""
+    places = {name: Path(folder, name) for name in entry.files}
+    beside = places[entry.files[0]].parent
+    places |= {name: beside / Path(name).name for name in entry.sheets if name not in shared}
+    return {name: place.as_posix() for name, place in places.items()}
 
 
 def _common_answers(entries: Sequence[Entry]) -> dict[str, Any]:

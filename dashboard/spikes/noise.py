@@ -46,14 +46,14 @@ def with_artefacts_marked(
     labels = _pooled(labels, {unit: why for unit, why in reasons.items() if unit not in kept})
     free = np.setdiff1d(labels, [NO_UNIT, *kept]).tolist()
     numbers = dict(zip(sorted(free, key=lambda unit: unit in reasons), free, strict=True))
-    table = np.arange(labels.max(initial=0) + 1)
-    table[list(numbers)] = list(numbers.values())
+    present, places = np.unique(labels, return_inverse=True)
+    renumbered = np.array([numbers.get(unit, unit) for unit in present.tolist()], np.int32)[places]
     noise = {
         new: Unit(grade=NOISE, reason=reasons[old])
         for old, new in numbers.items()
         if old in reasons
     }
-    return Sort(labels, noise).relabelled(table[labels])
+    return Sort(labels, noise).relabelled(renumbered)
 
 
 def _pooled(labels: np.ndarray, reasons: dict[int, str]) -> np.ndarray:

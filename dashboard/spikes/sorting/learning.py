@@ -82,9 +82,8 @@ def _classifier(
     kept = ~are_overlaps(model, sample.waveforms, clusters, owner)
     kept &= ~are_sums(model, clusters, np.where(is_faint, NO_UNIT, owner + 1))
     clusters = list(compress(clusters, kept))
-    owner = join_bursts(
-        model, sample, clusters, join_successors(model, sample, clusters, owner[kept])
-    )
+    owner = join_successors(model, sample, clusters, owner[kept])
+    owner = join_bursts(model, sample, clusters, owner)
     amplitudes = np.array([_amplitude(clusters, owner == u, crossings) for u in np.unique(owner)])
     numbers = np.where(amplitudes > 0, np.argsort(np.argsort(-amplitudes)) + 1, NO_UNIT)
     # The classifiers of all electrodes are held at once, and labelling needs no training rows.
