@@ -28,7 +28,8 @@ def join_entries(settings: Settings, batch: str, entry_ids: Sequence[str]) -> Im
     # A table that came with several of them goes to the whole, which finds out whose it is.
     uses = Counter(sheet for entry in entries for sheet in entry.sheets)
     shared = {s: storage.library.paths(e, [s])[0] for e in entries for s in e.sheets if uses[s] > 1}
-    names, originals = [], {}
+    names: list[str] = []
+    originals: dict[str, str] = {}
     for number, entry in enumerate(entries, 1):
         require_unchanged(settings, entry)
         places = _places(entry, f"{number:03}", shared)

@@ -18,7 +18,7 @@ MIN_WINDOW_MS = 0.15
 MIN_CHANCE_VIOLATIONS = 3 / (1 - 0.8**2)
 CONFIDENCE = 0.95
 PRESENCE_BIN_S = 60.0
-BURST_MS = 6.0  # as in Mizuseki et al. (2012)
+BURST_MS = 6.0
 
 
 class ElectrodeTiming:
