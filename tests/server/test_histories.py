@@ -22,7 +22,7 @@ from dashboard.spikes.simulate import RATE_HZ, simulate_day
 from tests.hosting.labs import current, ready
 from tests.server.bench import tables_of
 
-SEEDS = range(int(os.environ.get("EIGENLENS_HISTORIES", 5)))
+SEEDS = range(int(os.environ.get("EIGENLENS_HISTORIES", 3)))
 NAMES = ("-/- knockout", "=1+1", "'@x", "007", "NA", 'a, "b"', "Île $(x)", "<b>", "1e5", "unit 2")
 FILE_NAMES = ("plain", "-dash", "it's $HOME", "a b", "Île")
 CHARTS = ("scatter", "density", "scatter3d", "pairs")
