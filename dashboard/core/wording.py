@@ -1,5 +1,6 @@
 """Small turns of phrase that messages, captions and methods share."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -40,3 +41,9 @@ def percent(fraction: float) -> str:
 def three_figures(value: float) -> str:
     """Return three significant figures, without an exponent for the sizes that people read."""
     return f"{float(f'{value:.3g}'):,.10g}"
+
+
+def in_natural_order(name: str) -> list[str | int]:
+    """A key for sorting, by which day 10 follows day 9."""
+    parts = re.split(r"(\d{1,18})", name.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]

@@ -42,7 +42,7 @@ def sorted_electrodes(request: Request, cache: Cache) -> dict[int, bool]:
     return {number: _is_sorted(log) for number, log in opened(request, cache)[1].items()}
 
 
-def has_units(request: Request, cache: Cache) -> bool:
+def is_wholly_sorted(request: Request, cache: Cache) -> bool:
     return all(sorted_electrodes(request, cache).values())
 
 

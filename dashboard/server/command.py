@@ -133,7 +133,7 @@ def _match(screen: Screen, script: Script, paths: Mapping[str, list[str]]) -> No
         not (revision or script.downloads)
         and [day.id for day in series.days] == every
         and all(entry.options == entries[0].answers for entry in entries)
-        and all(auto_sorting.has_units(request, screen.lab) for request in screen.requests)
+        and all(auto_sorting.is_wholly_sorted(request, screen.lab) for request in screen.requests)
     )
     options = dict(entries[0].answers) if plain else {}
     if not plain:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from dashboard.analysis.parts import choose
 from dashboard.analysis.request import Request
 from dashboard.analysis.view import View
+from dashboard.core.wording import in_natural_order
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
 from dashboard.store.library import Entry
@@ -81,7 +82,9 @@ def with_reference(view: View, series: Series, chosen: str) -> View:
 
 
 def _recordings(lab: Lab, kind: str) -> dict[str, Day]:
-    entries = sorted(lab.library.entries(), key=lambda entry: (_in_order(entry.name), entry.added))
+    entries = sorted(
+        lab.library.entries(), key=lambda entry: (in_natural_order(entry.name), entry.added)
+    )
     found, seen = {}, Counter[str]()
     for entry in (entry for entry in entries if entry.kind == kind):
         seen[entry.name] += 1
@@ -91,12 +94,6 @@ def _recordings(lab: Lab, kind: str) -> dict[str, Day]:
             day = Day(entry, number, f"{title} · {part}" if len(entry.recordings) > 1 else title)
             found[day.id] = day
     return found
-
-
-def _in_order(name: str) -> list[str | int]:
-    """Day 10 follows day 9."""
-    parts = _NUMBERS.split(name.casefold())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
 def _likeliest(reference: Day, days: list[Day]) -> Day:

@@ -1,6 +1,5 @@
 """A recording's table of events: making it, counting it, and how far the spikes surround it."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 from pandas.api.types import union_categoricals
 
 from dashboard.core.dataset import EVENT, TIME, Dataset
-from dashboard.core.wording import counted, listed
+from dashboard.core.wording import counted, in_natural_order, listed
 from dashboard.spikes.dataset import train_of
 
 # For how long the recording had run at each event, and went on. One is negative outside it.
@@ -25,7 +24,7 @@ def event_table(times_s: ArrayLike, values: ArrayLike | str, prefix: str = "") -
     times_s = np.asarray(times_s, np.float64)
     codes, found = pd.factorize(np.broadcast_to(values, times_s.shape), use_na_sentinel=False)
     names = [" ".join(f"{prefix} {value}".split()) or EVENT for value in found]
-    types = pd.Categorical(names, sorted(dict.fromkeys(names), key=_in_natural_order))
+    types = pd.Categorical(names, sorted(dict.fromkeys(names), key=in_natural_order))
     return pd.DataFrame({TIME: times_s, EVENT: types[codes]})
 
 
@@ -80,9 +79,3 @@ def with_coverage(dataset: Dataset) -> Dataset:
     starts, ends = np.vstack([nowhere, stretches])[stretches[:, 0].searchsorted(times_s, "right")].T
     around = {RECORDED_BEFORE: times_s - starts, RECORDED_AFTER: ends - times_s}
     return replace(dataset, events=events.assign(**around))
-
-
-def _in_natural_order(name: str) -> list[str | int]:
-    """Code 10 follows code 9."""
-    parts = re.split(r"(\d{1,18})", name.casefold())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]

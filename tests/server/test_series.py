@@ -139,7 +139,10 @@ def test_a_fixed_repeat_keeps_the_threshold_that_was_set_by_hand(lab):
     mean, (log,) = waveforms[units == 1].mean(axis=0), logs(lab, first)
     members = ((waveforms - mean) ** 2).mean(axis=1) < 45
     save(log, Sort.of(members.astype(int), [Template(1, mean, 45.0)]))
-    assert [auto_sorting.has_units(lab.whole(e, 1), lab) for e in (first, second)] == [True, False]
+    assert [auto_sorting.is_wholly_sorted(lab.whole(e, 1), lab) for e in (first, second)] == [
+        True,
+        False,
+    ]
     repeat(lab, first, second, adapt=False)
     under = ((later - mean) ** 2).mean(axis=1) < 45
     assert under.any() and ((logs(lab, second)[0].sort.labels == 1) == under).all()

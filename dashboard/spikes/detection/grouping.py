@@ -11,6 +11,7 @@ from dashboard.spikes.detection.filtering import without_margins
 from dashboard.spikes.detection.noise import Noise, robust_sd, spread_windows
 from dashboard.spikes.detection.peaks import highest_near, tops
 from dashboard.spikes.detection.reference import QUIETER, median_trace
+from dashboard.spikes.rhythms import MAINS_HZ, TICK_JITTER_S
 
 TETRODE, MAX_WIRES = 4, 8
 USUAL_WIDTHS = (2, 4, 3)  # in the order in which they are tried
@@ -24,7 +25,6 @@ SEEN_SHARE, SEEN_ERRORS, MEDIAN_ERROR = 0.15, 5, 1.25
 # An artefact lifts this share of the wires, and more than a tetrode, by so many SDs.
 WIDE_SHARE, WIDE_SD = 0.75, 1.5
 ALL_WIDE = 0.9
-MAINS_HZ, MAINS_JITTER_S = (50, 60), 0.0002
 Groups = list[list[int]]
 
 
@@ -137,7 +137,7 @@ def _spikes(size: np.ndarray, rate_hz: float) -> tuple[np.ndarray, np.ndarray]:
     wire, at = tops(size, SPIKE_SD)
     keep = size[wire, at] >= highest_near(size, wire, at, round(APART_S * rate_hz))
     for mains_hz in MAINS_HZ:
-        period, jitter = round(rate_hz / mains_hz), round(MAINS_JITTER_S * rate_hz)
+        period, jitter = round(rate_hz / mains_hz), round(TICK_JITTER_S * rate_hz)
         steps = np.array([-2, -1, 1, 2]) * period
         repeats = [highest_near(size, wire, at + step, jitter) > SPIKE_SD - 1 for step in steps]
         keep &= np.sum(repeats, axis=0) < 2

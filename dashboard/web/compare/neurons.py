@@ -21,7 +21,7 @@ def layout(matched: matching.Matched, view: View) -> list[Any]:
     followed = matched.followed
     chart = chart_cards.card(PRESENCE, "Who was present when", zoomable=True)
     neuron = followed.neuron_or_steadiest(view.neuron)
-    picker = widgets.choice(NEURON, _options(followed), neuron, label="Neuron", limit=200)
+    picker = widgets.choice(NEURON, options_of(followed), neuron, label="Neuron", limit=200)
     right = [widgets.row(picker, class_name="card toolbar"), *cards.of_units(NEURON)]
     status = cards.status_bar(
         html.Span(followed.summary, role="status"),
@@ -50,7 +50,7 @@ def register(app: Dash, lab: Lab) -> None:
         return str(click["points"][0]["customdata"]) if click else no_update
 
 
-def _options(followed: Matches) -> dict[int, str]:
+def options_of(followed: Matches) -> dict[int, str]:
     stays = followed.neurons.groupby("neuron").agg(
         electrode=("electrode", "first"), first=("day", "min"), last=("day", "max")
     )

@@ -31,7 +31,7 @@ def layout(lab: Lab, view: View) -> list[Any]:
     followed = matched.followed
     neuron = followed.neuron_or_steadiest(view.neuron)
     picker = widgets.choice(
-        "neuron", neurons._options(followed), neuron, "Neuron", limit=200, w=230
+        "neuron", neurons.options_of(followed), neuron, "Neuron", limit=200, w=230
     )
     counts = type_counts(pipeline.part(day.request(lab), lab) for day in matched.series.days)
     controls = [widgets.inline("Neuron", picker), *event_controls.controls(counts, view)]

@@ -53,7 +53,7 @@ def last(comparison: Comparison) -> list[str]:
 
 def unsorted_among(lab: Lab, days: Sequence[Day]) -> list[Day]:
     """Return the days on which any electrode is not sorted."""
-    return [day for day in days if not all(_sorted_electrodes(lab, day))]
+    return [day for day in days if not auto_sorting.is_wholly_sorted(day.request(lab), lab)]
 
 
 def has_two_to_match(lab: Lab, days: Sequence[Day]) -> bool:
