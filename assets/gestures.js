@@ -4,20 +4,22 @@
   let hovered = null;
   let pressed = null;
 
-  function gesture(chart, data) {
-    dash_clientside.set_props({ part: "gesture", of: chart }, { data: { ...data, at: Date.now() } });
-    // assets/keys.js holds keys back until this has been answered.
+  // assets/keys.js holds keys back until a gesture has been answered.
+  function report(chart, data, mustWait) {
+    const send = () => dash_clientside.set_props({ part: "gesture", of: chart }, { data: { ...data, at: Date.now() } });
+    const sent = mustWait && isUnderWay() ? keys.inTurn(send) : send();
     dispatchEvent(new Event("gesture"));
+    return sent;
   }
+
+  // Plotly takes the end of an outline for a click.
+  let endsOutline = false;
+  addEventListener("pointerdown", () => (endsOutline = false), true);
+  window.gestures = { report, dropClick: () => (endsOutline = true) };
+
   const plotOf = (chart) => document.querySelector(`[data-chart="${chart}"] .js-plotly-plot`);
-  // How much of y is as long on screen as one of x.
-  const perPixel = (axis) => Math.abs(axis.p2d(1) - axis.p2d(0));
-  function aspectOf(plot, { xref = "x", yref = "y" }) {
-    const { xaxis, yaxis } = plot._fullLayout._plots[xref + yref];
-    return perPixel(yaxis) / perPixel(xaxis);
-  }
   const click = (chart, at, xref) =>
-    gesture(chart, { click: at, xref, spans: plotOf(chart).layout.meta.spans });
+    report(chart, { click: at, xref, spans: plotOf(chart).layout.meta.spans });
 
   const zoomNow = () => propsOf("zoom")?.data;
   const changeZoom = (data) => dash_clientside.set_props("zoom", { data: { ...zoomNow(), ...data } });
@@ -30,16 +32,14 @@
       hovered = null;
     },
     plotly_click(chart, plot, event) {
-      if (plot.layout.scene) return;
+      if (plot.layout.scene || endsOutline) return;
       const point = event.points?.[0];
       const at = point ? [point.x, point.y] : [event.xvals?.[0], event.yvals?.[0]];
       if (at.every(Number.isFinite)) click(chart, at, (point?.xaxis ?? event.xaxes?.[0])?._id);
     },
     plotly_relayout(chart, plot, event) {
       const { xaxis, yaxis, meta } = plot.layout;
-      const drawn = event.selections?.at(-1) ?? event.shapes?.findLast((shape) => shape.editable);
-      if (drawn) gesture(chart, { drawn: { ...drawn }, aspect: aspectOf(plot, drawn) });
-      else if (Object.keys(event).some((key) => /^[xy]axis\.range/.test(key))) {
+      if (Object.keys(event).some((key) => /^[xy]axis\.range/.test(key))) {
         const data = { chart, x: [...xaxis.range], y: [...yaxis.range], frame: meta.frame };
         if (meta.keepsSpan) dash_clientside.set_props({ part: "span", of: chart }, { data: data.x });
         else changeZoom(data);
@@ -62,46 +62,12 @@
     addEventListener(type, listen, { capture: true, passive: true });
   }
 
-  // Plotly previews an ellipse. This covers it with the circle that the server makes of it.
-  let ring = null;
-  function previewCircle(plot) {
-    const outline = plot.querySelector(".select-outline");
-    if (!outline) return;
-    const { x, y, width, height } = outline.getBBox();
-    ring ??= document.createElementNS(outline.namespaceURI, "circle");
-    const look = {
-      class: "circle-preview",
-      cx: x + width / 2,
-      cy: y + height / 2,
-      r: Math.hypot(width, height) / Math.sqrt(8),
-      transform: outline.getAttribute("transform") ?? "",
-      style: `fill: none; stroke: ${outline.style.stroke}; stroke-width: 1.5px`,
-    };
-    for (const [name, value] of Object.entries(look)) ring.setAttribute(name, value);
-    outline.style.visibility = "hidden";
-    outline.after(ring);
-  }
-  addEventListener("pointerdown", ({ target }) => {
-    const plot = target.closest?.("[data-chart] .js-plotly-plot");
-    if (plot?.layout?.dragmode !== "drawcircle") return;
-    const watcher = new MutationObserver(() => previewCircle(plot));
-    watcher.observe(plot, { subtree: true, attributeFilter: ["d"] });
-    const drag = new AbortController();
-    function end() {
-      drag.abort();
-      watcher.disconnect();
-      ring?.remove();
-    }
-    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, end, drag);
-  }, true);
-
   // The server needs a chart's size to give a picture's dots that of markers, and to fit names or
   // a 3D box into the frame. Each report costs a redraw, so sizes go by steps.
   const SIZE_STEP = 1.08, WIDE = 1.3, RESIZING_MS = 200;
   const stepped = (pixels) => Math.round(SIZE_STEP ** Math.round(Math.log(pixels) / Math.log(SIZE_STEP)));
   const plots = () => [...document.querySelectorAll("[data-chart] .js-plotly-plot")];
-  const needsSize = ({ layout }) =>
-    layout?.meta?.sized && (layout.images?.length || layout.annotations?.length || layout.scene);
+  const needsSize = ({ layout }) => layout?.meta?.sized;
 
   function tellSizes() {
     const told = zoomNow()?.sizes ?? {};

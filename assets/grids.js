@@ -35,5 +35,11 @@
 
   // A scroll bar comes or goes only once the rows are drawn.
   const fitSoon = (api) => requestAnimationFrame(() => fitColumns(api));
-  window.dashAgGridFunctions = { ...window.dashAgGridFunctions, fitColumns: fitSoon };
+
+  function listAll({ direction }) {
+    const listing = { view: "listing" };
+    if (direction !== "horizontal" && !propsOf(listing).value) dash_clientside.set_props(listing, { value: "all" });
+  }
+
+  window.dashAgGridFunctions = { ...window.dashAgGridFunctions, fitColumns: fitSoon, listAll };
 })();

@@ -3,18 +3,11 @@
   // Dash takes a moment to queue what a press starts, and Plotly to report what was drawn.
   const START_MS = 80;
   const REPORT_MS = 600;
-  const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
   const openDialog = () => [...document.querySelectorAll("[role=dialog]")].at(-1);
   const buttonFor = (key) => (openDialog() ?? document).querySelector(`[data-key="${CSS.escape(key)}"]`);
   let turn = Promise.resolve();
   let queued = 0;
   let clicked = null;
-
-  // Dash marks a component as loading only once its request is out, which is too late.
-  function isUnderWay() {
-    const { stored, ...stages } = dash_stores[0].getState().callbacks;
-    return Object.values(stages).some((callbacks) => callbacks.length);
-  }
 
   // A quick second press is meant for what the first one leads to. Other gestures only take a turn.
   function inTurn(act, ready) {
@@ -22,12 +15,14 @@
     if (act) document.body.ariaBusy = true;
     turn = turn.then(async () => {
       await ready;
-      while (act && isUnderWay()) await pause(10);
+      if (act) await atRest();
       act?.();
       await pause(START_MS);
       if (!--queued) document.body.ariaBusy = null;
     });
+    return turn;
   }
+  window.keys = { inTurn };
 
   addEventListener("gesture", () => inTurn());
   addEventListener("pointerup", ({ target }) => {

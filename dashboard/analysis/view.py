@@ -32,7 +32,7 @@ NO_COLOUR = "(none)"
 ALL_ELECTRODES: Final = "all"
 MIN_BINS, MAX_BINS = 5, 300
 REFITS_REMEMBERED = 12
-OF_THE_TAB = ("revision", "reading", "typing")  # fields that no address holds
+OF_THE_TAB = ("revision", "reading", "typing", "listing")  # fields that no address holds
 
 
 class SourcePart(BaseModel):
@@ -128,6 +128,7 @@ class View(ComparePart, PanelPart, ChartPart, FitPart, SourcePart):
     revision: int = 0
     reading: str | None = None  # likewise, which reading of the file it shows
     typing: str | None = None  # the id of the field for a name or a note that has the focus
+    listing: str | None = None  # set once the user has gone beyond the first rows of the samples
 
     @field_validator("selection", mode="before")
     @classmethod

@@ -30,6 +30,11 @@ _IN_3D = {symbol: SYMBOLS[index % 5] for index, symbol in enumerate(SYMBOLS)}
 _IN_3D |= {symbol + HOLLOW: SYMBOLS[index % 3] + HOLLOW for index, symbol in enumerate(SYMBOLS)}
 
 
+def is_cloud(trace: Trace) -> bool:
+    """Did `Cloud.markers` make this trace, of some points in two dimensions?"""
+    return trace.get("type") == "scatter" and "hoverlabel" in trace and bool(trace.get("text"))
+
+
 @dataclass(frozen=True, eq=False)
 class Cloud:
     """Every row on two or three axes. What is costly to draw is kept, for the next selection."""

@@ -9,7 +9,7 @@ from PIL import Image
 
 from dashboard.charts.colouring import Colouring
 from dashboard.charts.style import Figure, along_ramp, rgb
-from dashboard.core.density import Grid
+from dashboard.core.density import Grid, Range
 from dashboard.core.matrix import ALL
 
 LONE_POINT_OPACITY = 0.55
@@ -60,8 +60,8 @@ def address(image: Image.Image) -> str:
     return PNG_PREFIX + base64.b64encode(buffer.getvalue()).decode()
 
 
-def picture(grid: Grid, source: str) -> Figure:
-    """Return a layout's image that covers this grid, beneath the traces."""
-    (left, right), (bottom, top) = grid.ranges
+def picture(ranges: tuple[Range, ...], source: str) -> Figure:
+    """Return a layout's image that covers these ranges, beneath the traces."""
+    (left, right), (bottom, top) = ranges
     frame: Figure = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
     return dict(frame, source=source, xref="x", yref="y", sizing="stretch", layer="below")

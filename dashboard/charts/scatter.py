@@ -123,7 +123,7 @@ def by_swatch(cloud: Cloud, rows: np.ndarray) -> list[tuple[np.ndarray, Swatch]]
 
 
 def _pictures(cloud: Cloud, mask: np.ndarray | None) -> list[dict[str, Any]]:
-    whole = picture(cloud.stipple.pixels.grid, cloud.picture)
+    whole = picture(cloud.stipple.pixels.grid.ranges, cloud.picture)
     if mask is None:
         return [whole]
     # Plotly takes two pictures in exactly the same place for one.

@@ -158,7 +158,7 @@ def waveform_density(dataset: Dataset, rows: np.ndarray, labels: np.ndarray | No
     figure = frame([style.anchor(left, bottom)], dataset.snippets, legend=False)
     layout = figure["layout"]
     layout["xaxis"]["range"], layout["yaxis"]["range"] = [left, right], [bottom, top]
-    layout["images"] = [picture(grid, Pixels(grid, cells, colouring).png())]
+    layout["images"] = [picture(grid.ranges, Pixels(grid, cells, colouring).png())]
     return figure
 
 

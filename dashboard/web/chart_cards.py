@@ -67,6 +67,13 @@ def export_menu(name: str) -> html.Div:
     return html.Div(menu, className="export")
 
 
+def give_tool(figure: Figure, frame: str, drag: str) -> None:
+    """Say what dragging does. Plotly pans, and assets/outlines.js draws the outlines."""
+    layout = figure["layout"]
+    tool = {"frame": frame, "draws": None if drag == "pan" else drag}
+    layout |= {"dragmode": drag if drag == "pan" else False, "meta": layout.get("meta", {}) | tool}
+
+
 def outputs(*names: str) -> list[Output]:
     """Return the figure, the message and the caption of each chart."""
     places = {"graph": "figure", "message": "children", "caption": "children"}

@@ -10,7 +10,7 @@ from dashboard.charts.named import score_charts
 from dashboard.core.numerals import Numeral
 from dashboard.core.selection import Circle
 from dashboard.server.lab import Lab
-from dashboard.web import typed, widgets
+from dashboard.web import main_chart, typed, widgets
 from dashboard.web.state import SELECTION, ZOOM, control, on_press, on_view, part, select
 
 # In a narrow card, tools move to the next line rather than shrink until they cannot be read.
@@ -62,34 +62,42 @@ def axis_controls(view: View, fields: str, first: Analysis, *others: Analysis) -
 def gesture_controls(analysis: Analysis, view: View) -> list[Any]:
     clicks = widgets.segments("click", _CLICKS, view.click, "A click picks")
     drags = widgets.segments("drag", _DRAGS, view.drag, "Dragging draws")
-    circle = [
-        widgets.inline(label, widgets.number(part("circle", name), None, w=78))
-        for name, label in _CIRCLE.items()
-    ]
     usual_bins = str(score_charts.default_bins(analysis))
     bins = widgets.number(control("bins"), view.bins, step=10, w=58, placeholder=usual_bins)
     counts = widgets.segments("counts", _COUNTS, view.counts, "Scale of counts")
     return [
         widgets.row(html.Span("Click", className="muted"), clicks),
         _tools("drag", view, html.Span("Drag", className="muted"), drags),
-        _tools("circle", view, widgets.row(*circle, id=RADIUS_FIELDS, style=_WRAPS)),
+        _tools("circle", view, *_circle_fields(view)),
         _tools("bins", view, widgets.inline("Bins", bins), counts),
         widgets.button("Reset zoom", "reset-zoom", key="0", display="none"),
     ]
 
 
+def _circle_fields(view: View) -> list[Any]:
+    """They come with their tool, so that their callbacks do not run for any other."""
+    fields = [
+        widgets.inline(label, widgets.number(part("circle", name), None, w=78))
+        for name, label in _CIRCLE.items()
+    ]
+    is_in_use = _APPLIES["circle"](view)
+    return [widgets.row(*fields, id=RADIUS_FIELDS, style=_WRAPS)] if is_in_use else []
+
+
 def register(app: Dash, lab: Lab) -> None:
     @app.callback(Output(ZOOM, "data"), Input("reset-zoom", "n_clicks"), State(ZOOM, "data"))
     def reset_zoom(_clicks: int, zoom: Any) -> Any:
-        return {"sizes": zoom["sizes"]} if zoom and "sizes" in zoom else None
+        return main_chart.unzoomed(zoom)
 
     @app.callback(Output("reset-zoom", "display"), Input(ZOOM, "data"))
     def offer_reset(zoom: Any) -> str:
         return "block" if zoom and "frame" in zoom else "none"
 
-    @on_view(app, [Output(part("tools", name), "hidden") for name in _APPLIES], ("chart", "drag"))
-    def show_tools(view: View) -> list[bool]:
-        return [not applies(view) for applies in _APPLIES.values()]
+    groups = [Output(part("tools", name), "hidden") for name in _APPLIES]
+
+    @on_view(app, [*groups, Output(part("tools", "circle"), "children")], ("chart", "drag"))
+    def show_tools(view: View) -> list[Any]:
+        return [*(not applies(view) for applies in _APPLIES.values()), _circle_fields(view)]
 
     @on_view(app, Output(RADIUS_FIELDS, "hidden"), ("base", "x", "y"))
     def offer_radius(view: View) -> bool:

@@ -1,5 +1,6 @@
 """Controls that lead to another analysis: the dataset, the part of it, and the fit's options."""
 
+from collections.abc import Callable
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -12,7 +13,7 @@ from dashboard.core.options import OPTIONS, Option, column_list, column_names
 from dashboard.readers.contract import Contents
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.state import ROUTE, control, go, on_view
+from dashboard.web.state import BASE, ROUTE, control, go, on_view
 
 # Filters have a dialog of their own.
 SIDEBAR_OPTIONS = [name for name, option in OPTIONS.items() if not option.is_filter]
@@ -85,7 +86,9 @@ def _control(option: Option, dataset: Dataset, value: Any) -> Any:
     return widgets.number(control(option.name), value, label=option.label, debounce=True)
 
 
-def register(app: Dash, lab: Lab) -> None:
+def register(app: Dash, lab: Lab, move: Callable[[View, View, Any], None], painted: State) -> None:
+    """On the workbench, `move` goes from one view to another, given the state of `painted`."""
+
     @app.callback(Input("dataset", "value"), State(ROUTE, "data"))
     def open_dataset(dataset: str | None, route: dict[str, str]) -> None:
         if dataset and dataset != View.from_query(route["query"]).dataset:
@@ -96,14 +99,18 @@ def register(app: Dash, lab: Lab) -> None:
         if (names or []) != column_names(view.exclude):
             go(f"explore{view.refitted(exclude=column_list(names or [])).query()}")
 
-    @on_view(app, [], FIELDS, [State(ROUTE, "data")])
-    def open_analysis(view: View, route: dict[str, str]) -> None:
+    @on_view(app, [], FIELDS, [State(ROUTE, "data"), State(BASE, "data"), painted])
+    def open_analysis(view: View, route: dict[str, str], base: str, record: Any) -> None:
         if len(ctx.triggered) != 1 or not ctx.triggered_id:
             return
         field = ctx.triggered_id["view"]
-        if getattr(view, field) == getattr(View.from_query(route["query"]), field):
+        if (before := getattr(View.from_query(base), field)) == getattr(view, field):
             return
-        go(route["page"] + _after_change(lab, view, field).query())
+        after = _after_change(lab, view, field)
+        if record:
+            move(view.but(**{field: before}), after, record)
+        else:
+            go(route["page"] + after.query())
 
 
 def _after_change(lab: Lab, view: View, field: str) -> View:

@@ -64,18 +64,15 @@ def outline_of(gesture: Mapping[str, Any], axes: tuple[Axis, Axis]) -> Polygon |
         case {"drawn": {"type": "rect", "x0": x0, "x1": x1, "y0": y0, "y1": y1}}:
             return Polygon(axes, _rounded([x0, x1, x1, x0]), _rounded([y0, y0, y1, y1]))
         case {"drawn": {"type": "circle", "x0": x0, "x1": x1, "y0": y0, "y1": y1}}:
-            # Plotly centres its ellipse on the press, and this circle passes through the release.
-            radius = np.hypot(x1 - x0, y1 - y0) / np.sqrt(8)
+            # It is centred on the press, and passes through the release.
+            radius = np.hypot(x1 - x0, y1 - y0)
             decimals = RADIUS_DIGITS - int(np.ceil(np.log10(radius or 1)))
-            x, y, radius = (
-                round(float(value), decimals) for value in ((x0 + x1) / 2, (y0 + y1) / 2, radius)
-            )
+            x, y, radius = (round(float(value), decimals) for value in (x0, y0, radius))
             return Circle(axes, (x, y), radius)
     return None
 
 
 def box_of(gesture: Mapping[str, Any]) -> tuple[Range, Range] | None:
-    """Plotly reports a box without width as a path, so this takes the bounds of either."""
     if not isinstance(outline := outline_of(gesture, (0, 0)), Polygon):
         return None
     return (min(outline.x), max(outline.x)), (min(outline.y), max(outline.y))
@@ -85,8 +82,8 @@ def _ellipse(drawn: Mapping[str, Any], aspect: float, axes: tuple[Axis, Axis]) -
     """Unlike scales have no radius, so this is round on screen, where one x is `aspect` y."""
     x0, x1, y0, y1 = (drawn[name] for name in ("x0", "x1", "y0", "y1"))
     turns = np.exp(2j * np.pi * np.arange(ELLIPSE_CORNERS) / ELLIPSE_CORNERS)
-    ring = turns * np.hypot(x1 - x0, (y1 - y0) / aspect) / np.sqrt(8)
-    x, y = (x0 + x1) / 2 + ring.real, (y0 + y1) / 2 + aspect * ring.imag
+    ring = turns * np.hypot(x1 - x0, (y1 - y0) / aspect)
+    x, y = x0 + ring.real, y0 + aspect * ring.imag
     return Polygon(axes, _rounded(x), _rounded(y))
 
 

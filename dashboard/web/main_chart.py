@@ -1,6 +1,8 @@
 """The main charts, which take clicks, outlines and zoom."""
 
 import secrets
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -8,13 +10,16 @@ from dash import Input, Output, Patch, State
 
 from dashboard.analysis.result import Analysis, Ranges
 from dashboard.analysis.view import ChartPart, View
-from dashboard.charts import found
+from dashboard.charts import found, pairs
 from dashboard.charts.cloud import Cloud, Size
 from dashboard.charts.named import score_charts
 from dashboard.charts.scatter import MAX_MARKERS_3D, outline
-from dashboard.charts.style import INK, MARGIN, Figure
+from dashboard.charts.screen import on_screen
+from dashboard.charts.stipple import MAX_MARKERS
+from dashboard.charts.style import MARGIN, Figure
 from dashboard.core.wording import joined
 from dashboard.web import chart_cards
+from dashboard.web.sending import fingerprint
 from dashboard.web.state import part
 
 FIELDS = ("base", "selection", "drag", *ChartPart.model_fields)
@@ -48,6 +53,10 @@ def zoomed(view: View, zoom: Any) -> Ranges | None:
     return tuple((float(min(zoom[name])), float(max(zoom[name]))) for name in "xy")
 
 
+def unzoomed(zoom: Any) -> Any:
+    return {"sizes": zoom["sizes"]} if zoom and "sizes" in zoom else None
+
+
 def _frame_px(name: str, view: View, zoom: Any) -> Size:
     """The browser tells a chart's size where that matters; see assets/gestures.js."""
     if not (size := (zoom or {}).get("sizes", {}).get(name)):
@@ -71,45 +80,62 @@ def draw(
     view = view.within(analysis)
     frame, ranges = frame_of(view), zoomed(view, zoom) or whole
     frame_px = _frame_px(name, view, zoom)
-    figure = score_charts.main_chart(analysis, view, mask, ranges, frame_px)
+    figure = on_screen(score_charts.main_chart(analysis, view, mask, ranges, frame_px))
     if not figure["data"]:
         return [figure, figure["layout"]["meta"]["message"], "", None]
     cloud = score_charts.cloud(analysis, view, ranges, frame_px)
-    meta = {"frame": frame, "spans": score_charts.spans(cloud, view), "sized": True}
+    # A picture of dots is made for the chart's size, as names and a 3D box are.
+    is_pictured = view.chart in ("scatter", "pairs") and cloud.crowd > _most_markers(view)
+    is_sized = is_pictured or view.chart in _SOLID or bool(figure["layout"].get("annotations"))
+    meta = {"frame": frame, "spans": score_charts.spans(cloud, view), "sized": is_sized}
     figure["layout"] |= {"meta": meta, "uirevision": secrets.token_hex(4)}
     if view.chart not in _SOLID:
-        figure["layout"] |= _tools(view, outlined and view.flat)
+        shapes = outline(view.selection, view.axes) if outlined and view.flat else []
+        figure["layout"]["shapes"] = shapes
+        chart_cards.give_tool(figure, frame, view.drag)
     if view.flat:
         # assets/frames.js returns to these when the chart is resized.
         asked = [figure["layout"][axis]["range"] for axis in ("xaxis", "yaxis")]
         figure["layout"]["meta"]["ranges"] = asked
-    sent = {"frame": frame, "ranges": f"{ranges} {view.marks}"}
+    pieces = _pieces(figure)
+    sent = {"frame": frame, "ranges": f"{ranges} {view.marks}", "pieces": _marks(pieces)}
     zoomed_here = zoomed(view, zoom) and zoom["chart"] == name
-    stays = last and last["frame"] == frame and (zoomed_here or last == sent)
+    stays = last and last["frame"] == frame and (zoomed_here or last["ranges"] == sent["ranges"])
     caption = _caption(analysis, view, cloud, mask)
-    return [_within_frame(figure) if stays else figure, "", caption, sent]
+    if not stays:
+        return [figure, "", caption, sent]
+    return [_patch(pieces, last["pieces"], sent["pieces"]), "", caption, sent]
 
 
-def _tools(view: View, outlined: bool) -> dict[str, Any]:
-    # The outline is ours to draw, so Plotly's own is dropped with each redraw.
-    fresh = secrets.token_hex(4)
+def _most_markers(view: View) -> int:
+    return pairs.MAX_MARKERS if view.chart == "pairs" else MAX_MARKERS
+
+
+def _pieces(figure: Figure) -> dict[str, Any]:
+    """Return a figure's parts by path, but for its axes, which the user may be zooming still."""
+    layout = {"annotations": [], **figure["layout"]}
+    scene, images = layout.pop("scene", None), layout.pop("images", [])
     return {
-        "dragmode": view.drag,
-        "newshape": {"line": {"color": INK, "width": 1.5}},
-        "shapes": outline(view.selection, view.axes) if outlined else [],
-        "selections": [],
-        "selectionrevision": fresh,
-        "editrevision": fresh,
+        "data": figure["data"],
+        **{f"layout.{key}": layout[key] for key in layout if key not in _FRAME_KEYS},
+        **{f"layout.scene.{key}": scene[key] for key in (_SCENE_KEYS if scene else ())},
+        **{f"layout.images.{n}": image for n, image in enumerate(images)},
     }
 
 
-def _within_frame(figure: Figure) -> Patch:
-    """Leave the axes alone where the user has them, who may be zooming or rotating still."""
-    patch, layout = Patch(), {"images": [], "annotations": [], **figure["layout"]}
-    patch["data"] = figure["data"]
-    if scene := layout.pop("scene", None):
-        patch["layout"]["scene"].update({key: scene[key] for key in _SCENE_KEYS})
-    patch["layout"].update({key: layout[key] for key in layout if key not in _FRAME_KEYS})
+def _marks(pieces: dict[str, Any]) -> dict[str, str]:
+    return {path: fingerprint(piece) for path, piece in pieces.items()}
+
+
+def _patch(pieces: dict[str, Any], had: dict[str, str], has: dict[str, str]) -> Patch:
+    patch = Patch()
+    for path in [*has, *reversed([path for path in had if path not in has])]:
+        *way, key = (int(step) if step.isdecimal() else step for step in path.split("."))
+        holder = reduce(getitem, way, patch)
+        if path not in has:
+            del holder[key]
+        elif has[path] != had.get(path):
+            holder[key] = pieces[path]
     return patch
 
 

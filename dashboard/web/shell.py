@@ -4,13 +4,14 @@ import logging
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html
+from dash import ClientsideFunction, Dash, Input, Output, dcc, html
 
-from dashboard.analysis.view import OF_THE_TAB, View
+from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
 from dashboard.server.jobs import OWN_FAULT, Waiting
 from dashboard.server.lab import Lab
 from dashboard.web import (
+    addresses,
     array,
     chart_tools,
     correcting,
@@ -25,9 +26,10 @@ from dashboard.web import (
 )
 from dashboard.web.compare import page as compare
 from dashboard.web.explore import page as explore
+from dashboard.web.explore.redraw import RECORD
 from dashboard.web.explore.undoing import warn_of_damage
 from dashboard.web.library import page as library
-from dashboard.web.state import GO, NOTICES, ROUTE, go, notify, on_view
+from dashboard.web.state import GO, NOTICES, ROUTE, go, notify
 
 PAGES = {
     "library": library,
@@ -54,8 +56,9 @@ _log = logging.getLogger(__name__)
 
 def install(app: Dash, lab: Lab) -> None:
     app.layout = _frame()
-    for module in (*PAGES.values(), chart_tools, exporting, dataset_controls, waiting, identity):
+    for module in (*PAGES.values(), chart_tools, exporting, waiting, identity):
         module.register(app, lab)
+    dataset_controls.register(app, lab, explore.mover(lab), RECORD)
     lookout.register(app, lab, {name: PAGES[name].follow_edits for name in _USES})
     dropping.register(app)
     app.clientside_callback(
@@ -64,7 +67,7 @@ def install(app: Dash, lab: Lab) -> None:
         Input(GO, "data"),
         prevent_initial_call=False,
     )
-    app.clientside_callback(ClientsideFunction("navigation", "note"), Input("address", "data"))
+    addresses.register(app)
 
     @app.callback(
         Output("page", "children"),
@@ -94,13 +97,6 @@ def install(app: Dash, lab: Lab) -> None:
             exporting.buttons(lab, name, view),
             seen,
         ]
-
-    drawing = View.model_fields.keys() - {*dataset_controls.FIELDS, *OF_THE_TAB}
-
-    @on_view(app, Output("address", "data"), ("base", *sorted(drawing)), [State("address", "data")])
-    def keep_address(view: View, last: dict[str, Any] | None) -> dict[str, Any]:
-        step = bool(last and view.is_step_from(View.from_query(last["query"])))
-        return {"query": view.query(), "step": step}
 
 
 def report_error(error: Exception) -> Any:

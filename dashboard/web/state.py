@@ -17,7 +17,7 @@ from dashboard.web import typed
 
 # Stores. The first three belong to the shell, and the others to each page.
 ROUTE, GO, NOTICES = "route", "go", "notices"
-BASE, SELECTION, REVISION, ZOOM = "base", "selection", "revision", "zoom"
+BASE, SELECTION, REVISION, ZOOM, ADDRESS = "base", "selection", "revision", "zoom", "address"
 
 
 def control(field: str) -> dict[str, str]:
@@ -106,21 +106,38 @@ def opens(app: Dash, button: str, dialog: str) -> None:
     on_press(app, button, outputs=Output(dialog, "opened"), with_view=False)(lambda: True)
 
 
-def stores(view: View) -> list[dcc.Store]:
-    return [
-        dcc.Store(BASE, data=view.query()),
-        dcc.Store(SELECTION, data=_selection_data(view)),
-        dcc.Store(REVISION, data=view.revision),
-        *(dcc.Store(name) for name in (ZOOM, "address")),
-    ]
+def stores(view: View, address: str = ADDRESS) -> list[dcc.Store]:
+    kept = [dcc.Store(name, data=data) for name, data in _stored(view).items()]
+    return [*kept, dcc.Store(ZOOM), dcc.Store(address)]
 
 
-def _selection_data(view: View) -> dict[str, Any]:
-    return view.model_dump(mode="json", include={"selection", "selected_in"})
+def start_from(view: View) -> None:
+    """Make this the view that the page began with."""
+    for name, data in _stored(view).items():
+        set_props(name, {"data": data})
+
+
+def _stored(view: View) -> dict[str, Any]:
+    selection = view.model_dump(mode="json", include={"selection", "selected_in"})
+    return {BASE: view.query(), SELECTION: selection, REVISION: view.revision}
 
 
 def select(view: View, rule: Rule | None, side: str = "reference") -> None:
-    set_props(SELECTION, {"data": _selection_data(view.but(selection=rule, selected_in=side))})
+    _change(view, SELECTION, selection=rule, selected_in=side)
+
+
+def revise(view: View, revision: int) -> None:
+    _change(view, REVISION, revision=revision)
+
+
+def as_changed(view: View) -> View:
+    """Return the view that the browser will have after this callback."""
+    return view.but(**g.get("changes", {}))
+
+
+def _change(view: View, store: str, **fields: Any) -> None:
+    g.changes = g.get("changes", {}) | fields
+    set_props(store, {"data": _stored(view.but(**fields))[store]})
 
 
 def go(address: str | None = None, replace: bool = False, resume: bool = False) -> None:

@@ -140,6 +140,11 @@ def row(*children: Any, class_name: str = "", **more: Any) -> html.Div:
     return html.Div(list(children), className=f"row {class_name}", **more)
 
 
+def place(place_id: str, *children: Any) -> html.Div:
+    """Return a holder that takes no room, whose children can be replaced without their siblings."""
+    return html.Div(list(children), place_id, className="place")
+
+
 def section(title: str, *children: Any) -> html.Section:
     return html.Section([html.H2(title), *children])
 

@@ -72,6 +72,12 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=path, args=flags)
 
 
+def settle(page):
+    """Wait until no callback is under way and every chart is drawn."""
+    page.evaluate("window.quietTurns = 0")
+    page.wait_for_function(_AT_REST, polling=40)
+
+
 class Visitor:
     """A browser tab that notes every console error and every request to another host."""
 
@@ -105,9 +111,7 @@ class Visitor:
             self.faults.append(f"outside request: {request.url}")
 
     def settle(self):
-        """Wait until no callback is under way and every chart is drawn."""
-        self.page.evaluate("window.quietTurns = 0")
-        self.page.wait_for_function(_AT_REST, polling=40)
+        settle(self.page)
 
     def miss_the_news(self):
         """Lose the lookout's requests, so that the next edit crosses a colleague's."""

@@ -139,7 +139,7 @@ def _marks(view: View) -> list[Any]:
 def _bars(comparison: Comparison, view: View) -> Drawn:
     new = comparison.projected
     figure = ancestry.bars_chart(new, placements.chosen(comparison, view))[0]
-    figure["layout"] |= {"meta": {"frame": BARS}, "dragmode": "select", "selections": []}
+    chart_cards.give_tool(figure, BARS, "select")
     return figure, summary(new.assigned)
 
 

@@ -9,9 +9,10 @@ from dashboard.analysis.view import View
 from dashboard.server import auto_sorting, editing
 from dashboard.server.lab import Lab
 from dashboard.web import dropping, widgets
-from dashboard.web.explore.redraw import EDITING
+from dashboard.web.explore.redraw import EDITING, RECORD, Painter, Record
 from dashboard.web.explore.saving import saving
-from dashboard.web.state import follow, on_press, on_view, part, select
+from dashboard.web.explore.turn import Turn, follows
+from dashboard.web.state import follow, on_press, part, select
 
 _EDITS = {
     "make": ("Make unit", "u", "Make a new unit of the selected spikes"),
@@ -51,9 +52,11 @@ def edit_buttons() -> list[Any]:
     return [automatic, buttons[0], add, *buttons[1:], *grades, dropping.dialog()]
 
 
-def register(app: Dash, lab: Lab) -> None:
-    @on_press(app, {"edit": ALL, "argument": ALL}, outputs=Output(EDITING, "title"))
-    def edit(view: View) -> None:
+def register(app: Dash, lab: Lab, painter: Painter) -> None:
+    @on_press(
+        app, {"edit": ALL, "argument": ALL}, outputs=Output(EDITING, "title"), states=[RECORD]
+    )
+    def edit(view: View, record: Record) -> None:
         action, shown = ctx.triggered_id["edit"], lab.shown(view)
         argument = ctx.triggered_id["argument"]
         if action == "template":
@@ -66,6 +69,7 @@ def register(app: Dash, lab: Lab) -> None:
                 editing.describe_unit(shown, view, int(argument), "grade", "")
             else:
                 select(view, editing.edit(shown, view, action, argument))
+        painter.show_edit(view, record)
 
     @on_press(app, "auto-sort", part("auto-sort", ALL))
     def sort_automatically(view: View) -> None:
@@ -75,11 +79,13 @@ def register(app: Dash, lab: Lab) -> None:
         job = lab.start("Sorting", auto_sorting.sort_automatically, lab.request(view), False)
         follow(job, "explore", view.unrefitted())
 
-    @on_view(app, Output("add-targets", "children"), ("base", "revision"))
-    def offer_targets(view: View) -> Any:
-        sort = lab.shown(view).sort
+
+@follows("revision")
+def offer_targets(turn: Turn) -> None:
+    if turn.has_units:
+        sort = turn.analysis.sort
         targets = [_target(n, unit.name) for n, unit in sort.units.items() if n in sort.neurons]
-        return targets or dmc.MenuLabel("There are no units yet")
+        turn.show("add-targets", children=targets or dmc.MenuLabel("There are no units yet"))
 
 
 def _target(unit: int, name: str) -> dmc.MenuItem:

@@ -23,7 +23,7 @@ from dashboard.server.lab import Lab
 from dashboard.spikes.editing import NOISE
 from dashboard.spikes.summaries import MeanWaveform, intervals_ms, mean_waveform
 from dashboard.web import chart_cards, panes, widgets
-from dashboard.web.state import control, on_press, on_view, part, select
+from dashboard.web.state import BASE, control, on_press, on_view, part, select
 
 OPENER, CLOSER, TILES, DRAWN = "open-gallery", "close-gallery", "gallery-tiles", "gallery-drawn"
 _LIMITS = ("refractory_ms", "longest_ms")
@@ -51,12 +51,14 @@ def register(app: Dash, lab: Lab) -> None:
 
     outputs = [Output(TILES, "children"), Output(DRAWN, "data")]
 
-    @on_view(app, outputs, ("base", "selection", *_LIMITS), [State(DRAWN, "data")])
-    def follow(view: View, drawn: Any) -> Any:
+    @on_view(
+        app, outputs, ("base", "selection", *_LIMITS), [State(DRAWN, "data"), State(BASE, "data")]
+    )
+    def follow(view: View, drawn: Any, base: str) -> Any:
         """A new selection only marks the tiles, so that the one just pressed keeps the focus."""
         analysis = lab.shown(view)
         marks = _marks(analysis, view)
-        now = [list(marks), view.model_dump(include={"revision", *_LIMITS})]
+        now = [base, list(marks), view.model_dump(include={"revision", *_LIMITS})]
         if now != drawn:
             return [_tiles(analysis.whole, view, marks), now]
         for unit, mark in marks.items():

@@ -17,6 +17,7 @@ from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.explore.redraw import NAMED_GROUP
 from dashboard.web.explore.saving import saving
+from dashboard.web.explore.turn import Turn, follows
 from dashboard.web.state import control, notify, on_press, select
 
 SEARCH, NAME_BOX, UNNAME = "search", "group-name", "unname"
@@ -53,10 +54,12 @@ def register(app: Dash, lab: Lab) -> None:
             act(lab.shown(view), view)
 
 
-def show_names(analysis: Analysis, view: View, before: View | None) -> None:
+@follows("selection")
+def show_names(turn: Turn) -> None:
+    analysis, view, before = turn.analysis, turn.view, turn.before
     if analysis.dataset.snippets:
         return
-    set_props(UNNAME, {"display": "block" if _named_rows(analysis, view).any() else "none"})
+    turn.show(UNNAME, display="block" if _named_rows(analysis, view).any() else "none")
     if (text := _searched(view)) != (_searched(before) if before else ""):
         set_props(SEARCH, {"value": text})
 

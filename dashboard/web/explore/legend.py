@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from dash import ALL, Dash, Input, Output, ctx, dcc, html, set_props
+from dash import ALL, Dash, Input, ctx, dcc, html, set_props
 
 from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
@@ -16,7 +16,8 @@ from dashboard.core.dataset import UNIT
 from dashboard.core.selection import Group, is_grouping
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
-from dashboard.web.state import control, on_press, on_view, select
+from dashboard.web.explore.turn import Turn, follows
+from dashboard.web.state import control, on_press, select
 
 MAX_LINES = 300
 # assets/gestures.js puts the id of a line here that is clicked with Shift or Ctrl.
@@ -31,8 +32,10 @@ def colour_section(analysis: Analysis, view: View) -> html.Section:
     return widgets.section("Colour by", picker, legend, dcc.Store(ADDED), *_looks(analysis, view))
 
 
-def offer_columns(analysis: Analysis, view: View, before: View | None) -> None:
+@follows("revision")
+def offer_columns(turn: Turn) -> None:
     """Named groups are a column that comes and goes with edits."""
+    analysis, view, before = turn.analysis, turn.view, turn.before
     if analysis.dataset.snippets or before is None or before.revision == view.revision:
         return
     for field, choices in (("colour", _colours), ("shape", _shapes)):
@@ -57,16 +60,19 @@ def _shapes(analysis: Analysis, view: View) -> tuple[dict[str, str], str]:
     return names, view.shape if view.shape and view.shape in names else NO_COLOUR
 
 
-def register(app: Dash, lab: Lab) -> None:
-    @on_view(app, Output("shapes", "children"), ("base", "shape", "revision"))
-    def list_shapes(view: View) -> list[Any]:
-        analysis = lab.shown(view)
-        shaping = score_charts.shaping(analysis, view.shape)
-        hollow = score_charts.left_out(analysis)
-        groups = list(zip(shaping.swatches, shaping.counts(), strict=True)) if shaping else []
-        groups = groups[:MAX_LINES] + ([] if hollow is None else [(PROJECTED, hollow.sum())])
-        return [_line(replace(swatch, label=None), n, n) for swatch, n in groups if n]
+@follows("shape", "revision")
+def list_shapes(turn: Turn) -> None:
+    if turn.analysis.dataset.snippets:
+        return
+    shaping = score_charts.shaping(turn.analysis, turn.view.shape)
+    hollow = score_charts.left_out(turn.analysis)
+    groups = list(zip(shaping.swatches, shaping.counts(), strict=True)) if shaping else []
+    groups = groups[:MAX_LINES] + ([] if hollow is None else [(PROJECTED, hollow.sum())])
+    lines = [_line(replace(swatch, label=None), n, n) for swatch, n in groups if n]
+    turn.show("shapes", children=lines)
 
+
+def register(app: Dash, lab: Lab) -> None:
     @on_press(app, {"group": ALL})
     def select_group(view: View) -> None:
         if name := view.colour_of(lab.shown(view)):
@@ -83,7 +89,9 @@ def _group(annotation: str, line_id: dict[str, str]) -> Group:
     return Group(annotation, bytes.fromhex(line_id["group"]).decode())
 
 
-def list_groups(analysis: Analysis, view: View, before: View | None) -> None:
+@follows("selection", "colour", "shape")
+def list_groups(turn: Turn) -> None:
+    analysis, view = turn.analysis, turn.view
     colouring = score_charts.colouring(analysis, view.colour_of(analysis))
     lines = []
     if colouring.grouped:
@@ -95,7 +103,7 @@ def list_groups(analysis: Analysis, view: View, before: View | None) -> None:
         lines = [_line(*group) for group in groups if group[1]]
     if (more := len(lines) - MAX_LINES) > 0:
         lines[MAX_LINES:] = [html.P(f"and {more:,} more", className="muted")]
-    set_props("legend", {"children": lines})
+    turn.show("legend", children=lines)
 
 
 def _looks(analysis: Analysis, view: View) -> list[Any]:

@@ -11,10 +11,12 @@ from dashboard.core.dataset import Kind
 from dashboard.core.options import OPTIONS
 from dashboard.errors import EigenlensError
 from dashboard.readers.contract import Contents, NeedsAnswer
+from dashboard.server.foresight import prepare
 from dashboard.server.jobs import Waiting
 from dashboard.server.lab import Lab
 from dashboard.server.library_source import LibrarySource
 from dashboard.web import (
+    addresses,
     chart_cards,
     chart_tools,
     dataset_controls,
@@ -44,8 +46,16 @@ from dashboard.web.explore import (
     units,
     wide_panel,
 )
+from dashboard.web.explore.moving import Mover
+from dashboard.web.explore.redraw import Painter
+from dashboard.web.explore.turn import has_units
 from dashboard.web.state import stores
 
+_FOLLOWERS = (
+    *(legend.offer_columns, legend.list_groups, legend.list_shapes, pc_flags.list_causes),
+    *(groups.show_names, status_bar.offer_actions, undoing.offer, actions.offer_targets),
+    *(template.show_errors, units.list_units, units.show_ticks),
+)
 _SCALES = {"equal": "Equal scales", "stretched": "Fill the frame"}
 _OTHER_READING = "Edits made on another reading of this file are kept, and return with it: {}."
 
@@ -62,42 +72,57 @@ def layout(lab: Lab, view: View) -> Any:
         if isinstance(reason, NeedsAnswer):
             return waiting.question(reason, *ways)
         return waiting.obstacle(lab, reason, *ways)
-    source, analysis = lab.source(view.dataset), None
     try:
         view = waiting.after_job(lab, view)
-        view = view.but(revision=lab.revision(view))
-        view = sheets.fallen_back(view, [source.entry], lab.shown(view))
-        analysis = lab.shown(view)
+        view = _settled(lab, view)
     except (Waiting, EigenlensError) as reason:
+        source = lab.source(view.dataset)
         ways = mending.ways(view, source.entry) + single_sample.ways_on(lab, view)
         ways.append(widgets.row(*status_bar.neighbours(lab, view)))
-        middle: list[Any] = [html.Div(waiting.obstacle(lab, reason, *ways), className="card wide")]
-    else:
-        seen = widgets.unseen("reading", source.entry.rows_name)
-        middle = [*_panes(lab, analysis, view), status_bar.layout(lab, view), seen]
-        middle += redraw.stores()
-    sidebar = _sidebar(lab, source, contents, view, analysis)
-    return html.Div([sidebar, *middle, *stores(view)], className="workbench")
+        middle = html.Div(waiting.obstacle(lab, reason, *ways), className="card wide")
+        sidebar = _sidebar(lab, source, contents, view, None)
+        return html.Div([sidebar, middle, *stores(view)], className="workbench")
+    return _workbench(lab, view)
 
 
 def follow_edits(lab: Lab, view: View) -> None:
     saving.caught_up(lab, view)
 
 
+def mover(lab: Lab) -> Mover:
+    quick = [panel for panel in slots.PANELS.values() if panel.quick]
+    return Mover(Painter(lab, _FOLLOWERS, quick, status_bar.show_status), _settled, _workbench)
+
+
 def register(app: Dash, lab: Lab) -> None:
-    editors = pc_flags, filters, groups, actions, gallery, template, units
-    for module in (legend, sheets, signal, slots, wide_panel, status_bar, undoing, *editors):
+    editors = pc_flags, filters, groups, gallery, template, units
+    for module in (legend, sheets, signal, slots, wide_panel, *editors):
         module.register(app, lab)
+    move = mover(lab)
     mending.register(app)
-    followers = (
-        legend.offer_columns,
-        legend.list_groups,
-        groups.show_names,
-        status_bar.show_status,
-        template.show_errors,
-        units.show_ticks,
-    )
-    redraw.register(app, lab, followers, [panel for panel in slots.PANELS.values() if panel.quick])
+    status_bar.register(app, lab, move)
+    actions.register(app, lab, move.painter)
+    undoing.register(app, lab, move.painter)
+    move.painter.register(app, lambda view: prepare(lab, status_bar.next_view(lab, view)))
+
+
+def _settled(lab: Lab, view: View) -> View:
+    """Return the view at the last edit, without what its data has lost."""
+    view = view.but(revision=lab.revision(view))
+    return sheets.fallen_back(view, [lab.source(view.dataset).entry], lab.shown(view))
+
+
+def _workbench(lab: Lab, view: View) -> html.Div:
+    source, analysis = lab.source(view.dataset), lab.shown(view)
+    parts = [
+        _sidebar(lab, source, lab.contents(view), view, analysis),
+        *_panes(lab, analysis, view),
+        status_bar.layout(lab, view),
+        widgets.unseen("reading", source.entry.rows_name),
+        *redraw.stores(),
+        *stores(view, addresses.OF_WORKBENCH),
+    ]
+    return html.Div(parts, className="workbench")
 
 
 def _of_samples(analysis: Analysis | None) -> list[Any]:
@@ -114,7 +139,7 @@ def _panes(lab: Lab, analysis: Analysis, view: View) -> list[Any]:
     return [
         panes.handle("sidebar", "left", "the sidebar"),
         html.Div(cards, className=f"centre {panes.GIVES}"),
-        *(gallery.layout(view) if _has_units(analysis) else []),
+        *(gallery.layout(view) if has_units(analysis) else []),
         panes.handle("panels", "right", "the column of panels"),
         slots.layout(lab, view),
     ]
@@ -150,7 +175,7 @@ def _sidebar(
         html.Div([html.H2(entry.name, className="title"), badge]),
         *dataset_controls.recording_control(contents, view),
         *dataset_controls.electrode_control(lab, view),
-        widgets.link(f"See and sort all {count} electrodes", array, "carries-view")
+        widgets.link(f"See and sort all {count} electrodes", array, "carries-view", id="to-array")
         if count > 1
         else None,
         signal.opener(lab, view) if analysis and contents.signals else None,
@@ -163,17 +188,13 @@ def _sidebar(
     ]
     if fields := questions.corrections(contents.choices, entry):
         sections.append(widgets.fold("Correct the reading", *fields, is_open=analysis is None))
-    return html.Aside(sections, className="sidebar card")
-
-
-def _has_units(analysis: Analysis) -> bool:
-    return bool(analysis.dataset.snippets and analysis.is_editable)
+    return html.Aside(sections, "sidebar", className="sidebar card")
 
 
 def _below(analysis: Analysis, view: View) -> list[Any]:
     if analysis.dataset.kind is Kind.GENOTYPES:
         return [panes.handle("strip", "below", "the wide panel"), wide_panel.layout(analysis, view)]
-    if not _has_units(analysis):
+    if not has_units(analysis):
         return []
     buttons = widgets.row(*actions.edit_buttons(), gallery.opener(view), class_name="wrapping")
     head = [buttons, panes.enlarger("units", "the table of units")]

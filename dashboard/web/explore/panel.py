@@ -10,9 +10,11 @@ from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.selecting import Rule
 from dashboard.analysis.view import View
+from dashboard.charts.screen import on_screen
 from dashboard.server.lab import Lab
 from dashboard.web import chart_cards
 from dashboard.web.chart_cards import Drawn
+from dashboard.web.explore.turn import Turn
 from dashboard.web.state import on_press, on_view, part, select
 
 LOWEST_PLOT_PIXELS = 24
@@ -22,7 +24,7 @@ LOWEST_PLOT_PIXELS = 24
 class Panel:
     name: str
     title: str
-    # A panel without a chart has a `body`, which a callback of its module fills.
+    # A panel without a chart has a `body`, which `fill` or a callback of its module fills.
     draw: Callable[[Analysis, View], Drawn] | None = None
     # The fields of the view that the chart depends on.
     fields: tuple[str, ...] = ()
@@ -32,6 +34,9 @@ class Panel:
     rule_of: Callable[[dict[str, Any], Analysis, View], Rule | None] | None = None
     # A quick panel is painted along with the main chart; a slow one would hold that up.
     quick: bool = False
+    # It follows an outline while that is being drawn, too.
+    live: bool = field(default=False, kw_only=True)
+    fill: Callable[[Turn], None] | None = field(default=None, kw_only=True)  # a quick `body`
     # Such a panel has the rows of the main chart. Others have a ticked unit whole.
     draws_points: bool = field(default=False, kw_only=True)
     body: Callable[[Lab, View], list[Any]] | None = None  # in the place of the bare chart
@@ -50,14 +55,17 @@ class Panel:
         # Plotly would rather overprint a low chart's labels than let it be under 64 pixels.
         values[0]["layout"]["minreducedheight"] = LOWEST_PLOT_PIXELS
         if self.drag and values[0]["data"]:
-            tools = {
-                "dragmode": "select" if view.drag == "select" else self.drag,
-                "selections": [],
-                "meta": values[0]["layout"].get("meta", {}) | {"frame": self.name},
-            }
-            # Plotly would otherwise stretch a narrow box across the whole chart.
-            values[0]["layout"] = {"selectdirection": "d"} | values[0]["layout"] | tools
-        return values
+            tool = "select" if view.drag == "select" else self.drag
+            chart_cards.give_tool(values[0], self.name, tool)
+        return [on_screen(values[0]), *values[1:]]
+
+    def paint(self, turn: Turn) -> None:
+        if self.fill:
+            return self.fill(turn)
+        values = self.values(turn.analysis, turn.view)
+        for output, value in zip(chart_cards.outputs(self.name), values, strict=True):
+            turn.show(output.component_id, **{output.component_property: value})
+        return None
 
     def register(self, app: Dash, lab: Lab) -> None:
         if self.draw and not self.quick:

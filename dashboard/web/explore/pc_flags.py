@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import ALL, Dash, Output, ctx, html, set_props
+from dash import ALL, Dash, ctx, html, set_props
 
 from dashboard.analysis.notes import Topic
 from dashboard.analysis.result import Analysis
@@ -12,7 +12,8 @@ from dashboard.core.selection import Rows
 from dashboard.server.lab import Lab
 from dashboard.web import widgets
 from dashboard.web.explore.panels.components import leave_out
-from dashboard.web.state import control, on_press, on_view, select
+from dashboard.web.explore.turn import Turn, follows
+from dashboard.web.state import control, on_press, select
 
 _HUMAN_CODES = -1
 
@@ -21,17 +22,19 @@ def section() -> html.Div:
     return html.Div(id="causes", className="causes")
 
 
-def register(app: Dash, lab: Lab) -> None:
-    @on_view(app, Output("causes", "children"), ("base", "revision"))
-    def list_causes(view: View) -> list[Any]:
-        analysis = lab.shown(view)
-        flags = summarised(analysis.flags)
-        findings = [_finding(number, flag) for number, flag in enumerate(flags)]
-        warnings = [flag for flag in flags if flag.warning]
-        title = f"Why is this PC here? ({len(warnings)})" if warnings else "Why is this PC here?"
-        fold = [widgets.fold(title, *findings, is_open=bool(warnings))] if findings else []
-        return [*_offer(analysis), *fold]
+@follows("revision")
+def list_causes(turn: Turn) -> None:
+    if turn.analysis.dataset.snippets:
+        return
+    flags = summarised(turn.analysis.flags)
+    findings = [_finding(number, flag) for number, flag in enumerate(flags)]
+    warnings = [flag for flag in flags if flag.warning]
+    title = f"Why is this PC here? ({len(warnings)})" if warnings else "Why is this PC here?"
+    fold = [widgets.fold(title, *findings, is_open=bool(warnings))] if findings else []
+    turn.show("causes", children=[*_offer(turn.analysis), *fold])
 
+
+def register(app: Dash, lab: Lab) -> None:
     @on_press(app, {"cause": ALL})
     def follow_up(view: View) -> None:
         analysis, number = lab.shown(view), ctx.triggered_id["cause"]

@@ -39,7 +39,9 @@ def section(
     facts = widgets.facts_list(description.facts(contents, dataset))
     fold = html.Details([title, facts], open=bool(found or is_new), className="fold", **marks)
     notes = analysis.notes_on(Topic.SUMMARY, Topic.METHOD) if analysis else []
-    return html.Section([fold, html.Div([html.P(note) for note in notes], className="notes")])
+    return html.Section(
+        [fold, html.Div([html.P(note) for note in notes], className="notes")], "what-was-read"
+    )
 
 
 def doubts(contents: Contents, dataset: Dataset) -> list[str]:

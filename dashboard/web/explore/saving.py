@@ -4,15 +4,13 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from dash import set_props
-
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
 from dashboard.errors import EigenlensError
 from dashboard.server.catching_up import CatchUp, catch_up
 from dashboard.server.lab import Lab
 from dashboard.server.logs import log_of
-from dashboard.web.state import REVISION, go, notify, select
+from dashboard.web.state import go, notify, revise, select
 
 _READ_ANEW = "This file is now read in another way, so your edit was not made. Look, and try again."
 
@@ -31,7 +29,7 @@ def caught_up(lab: Lab, view: View) -> View:
     notify(*since.news)
     if since.selection != view.selection:
         select(view, since.selection)
-    set_props(REVISION, {"data": revision})
+    revise(view, revision)
     return view.but(selection=since.selection, revision=revision)
 
 
@@ -48,7 +46,7 @@ def saving(lab: Lab, view: View) -> Iterator[None]:
     except EigenlensError as error:
         notify(str(error), problem=True)
     if is_current and (revision := lab.revision(view)) != before:
-        set_props(REVISION, {"data": revision})
+        revise(view, revision)
 
 
 def _upsets_typing(since: CatchUp, shown: Analysis, view: View) -> bool:

@@ -75,7 +75,7 @@ def register(app: Dash, lab: Lab) -> None:
         on_view(app, outputs, (slot,))(partial(show_panel, slot))
     for panel in PANELS.values():
         panel.register(app, lab)
-    for module in (components, differences, history, samples):
+    for module in (components, differences, history):
         module.register(app, lab)
 
 

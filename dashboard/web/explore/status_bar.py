@@ -4,10 +4,9 @@ from typing import Any
 
 import dash_mantine_components as dmc
 import numpy as np
-from dash import ALL, Dash, ctx, html, set_props
+from dash import ALL, Dash, ctx, html
 
 from dashboard.analysis import selecting
-from dashboard.analysis.result import Analysis
 from dashboard.analysis.row_sets import decode_rows
 from dashboard.analysis.view import View
 from dashboard.core.dataset import Kind
@@ -16,7 +15,10 @@ from dashboard.server.lab import Lab
 from dashboard.store.unit_export import FORMATS
 from dashboard.web import widgets
 from dashboard.web.explore import actions, groups, undoing
-from dashboard.web.state import go, on_press, opens, part
+from dashboard.web.explore.moving import Mover
+from dashboard.web.explore.redraw import RECORD, Record
+from dashboard.web.explore.turn import Turn, follows, has_units
+from dashboard.web.state import on_press, opens, part
 
 _REFIT_ON = "Fit new axes to the selection alone (f)"
 _REFIT_WITHOUT = "Fit new axes to all but the selection"
@@ -33,7 +35,7 @@ _KEYS = {
 
 def layout(lab: Lab, view: View) -> html.Div:
     analysis = lab.shown(view)
-    sorting = analysis.dataset.snippets and analysis.is_editable
+    sorting = has_units(analysis)
     refits = [
         widgets.button("Refit on these", "refit-on", key="f", hint=_REFIT_ON),
         widgets.button("Refit without", "refit-without", hint=_REFIT_WITHOUT),
@@ -51,12 +53,13 @@ def layout(lab: Lab, view: View) -> html.Div:
         None if analysis.dataset.snippets else widgets.button("Ignore", "ignore", hint=_IGNORE),
         widgets.download("Selection as CSV", "selection.csv"),
     ]
-    undo_refit = widgets.button(undo, "undo-refit", key="b")
+    is_refit = view.earlier or view.subset or view.hidden
+    undo_refit = widgets.button(undo, "undo-refit", key="b") if is_refit else None
     return widgets.row(
         html.Span(id="status", role="status"),
         widgets.row(*with_selection, id="with-selection", hidden=True),
         html.Span(className="spacer"),
-        undo_refit if view.earlier or view.subset or view.hidden else None,
+        widgets.place("way-back", undo_refit),
         *(undoing.buttons() if analysis.is_editable else []),
         *(neighbours(lab, view) if sorting else []),
         unit_downloads() if analysis.dataset.snippets else None,
@@ -73,19 +76,19 @@ def unit_downloads() -> dmc.Menu:
     return widgets.menu("Export units", items, className="menu-button small", title=hint)
 
 
-def register(app: Dash, lab: Lab) -> None:
+def register(app: Dash, lab: Lab, move: Mover) -> None:
     opens(app, "open-keys", "keys")
-    _register_refits(app, lab)
+    _register_refits(app, lab, move)
 
-    @on_press(app, part("neighbour", ALL))
-    def change_electrode(view: View) -> None:
+    @on_press(app, part("neighbour", ALL), states=[RECORD])
+    def change_electrode(view: View, record: Record | None) -> None:
         other = _electrode_at(lab, view, ctx.triggered_id["of"])
-        go(f"explore{view.unrefitted(electrode=other).query()}")
+        move(view, view.unrefitted(electrode=other), record)
 
 
-def _register_refits(app: Dash, lab: Lab) -> None:
-    @on_press(app, "refit-on", "refit-without")
-    def refit(view: View) -> None:
+def _register_refits(app: Dash, lab: Lab, move: Mover) -> None:
+    @on_press(app, "refit-on", "refit-without", states=[RECORD])
+    def refit(view: View, record: Record) -> None:
         analysis = lab.shown(view)
         if (mask := selecting.selected(analysis, view.selection)) is None:
             return
@@ -96,27 +99,36 @@ def _register_refits(app: Dash, lab: Lab) -> None:
             rows &= decode_rows(before, len(rows))
         if np.count_nonzero(rows) < 2:
             raise EigenlensError("A refit needs at least two rows.")
-        go(f"explore{lab.refit(view, rows).query()}")
+        move(view, lab.refit(view, rows), record)
 
-    @on_press(app, "undo-refit")
-    def undo_refit(view: View) -> None:
-        go(f"explore{(view.before_refit() if view.earlier else view.unrefitted()).query()}")
+    @on_press(app, "undo-refit", states=[RECORD])
+    def undo_refit(view: View, record: Record) -> None:
+        move(view, view.before_refit() if view.earlier else view.unrefitted(), record)
 
-    @on_press(app, "ignore")
-    def ignore(view: View) -> None:
+    @on_press(app, "ignore", states=[RECORD])
+    def ignore(view: View, record: Record) -> None:
         analysis = lab.shown(view)
         if (mask := selecting.selected(analysis, view.selection)) is None or not mask.any():
             return
         rows = analysis.in_whole(mask)
         if before := lab.request(view).options.ignored:
             rows |= decode_rows(before, len(rows))
-        go(f"explore{lab.ignore(view, rows).query()}")
+        move(view, lab.ignore(view, rows), record)
 
 
-def show_status(analysis: Analysis, view: View, before: View | None) -> None:
-    set_props("status", {"children": selecting.describe(analysis, view.selection)})
-    if before is None or bool(before.selection) != bool(view.selection):
-        set_props("with-selection", {"hidden": not view.selection})
+@follows("selection")
+def show_status(turn: Turn) -> None:
+    turn.show("status", children=selecting.describe(turn.analysis, turn.view.selection))
+
+
+@follows("selection")
+def offer_actions(turn: Turn) -> None:
+    turn.show("with-selection", hidden=not turn.view.selection)
+
+
+def next_view(lab: Lab, view: View) -> View | None:
+    other = _electrode_at(lab, view, 1)
+    return None if other is None else view.unrefitted(electrode=other)
 
 
 def neighbours(lab: Lab, view: View) -> list[Any]:

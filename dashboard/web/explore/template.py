@@ -7,7 +7,6 @@ import numpy as np
 from dash import Dash, Input, html, set_props
 
 from dashboard.analysis import selecting
-from dashboard.analysis.result import Analysis
 from dashboard.analysis.selecting import TemplateMatch
 from dashboard.analysis.view import View
 from dashboard.charts.colouring import unit_swatch
@@ -16,6 +15,7 @@ from dashboard.core.wording import three_figures
 from dashboard.server.lab import Lab
 from dashboard.web import chart_cards, widgets
 from dashboard.web.explore.actions import edit_id
+from dashboard.web.explore.turn import Turn, follows
 from dashboard.web.state import on_press, on_view, part, select
 
 NAME, SLIDER, STEPS = "errors", "threshold", 400
@@ -48,10 +48,12 @@ def register(app: Dash, lab: Lab) -> None:
             select(view, view.selection.source)
 
 
-def show_errors(analysis: Analysis, view: View, before: View | None) -> None:
-    rule, was = view.selection, before.selection if before else None
-    if isinstance(rule, TemplateMatch) != isinstance(was, TemplateMatch):
-        set_props("template", {"hidden": not isinstance(rule, TemplateMatch)})
+@follows("selection")
+def show_errors(turn: Turn) -> None:
+    analysis, rule = turn.analysis, turn.view.selection
+    was = turn.before.selection if turn.before else None
+    if turn.has_units:
+        turn.show("template", hidden=not isinstance(rule, TemplateMatch))
     if not isinstance(rule, TemplateMatch):
         return
     proposal, snippets = selecting.proposal(analysis, rule.source), analysis.dataset.snippets

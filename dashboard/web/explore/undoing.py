@@ -15,9 +15,10 @@ from dashboard.server.logs import ElectrodeLog, log_of
 from dashboard.server.people import is_mine, me
 from dashboard.server.undoing import DONE
 from dashboard.web import widgets
-from dashboard.web.explore.redraw import UNDOING
+from dashboard.web.explore.redraw import RECORD, UNDOING, Painter, Record
 from dashboard.web.explore.saving import saving
-from dashboard.web.state import notify, on_press, on_view, part, select
+from dashboard.web.explore.turn import Turn, follows
+from dashboard.web.state import notify, on_press, part, select
 
 KEYS = {"Ctrl+z": "Undo", "Ctrl+Shift+z": "Redo"}
 _PRESSED_BY = {UNDO: "Ctrl+z", REDO: "Ctrl+Z"}
@@ -53,9 +54,9 @@ def warn_of_damage(lab: Lab, view: View) -> None:
                 notify(f"{lab.library.entry(dataset).name}: {words}", problem=True)
 
 
-def register(app: Dash, lab: Lab) -> None:
-    @on_press(app, UNDO, REDO, outputs=Output(UNDOING, "title"))
-    def undo_redo(view: View) -> None:
+def register(app: Dash, lab: Lab, painter: Painter) -> None:
+    @on_press(app, UNDO, REDO, outputs=Output(UNDOING, "title"), states=[RECORD])
+    def undo_redo(view: View, record: Record) -> None:
         with saving(lab, view):
             shown = lab.shown(view)
             words = editing.undo_redo(shown, view, ctx.triggered_id)
@@ -63,13 +64,16 @@ def register(app: Dash, lab: Lab) -> None:
             if not all(map(is_mine, shown.labelling.history.steps[-1:])):
                 notify(words)
             select(view, None)
+        painter.show_edit(view, record)
 
-    outputs = [Output(UNDO, "disabled"), Output(REDO, "disabled"), Output("saved", "children")]
 
-    @on_view(app, outputs, ("base", "revision"))
-    def offer(view: View) -> list[Any]:
-        log = log_of(lab.shown(view))
-        return [*(not log.history.open_to(action, me().id) for action in DONE), _saved(log)]
+@follows("revision")
+def offer(turn: Turn) -> None:
+    if turn.analysis.is_editable:
+        log = log_of(turn.analysis)
+        for action in DONE:
+            turn.show(action, disabled=not log.history.open_to(action, me().id))
+        turn.show("saved", children=_saved(log))
 
 
 def _saved(log: ElectrodeLog) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 import dash_mantine_components as dmc
 import numpy as np
-from dash import ALL, Dash, Input, Output, ctx, html, set_props
+from dash import ALL, Dash, Input, ctx, html, set_props
 
 from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
@@ -26,7 +26,9 @@ from dashboard.web import tables, widgets
 from dashboard.web.explore.actions import edit_id
 from dashboard.web.explore.redraw import NAMED_UNIT
 from dashboard.web.explore.saving import saving
-from dashboard.web.state import on_press, on_view, part, select
+from dashboard.web.explore.turn import Turn, follows
+from dashboard.web.sending import plain
+from dashboard.web.state import on_press, part, select
 
 _NO_UNITS = "There are no units yet. Press Auto-sort, or select a cluster and make it a unit."
 _UNGRADED = "–"
@@ -37,26 +39,31 @@ def table() -> html.Div:
     return html.Div(id="units", className="table-frame")
 
 
-def register(app: Dash, lab: Lab) -> None:
-    @on_view(app, Output("units", "children"), ("base", "revision", "refractory_ms"))
-    def list_units(view: View) -> Any:
-        shown = lab.shown(view)
-        if not shown.sort.units:
-            return html.P(_NO_UNITS, className="muted")
-        ticked = selecting.whole_units(view.selection)
-        measured = quality_of(shown, view.refractory_ms)
-        metrics = {} if measured is None else measured.set_index(UNIT).to_dict("index")
-        found = [] if measured is None else concerns_of(measured.set_index(UNIT))
-        # Noise has no quality to speak of.
-        metrics |= {n: {"count": (shown.sort.labels == n).sum()} for n in shown.sort.noise_units}
-        headings = [html.Th(metric.label, title=metric.explanation) for metric in METRICS]
-        numbers = *shown.sort.neurons, *shown.sort.noise_units
-        rows = [
-            _row(shown, n, metrics[n], [c for c in found if c.unit == n], n in ticked)
-            for n in numbers
-        ]
-        return tables.plain(["Unit", "Name", "Grade", "Concerns", *headings, "Note"], rows)
+@follows("revision", "refractory_ms")
+def list_units(turn: Turn) -> None:
+    """Users tick and type in the table, so it is sent even if it is as it was sent before."""
+    if turn.has_units:
+        set_props("units", {"children": plain(_table(turn.analysis, turn.view))})
 
+
+def _table(shown: Analysis, view: View) -> Any:
+    if not shown.sort.units:
+        return html.P(_NO_UNITS, className="muted")
+    ticked = selecting.whole_units(view.selection)
+    measured = quality_of(shown, view.refractory_ms)
+    metrics = {} if measured is None else measured.set_index(UNIT).to_dict("index")
+    found = [] if measured is None else concerns_of(measured.set_index(UNIT))
+    # Noise has no quality to speak of.
+    metrics |= {n: {"count": (shown.sort.labels == n).sum()} for n in shown.sort.noise_units}
+    headings = [html.Th(metric.label, title=metric.explanation) for metric in METRICS]
+    numbers = *shown.sort.neurons, *shown.sort.noise_units
+    rows = [
+        _row(shown, n, metrics[n], [c for c in found if c.unit == n], n in ticked) for n in numbers
+    ]
+    return tables.plain(["Unit", "Name", "Grade", "Concerns", *headings, "Note"], rows)
+
+
+def register(app: Dash, lab: Lab) -> None:
     @on_press(app, part("tick", ALL), Input({"describe": "grade", "unit": ALL}, "value"))
     def tick_or_grade(view: View) -> None:
         if "describe" in ctx.triggered_id:
@@ -80,10 +87,11 @@ def _describe(lab: Lab, view: View, field_id: dict[str, Any], text: str) -> None
             editing.describe_unit(shown, view, number, field, text)
 
 
-def show_ticks(analysis: Analysis, view: View, before: View | None) -> None:
-    """After an edit the table is made anew, with its ticks."""
-    has_table = analysis.dataset.snippets and analysis.is_editable
-    if has_table and before and before.revision == view.revision:
+@follows("selection")
+def show_ticks(turn: Turn) -> None:
+    """A table that is made anew has its ticks."""
+    analysis, view, before = turn.analysis, turn.view, turn.before
+    if turn.has_units and before and not turn.concerns(list_units.fields):
         now, then = (set(selecting.whole_units(one.selection)) for one in (view, before))
         for unit in (now ^ then) & analysis.sort.units.keys():
             set_props(part("tick", unit), {"aria-checked": str(unit in now).lower()})

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from dash import Dash, Output, html
+from dash import html
 
 from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
@@ -12,11 +13,16 @@ from dashboard.charts.groups import makeup
 from dashboard.charts.named import score_charts
 from dashboard.errors import EigenlensError
 from dashboard.server.lab import Lab
-from dashboard.web import tables
+from dashboard.web import tables, widgets
 from dashboard.web.explore.panel import Drawn, Panel
-from dashboard.web.state import on_view, part
+from dashboard.web.explore.turn import Turn
+from dashboard.web.sending import fingerprint
+from dashboard.web.state import part
 
 MAX_ROWS, COMPONENTS_SHOWN = 2000, 4
+# A selection brings enough rows to fill the grid. Once a user scrolls or sorts it, all come.
+FIRST_ROWS = 60
+_ASKING_FOR_ALL = {event: ["listAll(params)"] for event in ("bodyScroll", "sortChanged")}
 GRID, CAPTION = part("grid", "samples"), part("caption", "samples")
 
 
@@ -32,34 +38,34 @@ def _makeup(analysis: Analysis, view: View) -> Drawn:
 
 
 def _grid(lab: Lab, view: View) -> list[Any]:
-    grid = tables.grid(GRID, [], {"enableCellTextSelection": True})
-    return [grid, html.Div(id=CAPTION, className="caption")]
-
-
-def _field(name: Any) -> str:
-    """The grid reads a dot in a field as a path, and keeps a header for as long as its field."""
-    return f"column{str(name).encode().hex()}"
+    # Rows keep their names, so that the grid stays where it is when more of them come.
+    look = {"getRowId": "String(params.data[0])", "eventListeners": _ASKING_FOR_ALL}
+    grid = tables.grid(GRID, [], {"enableCellTextSelection": True}, **look)
+    return [
+        grid,
+        html.Div(id=CAPTION, className="caption"),
+        widgets.unseen("listing", view.listing),
+    ]
 
 
 def _column(place: int, name: Any) -> dict[str, Any]:
-    width = 104 if place < 2 else 76
-    return {"field": _field(name), "headerName": name, "headerTooltip": name, "minWidth": width}
+    """The grid keeps a header for as long as its id, and a row is a list that starts with its own."""
+    names = {"colId": fingerprint(name), "headerName": name, "headerTooltip": name}
+    return {"field": str(place + 1), **names, "minWidth": 104 if place < 2 else 76}
 
 
-def register(app: Dash, lab: Lab) -> None:
-    outputs = [Output(GRID, "columnDefs"), Output(GRID, "rowData"), Output(CAPTION, "children")]
-
-    @on_view(app, outputs, ("base", "selection"))
-    def refill(view: View) -> list[Any]:
-        analysis = lab.shown(view)
-        rows = selecting.selected_rows(analysis, view.selection)
-        table = _table(analysis, rows[:MAX_ROWS])
-        columns = [_column(*one) for one in enumerate(table)]
-        table = table.rename(columns=_field)
-        caption = f"{analysis.dataset.kind.counted(len(rows))}."
-        if len(rows) > MAX_ROWS:
-            caption += f" The first {MAX_ROWS:,} are listed; the CSV has all."
-        return [columns, tables.records(table), caption]
+def _fill(turn: Turn) -> None:
+    analysis = turn.analysis
+    rows = selecting.selected_rows(analysis, turn.view.selection)
+    listed = rows[: MAX_ROWS if turn.view.listing else FIRST_ROWS]
+    table = _table(analysis, listed)
+    caption = f"{analysis.dataset.kind.counted(len(rows))}."
+    if len(rows) > MAX_ROWS:
+        caption += f" The first {MAX_ROWS:,} are listed; the CSV has all."
+    cells = np.column_stack([np.arange(len(listed)), table.to_numpy(object, na_value=None)])
+    columns = [_column(*one) for one in enumerate(table)]
+    turn.show(GRID, columnDefs=columns, rowData=cells.tolist())
+    turn.show(CAPTION, children=caption)
 
 
 def _table(analysis: Analysis, rows: Any) -> pd.DataFrame:
@@ -76,5 +82,7 @@ def _rounded(value: Any) -> Any:
     return float(f"{value:.4g}") if isinstance(value, float) else value
 
 
-MAKEUP = Panel("makeup", "Make-up", _makeup, ("selection", "colour"), quick=True)
-TABLE = Panel("samples", "Samples", body=_grid)
+MAKEUP = Panel("makeup", "Make-up", _makeup, ("selection", "colour"), quick=True, live=True)
+TABLE = Panel(
+    "samples", "Samples", None, ("selection", "listing"), quick=True, body=_grid, fill=_fill
+)

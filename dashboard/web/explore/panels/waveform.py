@@ -91,6 +91,7 @@ PANEL = Panel(
     "select",
     _picked,
     quick=True,
+    live=True,
 )
 DENSITY = Panel(
     "traces", "Waveform density", _density, ("selection",), drag="select", rule_of=_boxed
