@@ -1,4 +1,4 @@
-from dashboard.cli import main
+from dashboard.cli import run
 
 if __name__ == "__main__":
-    main(prog_name="eigenlens")
+    run()

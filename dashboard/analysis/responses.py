@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from dashboard.analysis.view import View
 from dashboard.core.dataset import ELECTRODE, EVENT, NO_UNIT, UNIT, Dataset
 from dashboard.spikes import responses
 from dashboard.spikes.dataset import labels_of, rows_by_electrode, rows_by_label, train_of
@@ -14,10 +13,6 @@ from dashboard.spikes.responses import ALL_TYPES, Window
 
 # A stream of data can have thousands of codes.
 MAX_TYPES_OFFERED, MAX_TYPES_TABLED = 500, 50
-
-
-def window_of(view: View) -> Window:
-    return Window(view.before_ms, view.after_ms)
 
 
 def type_counts(datasets: Iterable[Dataset]) -> pd.Series:
@@ -47,7 +42,7 @@ def response_table(dataset: Dataset, window: Window | None = None) -> pd.DataFra
 
     An electrode without units has its spikes as unit 0.
     """
-    events, window = with_coverage(dataset).events, window or window_of(View())
+    events, window = with_coverage(dataset).events, window or Window()
     if events is None:
         return None
     counts = type_counts([dataset])

@@ -26,6 +26,7 @@ from dashboard.core.dataset import UNIT
 from dashboard.core.options import OPTIONS, FitOptions, Option
 from dashboard.core.selection import Axes, Axis, is_grouping
 from dashboard.errors import EigenlensError
+from dashboard.spikes.responses import Window
 from dashboard.spikes.summaries import REFRACTORY_MS
 
 NO_COLOUR = "(none)"
@@ -96,8 +97,8 @@ class PanelPart(BaseModel):
     component: int = Field(default=1, ge=1)  # whose loadings are drawn
     against: str | None = None  # the group that a selection is contrasted with
     event: str | None = None  # the type that responses are aligned to; the first, unless chosen
-    before_ms: float = Field(default=200, ge=0, le=100_000)
-    after_ms: float = Field(default=500, gt=0, le=100_000)
+    before_ms: float = Field(default=Window.before_ms, ge=0, le=100_000)
+    after_ms: float = Field(default=Window.after_ms, gt=0, le=100_000)
     signal_s: float = Field(
         default=0, ge=0
     )  # where the shown stretch of a continuous signal starts

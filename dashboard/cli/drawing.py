@@ -8,7 +8,7 @@ from click import option
 
 import dashboard
 from dashboard.charts.export.paper import ONE_COLUMN_MM, Paper
-from dashboard.cli import event_options
+from dashboard.cli import event_options, output
 from dashboard.cli.options import together
 
 _OF_SCORES = "scatter", "scatter3d", "density", "surface", "pairs"
@@ -65,7 +65,7 @@ _shared = together(
 @option("--view", metavar="QUERY", help="Other settings, as in the page's address.")
 def figure(folder: str, out: str, **given: Any) -> None:
     """Draw a figure from the result FOLDER of pca, project, sort or match."""
-    with warnings.catch_warnings(record=True) as caught:
+    with output.working(), warnings.catch_warnings(record=True) as caught:
         dashboard.figure(folder, out, **given)
     for warning in caught:
         click.echo(f"eigenlens: {warning.message}", err=True)
@@ -76,7 +76,8 @@ def figure(folder: str, out: str, **given: Any) -> None:
 @_shared
 def report(folder: str, out: str, **given: Any) -> None:
     """Report on a result FOLDER: figure, methods, tables, inputs and versions."""
-    dashboard.report(folder, out, **given)
+    with output.working():
+        dashboard.report(folder, out, **given)
 
 
 COMMANDS = (figure, report)

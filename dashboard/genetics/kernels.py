@@ -6,8 +6,9 @@ nothing. Four tables at a time, a tile of sixteen variants, keep the sums in reg
 """
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
+from dashboard.core.compiling import njit
 from dashboard.genetics.simd import fill, load, store, total
 
 TILE = 16

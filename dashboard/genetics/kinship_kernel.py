@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 
+from dashboard.core.compiling import njit
 from dashboard.genetics.simd import intrinsic
 
 # Words compared between two looks at a pair. Most strangers are told by the first 1,536 markers.

@@ -1,7 +1,8 @@
 """The loop over pairs of spikes."""
 
 import numpy as np
-from numba import njit
+
+from dashboard.core.compiling import njit
 
 
 @njit(cache=True, nogil=True)

@@ -19,8 +19,8 @@ TRIALS_AT_ONCE = 10_000
 
 @dataclass(frozen=True)
 class Window:
-    before_ms: float
-    after_ms: float
+    before_ms: float = 200
+    after_ms: float = 500
 
     @cached_property
     def bin_ms(self) -> float:

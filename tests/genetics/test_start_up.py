@@ -11,6 +11,10 @@ from dashboard.cli import main
 main(sys.argv[1:], standalone_mode=False)
 print(*sys.modules)
 """
+ALWAYS_COMPILED = """
+from dashboard.genetics import king, packed
+packed.COMPILED_CELLS = king.UNSCREENED_WORDS = 0
+"""
 # Real work must find each kernel compiled for the very types that it passes.
 WARMED = """
 import gc, importlib, pkgutil, sys
@@ -46,8 +50,13 @@ def python(*arguments):
 def test_help_and_small_files_never_load_the_compiler(tmp_path):
     assert not {"numba", "pandas"} & {*python(MODULES_AFTER, "pca", "--help")}
     bed = Populations(100, 3000).write_plink(tmp_path / "p")
-    assert "numba" not in python(MODULES_AFTER, "pca", bed, "--out", tmp_path / "out")
+    loaded = python(MODULES_AFTER, "pca", bed, "--out", tmp_path / "out")
+    assert not {"numba", "scipy.linalg", "pydantic", "matplotlib", "h5py"} & {*loaded}
 
 
 def test_compiling_ahead_leaves_nothing_to_compile(tmp_path):
-    python(WARMED, Populations(100, 3000).write_plink(tmp_path / "p"))
+    bed = Populations(100, 3000).write_plink(tmp_path / "p")
+    python(WARMED, bed)
+    # A kernel that takes numba's own `njit` would ready the whole compiler.
+    loaded = python(ALWAYS_COMPILED + MODULES_AFTER, "pca", bed, "--out", tmp_path / "out")
+    assert "numba" in loaded and "numba.np.arraymath" not in loaded

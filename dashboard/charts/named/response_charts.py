@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard.analysis import selecting
-from dashboard.analysis.responses import chosen_type, type_counts, window_of
+from dashboard.analysis.responses import chosen_type, type_counts
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.units import ELECTRODE_UNIT, unit_codes
 from dashboard.analysis.view import View
@@ -21,6 +21,7 @@ from dashboard.errors import EigenlensError
 from dashboard.spikes import responses
 from dashboard.spikes.dataset import rows_by_label, train_of
 from dashboard.spikes.events import with_coverage
+from dashboard.spikes.responses import Window
 
 MAX_UNITS_DRAWN = 12  # as many as have a colour of their own
 
@@ -65,7 +66,7 @@ def for_paper(analysis: Analysis, view: View, mask: np.ndarray | None) -> Figure
 def draw(responders: Sequence[Responder], view: View) -> Drawn:
     """Some of the responders' recordings must have events."""
     name = chosen_type(type_counts(one.recording for one in responders), view.event)
-    window, sets, n_events = window_of(view), [], {}
+    window, sets, n_events = Window(view.before_ms, view.after_ms), [], {}
     for one in responders:
         if one.recording.events is not None:
             events = responses.of_type(one.recording.events, name)

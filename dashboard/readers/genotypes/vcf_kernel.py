@@ -5,9 +5,9 @@ past the end.
 """
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
+from dashboard.core.compiling import njit
 from dashboard.genetics.packed import MISSING, ONE, TWO, ZERO
 from dashboard.readers.genotypes.packing import ABSENT
 

@@ -1,7 +1,8 @@
 """The walk through a PLX file's blocks, each of which says where the next one starts."""
 
 import numpy as np
-from numba import njit
+
+from dashboard.core.compiling import njit
 
 BLOCK_HEADER_WORDS = 8
 LAST_SPIKE_TYPE, EVENT_TYPE, LAST_TYPE = 3, 4, 5  # 5 is a piece of continuous signal

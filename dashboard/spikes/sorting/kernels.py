@@ -4,7 +4,8 @@ Plain loops stand where NumPy calls would do, since they compile several times f
 """
 
 import numpy as np
-from numba import njit
+
+from dashboard.core.compiling import njit
 
 BINS = 64  # of the histogram in which two bumps are looked for
 STRAY_SHARE = 0.01  # of the values, such as overlapping spikes, may lie anywhere
