@@ -1,10 +1,10 @@
 """Times PCA against plink2 and scikit-learn, in turn and on the same cores.
 
-python -m benchmarks.genotypes [ROW ...] [--folder DIR]
+python -m benchmarks.genotypes [ROW ...] [--folder DIR] [--no-first-run]
 
-Inputs are simulated into the folder once. Commands are timed as whole processes, and the first
-run starts with nothing compiled. All rows take about eight minutes on two cores; `huge`, which
-has no peer and writes 2.5 GB, runs only when it is named.
+Name rows to run only those. Inputs are simulated into the folder once. Commands are timed as whole
+processes, and the first run starts with nothing compiled. All rows take about ten minutes on two
+cores; `huge`, which has no peer and writes 2.5 GB, runs only when it is named.
 """
 
 import argparse
@@ -19,25 +19,32 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.support import pca_in_process
+from benchmarks.support.patchy import patchy
 from benchmarks.support.processes import Cost, run
 from dashboard.core.memory import BUDGET
 from dashboard.core.parallel import core_count
 
 SIMULATOR = Path(__file__).resolve().parents[2] / "shared" / "bench" / "simulate_genotypes.py"
+INPUTS = Path(tempfile.gettempdir(), "pca-inputs")
 PANELS = {
     "mid": "",
     "big": "--samples 20000",
     "huge": "--samples 100000",
     "block5": "--block 5",
     "sparse": "--missing 0.3",
+    "wide": "--samples 300 --variants 2000000",
+    "widest": "--samples 100 --variants 10000000",
 }
 EXPORTS = {
     "mid.vcf.gz": "--bfile {stem} --export vcf bgz id-paste=iid",
     "dosages.vcf.gz": "--dummy 2504 20000 acgt dosage-freq=1 --export vcf bgz vcf-dosage=DS-force",
+    "widest.vcf.gz": "--bfile {stem} --export vcf bgz id-paste=iid",
+    "widest.pgen": "--bfile {stem} --make-pgen",
 }
 EXACT, APPROX = "--bfile {stem} --pca 10", "--bfile {stem} --pca 10 approx"
 PRUNE = "--bfile {stem} --geno 0.5 --mind 0.5 --maf 0.01 --indep-pairwise 64 1 0.2"
 UNRELATED = " --extract {out}.prune.in --mind 0.5 --king-cutoff 0.0884"
+EIGENLENS = (sys.executable, "-m", "dashboard")
 HEADINGS = ("Job", "Eigenlens", "First run", "Peer", "Ratio", "Target", "Peak MB", "Limit MB")
 
 
@@ -48,18 +55,20 @@ class Job:
     peers: tuple[str, ...] = ()  # ways to do it, with ; between plink2's calls; the fastest counts
     target: str = ""
     options: str = "--filters none"
-    budget_mb: int | None = None
+    budget_mb: int | None = None  # which Eigenlens is told
+    limit_mb: int | None = None  # which it should keep untold
+    drawn: bool = False  # whether `figure` is timed on the result too
 
 
 JOBS = {
-    "small": Job("bed to 10 PCs, 2,504 × 100,000", "mid.bed", (EXACT, APPROX), "3"),
-    "large": Job("bed to 10 PCs, 20,000 × 100,000", "big.bed", (APPROX,), "10"),
+    "small": Job("bed to 10 PCs, 2,504 × 100,000", "mid.bed", (EXACT, APPROX), "6"),
+    "large": Job("bed to 10 PCs, 20,000 × 100,000", "big.bed", (APPROX,), "25"),
     "vcf": Job("BGZF VCF, 2,504 × 100,000", "mid.vcf.gz", ("--vcf {file} --pca 10",), "3"),
     "pipeline": Job(
         "Filters, pruning, kinship and PCA, 2,504 × 100,000",
         "block5.bed",
         (f"{PRUNE};{EXACT}{UNRELATED}", f"{PRUNE};{APPROX}{UNRELATED}"),
-        "2",
+        "2.5",
         options="",
     ),
     "missing": Job("30% of calls missing, 2,504 × 100,000", "sparse.bed", (EXACT + " meanimpute",)),
@@ -73,8 +82,30 @@ JOBS = {
         "BGZF VCF of dosages, 2,504 × 20,000",
         "dosages.vcf.gz",
         ("--vcf {file} dosage=DS --pca 10 meanimpute",),
+        "2",
         options="--filters none --calls dosages",
     ),
+    "patchy": Job(
+        "Defaults, 20,000 × 100,000, a third of the samples 40% missing",
+        "patchy.bed",
+        (APPROX,),
+        "10",
+        options="",
+    ),
+    "wide": Job("bed to 10 PCs, 300 × 2,000,000", "wide.bed", (EXACT,), "2", limit_mb=600),
+    "wide-defaults": Job(
+        "Filters, pruning, kinship and PCA, 300 × 2,000,000",
+        "wide.bed",
+        (f"{PRUNE};{EXACT}{UNRELATED}",),
+        "2",
+        options="",
+        limit_mb=600,
+    ),
+    "widest": Job(
+        "Defaults, bed, 100 × 10,000,000", "widest.bed", options="", limit_mb=1500, drawn=True
+    ),
+    "widest-pgen": Job("The same from pgen", "widest.pgen", options="", limit_mb=1500),
+    "widest-vcf": Job("The same from BGZF VCF", "widest.vcf.gz", options="", limit_mb=1500),
     "budget": Job("Defaults in a budget, 20,000 × 100,000", "big.bed", options="", budget_mb=650),
     "huge": Job("Defaults, 100,000 × 100,000", "huge.bed", options=""),
 }
@@ -84,6 +115,7 @@ JOBS = {
 class Bench:
     folder: Path
     scratch: Path
+    first_run: bool = True
 
     def plink2(self, calls: str, source: str, out: Path | None = None) -> Cost:
         out, file = out or self.scratch / "peer", self.folder / source
@@ -95,23 +127,34 @@ class Bench:
         stem = self.folder / source.partition(".")[0]
         if stem.name in PANELS and not stem.with_suffix(".bim").exists():
             run([sys.executable, SIMULATOR, stem, *PANELS[stem.name].split()])
+        if stem.name == "patchy" and not stem.with_suffix(".bim").exists():
+            patchy(stem, self.prepared("big.bed").with_suffix(""))
         if not (self.folder / source).exists():
-            self.plink2(EXPORTS[source], source, out=self.scratch / "export")
-            shutil.move(self.scratch / "export.vcf.gz", self.folder / source)
+            self.plink2(EXPORTS[source], source, out=self.scratch / stem.name)
+            for made in self.scratch.glob(f"{stem.name}.*"):
+                shutil.move(made, self.folder / made.name)
         return self.folder / source
 
     def command(self, job: Job) -> None:
-        source = self.prepared(job.source)
-        command = [sys.executable, "-m", "dashboard", "pca", source, *job.options.split()]
-        command += ["--out", self.scratch / "ours"]
-        environment = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=self.scratch)}
-        environment |= {BUDGET: f"{job.budget_mb}MB"} if job.budget_mb else {}
-        first = run(command, **environment)
+        result = self.scratch / "ours"
+        command = [*EIGENLENS, "pca", self.prepared(job.source), *job.options.split()]
+        command += ["--out", result]
+        environment = {BUDGET: f"{job.budget_mb}MB"} if job.budget_mb else {}
+        first = None
+        if self.first_run:
+            environment["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=self.scratch)
+            first = run(command, **environment)
+            shutil.rmtree(result)
         ours = run(command, **environment)
         peer = min((self.plink2(calls, job.source) for calls in job.peers), default=None)
         bed = self.folder / f"{job.source.partition('.')[0]}.bed"
-        limit = job.budget_mb or (2.5 * bed.stat().st_size / 1e6 + 500 if bed.exists() else None)
+        usual = 2.5 * bed.stat().st_size / 1e6 + 500 if bed.exists() else None
+        limit = job.budget_mb or job.limit_mb or usual
         show(job.title, ours, peer, job.target, first, limit)
+        if job.drawn:
+            drawing = run([*EIGENLENS, "figure", result, "--out", self.scratch / "figure.pdf"])
+            show("Its standard figure", drawing, None, "", limit=limit)
+        shutil.rmtree(result)
 
     def refit(self) -> None:
         ours = warm(pca_in_process.refit, self.prepared("block5.bed"), self.scratch / "peer.ids")
@@ -156,7 +199,8 @@ def main() -> None:
     rows = [*JOBS, *IN_PROCESS]
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(rows))
-    parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "pca-inputs"))
+    parser.add_argument("--folder", type=Path, default=INPUTS)
+    parser.add_argument("--no-first-run", action="store_true", help="use what is compiled already")
     given = parser.parse_args()
     if unknown := set(given.rows) - set(rows):
         parser.error(f"there is no row {min(unknown)}")
@@ -166,7 +210,7 @@ def main() -> None:
     given.folder.mkdir(parents=True, exist_ok=True)
     print("|", " | ".join(HEADINGS), "|\n" + "|---" * len(HEADINGS) + "|")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(given.folder, Path(scratch))
+        bench = Bench(given.folder, Path(scratch), not given.no_first_run)
         for row in (row for row in rows if row in (given.rows or set(rows) - {"huge"})):
             bench.command(JOBS[row]) if row in JOBS else getattr(bench, row)()
 
