@@ -14,7 +14,7 @@ _guessing = threading.Lock()
 
 
 def prepare(lab: Lab, view: View | None) -> None:
-    if view and lab.jobs.are_idle() and _guessing.acquire(blocking=False):
+    if view and not lab.jobs.unfinished() and _guessing.acquire(blocking=False):
         threading.Thread(target=_open, args=(lab, view), daemon=True).start()
 
 

@@ -98,13 +98,14 @@ def draw(
         asked = [figure["layout"][axis]["range"] for axis in ("xaxis", "yaxis")]
         figure["layout"]["meta"]["ranges"] = asked
     pieces = _pieces(figure)
-    sent = {"frame": frame, "ranges": f"{ranges} {view.marks}", "pieces": _marks(pieces)}
+    marks = {path: fingerprint(piece) for path, piece in pieces.items()}
+    sent = {"frame": frame, "ranges": f"{ranges} {view.marks}", "pieces": marks}
     zoomed_here = zoomed(view, zoom) and zoom["chart"] == name
     stays = last and last["frame"] == frame and (zoomed_here or last["ranges"] == sent["ranges"])
     caption = _caption(analysis, view, cloud, mask)
     if not stays:
         return [figure, "", caption, sent]
-    return [_patch(pieces, last["pieces"], sent["pieces"]), "", caption, sent]
+    return [_patch(pieces, last["pieces"], marks), "", caption, sent]
 
 
 def _most_markers(view: View) -> int:
@@ -121,10 +122,6 @@ def _pieces(figure: Figure) -> dict[str, Any]:
         **{f"layout.scene.{key}": scene[key] for key in (_SCENE_KEYS if scene else ())},
         **{f"layout.images.{n}": image for n, image in enumerate(images)},
     }
-
-
-def _marks(pieces: dict[str, Any]) -> dict[str, str]:
-    return {path: fingerprint(piece) for path, piece in pieces.items()}
 
 
 def _patch(pieces: dict[str, Any], had: dict[str, str], has: dict[str, str]) -> Patch:

@@ -36,7 +36,8 @@ def stores() -> list[Any]:
     # Dash marks each while its callback runs. The charts then fade, and buttons ignore clicks.
     return [
         dcc.Store(PAINTED, data={"sum": 0, "last": {}}),
-        *map(dcc.Store, (SKETCH, NAMED_UNIT, NAMED_GROUP)),
+        dcc.Store(SKETCH),
+        *map(dcc.Store, (NAMED_UNIT, NAMED_GROUP)),
         *(html.Div(id=name, className="busy", hidden=True) for name in (BUSY, EDITING, UNDOING)),
     ]
 

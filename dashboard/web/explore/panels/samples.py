@@ -49,7 +49,7 @@ def _grid(lab: Lab, view: View) -> list[Any]:
 
 
 def _column(place: int, name: Any) -> dict[str, Any]:
-    """The grid keeps a header for as long as its id, and a row is a list that starts with its own."""
+    """The grid knows a column by its id. A row is a list that starts with its own id."""
     names = {"colId": fingerprint(name), "headerName": name, "headerTooltip": name}
     return {"field": str(place + 1), **names, "minWidth": 104 if place < 2 else 76}
 
