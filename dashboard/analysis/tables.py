@@ -11,6 +11,8 @@ from dashboard.core.ledger import FEATURES, KEPT, ROWS
 from dashboard.spikes.dataset import labels_of
 from dashboard.spikes.summaries import REFRACTORY_MS
 
+ACCOUNTS = "ledger", "left_out_samples", "left_out_variants", "relatives"
+
 
 def tables(analysis: Analysis, refractory_ms: float = REFRACTORY_MS) -> dict[str, pd.DataFrame]:
     """Return the tables that apply, by their file's name. They cover every row."""
@@ -35,13 +37,19 @@ def tables(analysis: Analysis, refractory_ms: float = REFRACTORY_MS) -> dict[str
 
 def accounts(analysis: Analysis) -> dict[str, pd.DataFrame | None]:
     """Return the tables of what a fit left out; None where one does not apply."""
-    analysis = analysis.whole
-    return {
-        "ledger": ledger(analysis),
-        "left_out_samples": left_out(analysis, ROWS),
-        "left_out_variants": left_out(analysis, FEATURES) if analysis.outcome.samples else None,
-        "relatives": relatives(analysis),
-    }
+    return {name: account(analysis, name) for name in ACCOUNTS}
+
+
+def account(analysis: Analysis, name: str) -> pd.DataFrame | None:
+    whole = analysis.whole
+    match name:
+        case "ledger":
+            return ledger(whole)
+        case "left_out_samples":
+            return left_out(whole, ROWS)
+        case "left_out_variants" if whole.outcome.samples:
+            return left_out(whole, FEATURES)
+    return relatives(whole) if name == "relatives" else None
 
 
 def units(analysis: Analysis, refractory_ms: float) -> pd.DataFrame | None:

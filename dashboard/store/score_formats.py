@@ -21,22 +21,25 @@ NO_POPULATION = "???"  # smartpca's own mark
 
 def for_other_tools(analysis: Analysis) -> dict[str, bytes]:
     """Return each file by its name; none unless these are genotypes."""
+    found = {f"scores.{end}": text for end in FORMATS if (text := for_tool(analysis, end))}
+    kept = keep_files(analysis) if found and analysis.assignment else {}
+    return found | {name: text.encode() for name, text in kept.items()}
+
+
+def for_tool(analysis: Analysis, ending: str) -> bytes | None:
     dataset, projection = analysis.dataset, analysis.outcome.projection
     # The axes were fitted to these rows, or to those of the reference.
     n_fitted = int((analysis.reference or analysis).outcome.projection.fitted.sum())
     if dataset.kind is not Kind.GENOTYPES or not n_fitted:
-        return {}
-    basis, names, scored = projection.basis, _sample_names(analysis), analysis.has_scores
+        return None
+    basis, scored = projection.basis, analysis.has_scores
+    if ending == "eigenval":
+        return eigenval(basis, n_fitted).encode()
     vectors = projection.scores[scored] / np.sqrt(basis.variances * (n_fitted - 1))
+    if ending == "eigenvec":
+        return eigenvec(vectors, dict(_sample_names(analysis)[scored].items())).encode()
     groups = dataset.annotations[dataset.group][scored] if dataset.group else None
-    texts = (
-        eigenvec(vectors, dict(names[scored].items())),
-        eigenval(basis, n_fitted),
-        evec(vectors, basis, n_fitted, dataset.ids[scored], groups),
-    )
-    found = {f"scores.{ending}": text for ending, text in zip(FORMATS, texts, strict=True)}
-    found |= _keep_files(analysis.assignment, names) if analysis.assignment else {}
-    return {name: text.encode() for name, text in found.items()}
+    return evec(vectors, basis, n_fitted, dataset.ids[scored], groups).encode()
 
 
 def is_for_other_tools(name: str) -> bool:
