@@ -49,12 +49,12 @@ class DiskCache:
     def put(self, key: str, value: object) -> None:
         self._using(lambda disk: disk.set(key, value, retry=True))
 
-    def get(self, key: str) -> Any:
+    def get(self, key: str, copied_up_to: int = 0) -> Any:
         """Return None for an entry that is absent or damaged."""
         with suppress(ValueError, TypeError, OSError, ImportError, sqlite3.Error):
             name = self._using(lambda disk: disk.get(key, retry=True))
             if str(name).startswith(_stem(key)):
-                return read_parcel(self._folder / name)
+                return read_parcel(self._folder / name, copied_up_to)
         return None
 
     def trim(self) -> None:
@@ -62,9 +62,10 @@ class DiskCache:
 
         def evict(disk: diskcache.Cache) -> None:
             # diskcache's own cull takes ten entries at a time, however large they are.
-            for (key,) in disk._sql("SELECT key FROM Cache ORDER BY access_time").fetchall():
-                if disk.volume() > self._size_limit:
-                    disk.delete(key, retry=True)
+            oldest = "SELECT key FROM Cache ORDER BY access_time LIMIT 1"
+            while disk.volume() > self._size_limit and (row := disk._sql(oldest).fetchone()):
+                if not disk.delete(row[0], retry=True):
+                    return
 
         self._using(evict)
 

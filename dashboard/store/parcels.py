@@ -8,11 +8,15 @@ import enum
 import io
 import json
 import mmap
+import os
 import struct
+import threading
+from collections.abc import Callable
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
+from weakref import WeakKeyDictionary
 
 import deflate
 import numpy as np
@@ -24,6 +28,8 @@ from dashboard.store.files import BLOCK_BYTES, checksum
 
 ALIGNMENT = 64
 _START, _CHECK = struct.Struct("<Q"), struct.Struct("<I")
+_in_use: WeakKeyDictionary[mmap.mmap, tuple[Path, os.stat_result]] = WeakKeyDictionary()
+_listing = threading.Lock()
 
 
 def write_parcel(path: Path, value: object) -> None:
@@ -35,23 +41,66 @@ def write_parcel(path: Path, value: object) -> None:
         raise
 
 
-def read_parcel(path: Path) -> Any:
-    """Arrays come back memory-mapped and read-only. A damaged file raises ValueError."""
-    status = path.stat()
-    _require_intact(path, status.st_size, status.st_mtime_ns)
-    with path.open("rb") as file:
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+def read_parcel(path: Path, copied_up_to: int = 0) -> Any:
+    """Arrays come back read-only, and memory-mapped unless the file is small enough to be copied.
+
+    A damaged file raises ValueError.
+    """
+    data = _copied(path) if path.stat().st_size <= copied_up_to else _mapped(path)
     end = len(data) - _START.size - _CHECK.size
     (start,) = _START.unpack_from(data, end)
-    return _decode(json.loads(data[start:end]), data)
+    return _decode(json.loads(bytes(data[start:end])), data)
+
+
+def let_go_of_changed(let_go: Callable[[], None]) -> None:
+    """Call `let_go` if the file behind some arrays was cut or overwritten after they were read.
+
+    Those must not be used any more: to touch a page that its file has lost kills the process.
+    """
+    with _listing:
+        if changed := [data for data, mapped in _in_use.items() if _was_changed(data, *mapped)]:
+            let_go()
+        for data in changed:
+            del _in_use[data]
+
+
+def _was_changed(data: mmap.mmap, path: Path, then: os.stat_result) -> bool:
+    """A file that was deleted or replaced stays whole for those who have it mapped."""
+    try:
+        now = path.stat()
+    except OSError:
+        now = then
+    is_written = now.st_ino == then.st_ino and now.st_ctime_ns != then.st_ctime_ns
+    return is_written or data.size() < len(data)
+
+
+def _copied(path: Path) -> Any:
+    data = np.fromfile(path, np.uint8)
+    data.flags.writeable = False
+    _require_check(path, data[-_CHECK.size :].tobytes(), deflate.crc32(data[: -_CHECK.size]))
+    return data
+
+
+def _mapped(path: Path) -> Any:
+    with path.open("rb") as file:
+        status = os.fstat(file.fileno())
+        _require_intact(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        data = mmap.mmap(file.fileno(), status.st_size, access=mmap.ACCESS_READ)
+    with _listing:
+        _in_use[data] = path, status
+    return data
 
 
 @lru_cache(maxsize=1024)
-def _require_intact(path: Path, size: int, _modified_ns: int) -> None:
+def _require_intact(path: Path, size: int, *_times_ns: int) -> None:
     with path.open("rb") as file:
         file.seek(end := max(size - _CHECK.size, 0))
-        if not end or file.read() != _CHECK.pack(checksum(path, end)):
-            raise ValueError(f"{path.name} is damaged")
+        _require_check(path, file.read(), checksum(path, end))
+
+
+def _require_check(path: Path, stored: bytes, found: int) -> None:
+    if stored != _CHECK.pack(found) or path.stat().st_size < _START.size + _CHECK.size:
+        raise ValueError(f"{path.name} is damaged")
 
 
 @dataclasses.dataclass
@@ -99,7 +148,7 @@ class _Writer:
         self.check = deflate.crc32(data, self.check)
 
 
-def _decode(tree: Any, data: mmap.mmap) -> Any:
+def _decode(tree: Any, data: mmap.mmap | np.ndarray) -> Any:
     match tree:
         case list():
             return tuple(_decode(item, data) for item in tree)
