@@ -54,13 +54,13 @@
     return resends;
   }
 
-  async function answerTo(address, first, later = first, isWanted = () => true) {
+  async function answerTo(address, first, later = first, isWanted = () => true, errand = new Errand()) {
     for (let options = first; ; options = later) {
       const response = (await attempt(address, options)) ?? (await resend(address, later, isWanted));
       // The cookie is no longer good. The login page leads back to this view.
       if (response.status === 401) location.reload();
-      if (response.status !== ASK_AGAIN) return response;
-      await pause();
+      if (response.status !== ASK_AGAIN) return errand.answered(response);
+      address = (await errand.follow(response)) ?? address;
     }
   }
 
@@ -86,7 +86,8 @@
     /\/_dash-(update-component|layout|dependencies)\b/.test(address) ? forDash(address, options) : send(address, options);
 
   // A file takes as long as it takes, and its content is left to the caller.
-  window.fetchPatiently = (address) => answerTo(address, { isFile: true, headers: { Prefer: "respond-async" } });
+  window.fetchPatiently = (address, errand) =>
+    answerTo(address, { isFile: true, headers: { Prefer: "respond-async" } }, undefined, undefined, errand);
 
   // Dash loads the scripts of charts and tables when it first needs them, and never tries again.
   addEventListener("error", async ({ target }) => {

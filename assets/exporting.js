@@ -2,7 +2,9 @@
 (() => {
   // A larger file is ready by now, and the browser streams it to the disk by itself.
   const MOST_BYTES_HELD = 2 ** 30;
-  let awaited = 0;
+  // The files on their way, by address, so that a tab that is closed leaves them to the next.
+  const AWAITED = "eigenlens awaited ";
+  const KEPT_MS = 24 * 3600 * 1000;
 
   const place = () => ({
     page: location.pathname.split("/").pop(),
@@ -24,16 +26,40 @@
     return { data: plot.data, layout };
   }
 
+  class FileErrand extends Errand {
+    noted = null;
+
+    constructor() {
+      super("Preparing the file…");
+      this.open();
+    }
+
+    async follow(response) {
+      const address = await super.follow(response);
+      if (address) localStorage.setItem((this.noted = AWAITED + address), Date.now());
+      return address;
+    }
+
+    answered = (response) => response;
+
+    close() {
+      if (this.noted) localStorage.removeItem(this.noted);
+      super.close();
+    }
+  }
+
   // A plain link would show neither that a slow file is coming, nor why it did not.
-  async function save(address, wantedName) {
-    showAwaited(+1);
+  window.saveFile = async (address, wantedName) => {
+    const errand = new FileErrand();
     try {
-      const response = await fetchPatiently(address);
+      const response = await fetchPatiently(address, errand);
       if (!response.ok) return complain(await reason(response));
       const name = wantedName || nameOf(response);
+      const note = response.headers.get("Eigenlens-Note");
+      if (note) complain(decodeURIComponent(note));
       if (response.headers.get("Content-Length") > MOST_BYTES_HELD) {
         response.body.cancel();
-        return handOver(address, name);
+        return handOver(response.url, name);
       }
       const held = URL.createObjectURL(await response.blob());
       handOver(held, name);
@@ -41,14 +67,22 @@
     } catch {
       complain("The connection dropped before the whole file had come. Try again.");
     } finally {
-      showAwaited(-1);
+      errand.close();
     }
+  };
+
+  // Nobody has asked for it in this tab, so it is offered and not saved.
+  async function resume(noted) {
+    if (Date.now() - localStorage.getItem(noted) > KEPT_MS) return localStorage.removeItem(noted);
+    const address = noted.slice(AWAITED.length);
+    const errand = Object.assign(new FileErrand(), { noted });
+    const response = await fetchPatiently(address, errand);
+    if (!response.ok) return errand.conclude("A file that you asked for is missing", await reason(response));
+    response.body.cancel();
+    errand.conclude("Your file is ready", nameOf(response), () => saveFile(address));
   }
 
-  function showAwaited(change) {
-    awaited += change;
-    dash_clientside.set_props("fetching", { hidden: !awaited });
-  }
+  Object.keys(localStorage).filter((key) => key.startsWith(AWAITED)).forEach(resume);
 
   function nameOf(response) {
     const named = response.headers.get("Content-Disposition");
@@ -75,7 +109,7 @@
     if (!item) return;
     const { ask, of, format, fetch } = item.dataset;
     const { page, query } = place();
-    if (fetch) save(`${fetch}${query || "?"}&page=${page}`);
+    if (fetch) saveFile(`${fetch}${query || "?"}&page=${page}`);
     else if (ask) dash_clientside.set_props(ask, { data: { ...place(), format, of, figure: of && snapshot(of) } });
     else copy(item);
   }, true);
@@ -85,6 +119,6 @@
     const link = event.target.closest?.('a[download][href*="download/"]');
     if (!link) return;
     event.preventDefault();
-    save(link.href, link.download);
+    saveFile(link.href, link.download);
   });
 })();

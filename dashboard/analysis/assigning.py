@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from dashboard.analysis.request import Cache
 from dashboard.analysis.result import ASSIGNED, IN_FIT, Analysis, Assignment
+from dashboard.core import progress
 from dashboard.core.dataset import Dataset, Kind
 from dashboard.core.doors import mention
 from dashboard.core.matrix import ALL
@@ -26,19 +28,17 @@ STEADY_SHRINKAGE = 0.8
 NO_GROUP = "no group"
 
 
-def assigned(analysis: Analysis, column: str) -> Analysis:
+def assigned(analysis: Analysis, column: str, cache: Cache) -> Analysis:
     """The fitted samples that have a label define the groups: the reference's, or its own."""
-    if analysis.dataset.kind is not Kind.GENOTYPES:
-        raise EigenlensError(
-            f"{mention('assign')} needs genotypes, and this was read as {analysis.dataset.kind}."
-        )
     reference = analysis.reference or analysis
-    labels, too_small = _teaching_labels(reference, column)
-    teaching = np.flatnonzero(labels.codes >= 0)
-    groups = Groups(_scores(reference, reference)[teaching], labels.codes[teaching])
-    table = _table(analysis, reference, groups, labels)
-    confusion = _confusion(groups, labels[teaching])
-    assignment = Assignment(column, table, confusion, groups.centres.shape[1], too_small)
+    try:
+        _require_genotypes(analysis.dataset)
+        taught = _teaching_labels(reference, column)
+        _shrinkage(reference)
+    except EigenlensError as error:
+        # Groups come and go with sheets and edits, which must not take the picture along.
+        return replace(analysis, unassignable=str(error))
+    assignment = cache.derived("Assigning samples", _assignment, analysis, column, *taught)
     # With all of the reference's groups in their order, each keeps its colour.
     every = list(map(str, reference.dataset.annotations[column].cat.categories))
     given = members(assignment).cat.set_categories(every)
@@ -95,6 +95,24 @@ def check(assignment: Assignment) -> str:
     counts = assignment.confusion.to_numpy()
     right = f"{np.trace(counts):,} of the {counts.sum():,} labelled samples"
     return f"Left out one at a time, {right} get their own group."
+
+
+def _require_genotypes(dataset: Dataset) -> None:
+    if dataset.kind is not Kind.GENOTYPES:
+        raise EigenlensError(
+            f"{mention('assign')} needs genotypes, and this was read as {dataset.kind}."
+        )
+
+
+def _assignment(
+    analysis: Analysis, column: str, labels: pd.Categorical, too_small: tuple[str, ...]
+) -> Assignment:
+    progress.report("Learning the groups")
+    reference, teaching = analysis.reference or analysis, np.flatnonzero(labels.codes >= 0)
+    groups = Groups(_scores(reference, reference)[teaching], labels.codes[teaching])
+    table = _table(analysis, reference, groups, labels)
+    confusion = _confusion(groups, labels[teaching])
+    return Assignment(column, table, confusion, groups.centres.shape[1], too_small)
 
 
 def _table(

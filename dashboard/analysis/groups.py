@@ -15,7 +15,7 @@ from dashboard.genetics.filters import OF_SITES
 from dashboard.genetics.fst import Frequencies
 
 MAX_GROUPS = 300
-Labels: TypeAlias = str | pd.Series | np.ndarray | None
+Labels: TypeAlias = str | pd.Series | pd.Categorical | np.ndarray | None
 
 
 def fst(analysis: Analysis, groups: Labels = None) -> tuple[pd.DataFrame, pd.DataFrame]:

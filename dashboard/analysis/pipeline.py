@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.analysis import fitting, notes
+from dashboard.analysis.annotating import annotated
 from dashboard.analysis.assigning import assigned
 from dashboard.analysis.edits import Edits
 from dashboard.analysis.kinds import KINDS
-from dashboard.analysis.parts import choose, with_sheets
+from dashboard.analysis.parts import choose
 from dashboard.analysis.request import Cache, Request, Source
 from dashboard.analysis.result import Analysis, Outcome
 from dashboard.core import progress
@@ -37,9 +38,8 @@ def run(
 
     def load() -> Analysis:
         edits = source.edits(request.recording, plain.dataset)
-        return _assigned(
-            edited(replace(plain, request=request, reference=reference), edits), request.assign
-        )
+        analysis = edited(replace(plain, request=request, reference=reference), edits)
+        return assigned(analysis, request.assign, cache) if request.assign else analysis
 
     version = plain, reference, source.revision(request.recording, request.electrode)
     return cache.remembered((key, "edited", request.assign), load, version)
@@ -81,7 +81,7 @@ def screened(contents: Contents) -> Contents:
 
 def contents_of(source: Source, cache: Cache) -> Contents:
     def load() -> Contents:
-        contents = with_sheets(source.read(cache), source.sheets, source.sheets_may_lapse)
+        contents = annotated(source, cache)
         return replace(contents, recordings=tuple(map(with_coverage, contents.recordings)))
 
     return cache.remembered(_identity(source), load)
@@ -115,14 +115,6 @@ def _visible(analysis: Analysis) -> np.ndarray:
     if KINDS[analysis.dataset.kind].shows_left_out:
         return analysis.has_scores
     return fitted if fitted.any() else ~fitted
-
-
-def _assigned(analysis: Analysis, column: str | None) -> Analysis:
-    """Groups come and go with sheets and edits, which must not take the picture along."""
-    try:
-        return assigned(analysis, column) if column else analysis
-    except EigenlensError as error:
-        return replace(analysis, unassignable=str(error))
 
 
 def _identity(source: Source) -> Hashable:

@@ -31,6 +31,20 @@ class Cache(MemoryCache):
         """Return the result of a heavy step, `step(cache, *arguments)`."""
         return self.remembered(key, lambda: step(self, *arguments))
 
+    def errand(self, key: str, title: str, step: Callable[..., Value], *arguments: Any) -> Value:
+        """As `computed`, for a step that is usually short and so must not queue behind a fit."""
+        return self.computed(key, title, step, *arguments)
+
+    def derived(
+        self, title: str, measure: Callable[..., Value], analysis: Any, *arguments: Any
+    ) -> Value:
+        """Return `measure(analysis, *arguments)`, for which a server runs an errand.
+
+        What it needs of sheets and edits must be among the arguments, which alone tell results
+        of one analysis apart.
+        """
+        return measure(analysis, *arguments)
+
 
 class Source(Protocol):
     """Data with all that users have added to it: a library's dataset, or what a call was given."""

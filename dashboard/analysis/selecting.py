@@ -1,6 +1,5 @@
 """Selection rules, with those that only spikes or genotypes have, and the rows that they select."""
 
-import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -21,9 +20,6 @@ from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import labels_of
 from dashboard.spikes.proposal import Proposal, propose
 from dashboard.spikes.summaries import crossing
-
-# All panels ask for the same rows at once, and only the first should compute them.
-_resolving = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -108,10 +104,7 @@ def toggled(rule: Rule | None, group: Group) -> Rule | None:
 
 
 def selected(analysis: Analysis, rule: Rule | None) -> np.ndarray | None:
-    if rule is None:
-        return None
-    with _resolving:
-        return _resolve(analysis, rule)
+    return None if rule is None else _resolve(analysis, rule)
 
 
 def selected_rows(analysis: Analysis, rule: Rule | None) -> np.ndarray:

@@ -20,6 +20,7 @@ from dashboard.analysis.units import spike_table
 from dashboard.analysis.view import View
 from dashboard.charts.export import render
 from dashboard.charts.export.paper import FORMATS, PanelFigure, Paper
+from dashboard.core import progress
 from dashboard.core.dataset import Kind
 from dashboard.errors import EigenlensError, InputError
 from dashboard.reports import methods, provenance
@@ -89,6 +90,7 @@ def write_report(report: Report, kind: str, file: IO[bytes], paper: Paper) -> No
         return
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in _members(report, paper):
+            progress.report(f"Writing {name}")
             with archive.open(name, "w", force_zip64=True) as member:
                 if isinstance(content, pd.DataFrame):
                     write_csv(content.reset_index(drop=True), member)

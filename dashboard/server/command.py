@@ -16,7 +16,7 @@ from dashboard.analysis.view import NO_COLOUR, ChartPart, View
 from dashboard.core.options import OPTIONS
 from dashboard.core.selection import is_grouping
 from dashboard.core.wording import flag_of, listed
-from dashboard.readers.events import lists_events
+from dashboard.readers.events import fact_of
 from dashboard.server import auto_sorting, matching
 from dashboard.server.exporting import Screen
 from dashboard.server.lab import PASTED
@@ -120,7 +120,8 @@ def _sheet_options(screen: Screen, request: Request, names: list[str]) -> dict[s
     recordings = pipeline.contents_of(request.source, screen.lab).recordings
     for path, name in zip(request.source.sheets, names, strict=True):
         if is_used(path, recordings[0]):
-            options["events" if lists_events(path, recordings) else "labels"].append(name)
+            has_events = any(fact_of(path) in one.facts for one in recordings)
+            options["events" if has_events else "labels"].append(name)
     return options
 
 

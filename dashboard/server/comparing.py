@@ -13,14 +13,14 @@ from dashboard.core.dataset import Kind
 from dashboard.core.projection import signed_like
 from dashboard.errors import EigenlensError
 from dashboard.server import series
+from dashboard.server.analyses import Analyses
 from dashboard.server.jobs import JobFailed
-from dashboard.server.lab import Lab
 
 AXES = "axes"  # the section of the Compare page that shows each on its own axes too
 MAX_REFERENCES_TRIED = 6
 
 
-def request(lab: Lab, view: View) -> Request:
+def request(lab: Analyses, view: View) -> Request:
     """Return the other recording's, on the reference's axes and the same electrode.
 
     Its options are those of its own fit, of which a projection heeds only the ignored rows.
@@ -35,7 +35,7 @@ def request(lab: Lab, view: View) -> Request:
     return replace(lab.request(there.but(assign=view.assign)), onto=first)
 
 
-def for_single(lab: Lab, view: View) -> View:
+def for_single(lab: Analyses, view: View) -> View:
     """Return the view that places a single sample on the chosen reference, or on one that fits."""
     days, errors = series.of(lab, view), []
     chosen = [day for day in days.references if day.id == view.other]
@@ -52,7 +52,7 @@ def for_single(lab: Lab, view: View) -> View:
     raise EigenlensError(f"{days.reference.name} has no axes of its own. {errors[0]}")
 
 
-def compare(lab: Lab, view: View) -> Comparison:
+def compare(lab: Analyses, view: View) -> Comparison:
     days, onto = series.of(lab, view), request(lab, view)
     projected = pipeline.shown(onto, lab)
     assert projected.reference
@@ -78,7 +78,7 @@ def _measured_alike(onto: Request, projected: Analysis) -> Request:
     return replace(onto, options=own)
 
 
-def _own(lab: Lab, onto: Request, projected: Analysis) -> Analysis:
+def _own(lab: Analyses, onto: Request, projected: Analysis) -> Analysis:
     onto = _measured_alike(onto, projected)
 
     def flipped() -> Analysis:

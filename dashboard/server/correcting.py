@@ -3,7 +3,6 @@
 One that fails thus costs nobody their picture or their sort.
 """
 
-from concurrent.futures import wait
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -30,7 +29,7 @@ def propose(lab: Lab, entry_id: str, option: str, value: Any) -> Job | None:
     # It gets the id and not the entry, as keeping an answer drops all jobs about the entry.
     keep = partial(lab.answer, entry_id, option, value)
     job = lab.jobs.submit(key, f"Reading {entry.name}", _try, entry_id, answers, option, then=keep)
-    wait([job.future], PATIENCE_S)
+    lab.jobs.linger(job, PATIENCE_S)
     return job
 
 

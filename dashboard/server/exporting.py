@@ -25,7 +25,7 @@ from dashboard.reports.gallery_figure import gallery_figure
 from dashboard.reports.report import Report, report_of
 from dashboard.reports.standard_figure import standard_figure
 from dashboard.server import comparing, matching
-from dashboard.server.lab import Lab
+from dashboard.server.analyses import Analyses
 from dashboard.server.matching import Matched
 
 EXPLORE, COMPARE = "explore", "compare"
@@ -40,12 +40,12 @@ Points = tuple[list[Cloud], np.ndarray | None]
 class Screen:
     """A page under a view."""
 
-    lab: Lab
+    lab: Analyses
     page: str
     view: View
 
     @classmethod
-    def asked(cls, lab: Lab, click: Mapping[str, Any]) -> "Screen":
+    def asked(cls, lab: Analyses, click: Mapping[str, Any]) -> "Screen":
         """Return the screen at the moment of a click; see assets/exporting.js."""
         return cls(lab, click["page"], View.from_query(click["query"]))
 
@@ -75,6 +75,10 @@ class Screen:
         return self.matched.followed
 
     @property
+    def result(self) -> Analysis | Matches:
+        return self.matches if self.matched else self.analysis
+
+    @property
     def neuron(self) -> int | None:
         """The neuron that is followed, or that the chosen pair's earlier unit belongs to."""
         if not self.matched:
@@ -85,8 +89,7 @@ class Screen:
         return followed.neuron_or_steadiest(self.view.neuron)
 
     def standard(self) -> PanelFigure:
-        result = self.matches if self.matched else self.analysis
-        return standard_figure(result, self.view.but(neuron=self.neuron))
+        return standard_figure(self.result, self.view.but(neuron=self.neuron))
 
     def report(self) -> Report:
         if not self.matched:

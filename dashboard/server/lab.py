@@ -5,10 +5,9 @@ A method whose answer is not ready starts a job and raises Waiting.
 
 import io
 import shutil
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,28 +15,29 @@ import numpy as np
 import psutil
 from pydantic import TypeAdapter, ValidationError
 
-from dashboard.analysis import pipeline
-from dashboard.analysis.parts import choose, electrodes
-from dashboard.analysis.request import Cache, Request, cache_key
-from dashboard.analysis.result import Analysis
+from dashboard.analysis.request import cache_key
 from dashboard.analysis.row_sets import encode_rows
 from dashboard.analysis.view import View
-from dashboard.core.caching import Value
+from dashboard.core.caching import OF_THE_PROCESS, Value
 from dashboard.core.numerals import NOISE_SDS, RATE_HZ, Numeral
 from dashboard.errors import EigenlensError
-from dashboard.readers.contract import AUTO, Contents, ReadOptions
+from dashboard.readers.contract import AUTO, ReadOptions
 from dashboard.readers.limits import MAX_ARCHIVE_FILES, MAX_FILE_BYTES, require_size
 from dashboard.server import importing, joining, linked_files, people
+from dashboard.server.analyses import Analyses
 from dashboard.server.earlier_readings import carry_over
 from dashboard.server.failures import disk_full
 from dashboard.server.jobs import Job, JobFailed, Jobs
 from dashboard.server.library_source import LibrarySource
 from dashboard.server.loose_tables import Origin
-from dashboard.server.storage import compute, open_storage
+from dashboard.server.storage import compute
 from dashboard.settings import Settings
 from dashboard.store.entries import Entry
+from dashboard.store.parcels import let_go_of_changed
 
 OPEN_SHARE_OF_MEMORY = 0.125
+# A result of up to this size is read whole, so that nothing done to its file can harm the server.
+COPIED_BYTES = 32 << 20
 # A job that ends within this time shows its result at once, with no flash of a progress bar.
 PATIENCE_S = 0.3
 ATTEMPTS = 3
@@ -53,12 +53,10 @@ _TYPED_ANSWERS = {
 }
 
 
-class Lab(Cache):
+class Lab(Analyses):
     def __init__(self, settings: Settings) -> None:
-        super().__init__(OPEN_SHARE_OF_MEMORY * psutil.virtual_memory().total)
-        self.settings = settings
-        self.storage = open_storage(settings)
-        self.library = self.storage.library
+        super().__init__(settings)
+        OF_THE_PROCESS.max_bytes = OPEN_SHARE_OF_MEMORY * psutil.virtual_memory().total
         self.uploads = self.storage.uploads
         self.jobs = Jobs(settings)
 
@@ -161,6 +159,7 @@ class Lab(Cache):
         return {name: value for name, value in vars(checked).items() if value is not None}
 
     def source(self, entry_id: str) -> LibrarySource:
+        let_go_of_changed(OF_THE_PROCESS.clear)
         entry = self.library.entry(entry_id)
         if (stamps := linked_files.stamps(self.storage, entry)) != entry.originals:
             key, title = cache_key("originals", entry.id, stamps), f"Checking {entry.name}"
@@ -173,36 +172,6 @@ class Lab(Cache):
             self._awaited(key, f"Reading {entry.name}", carry_over, entry).result()
             entry = self.library.entry(entry_id)
         return LibrarySource(self.settings, entry)
-
-    def contents(self, view: View) -> Contents:
-        return pipeline.contents_of(self.source(view.dataset), self)
-
-    def electrodes(self, view: View) -> list[int]:
-        return electrodes(choose(self.contents(view), view.recording))
-
-    def request(self, view: View) -> Request:
-        source = self.source(view.dataset)
-        present = electrodes(choose(pipeline.contents_of(source, self), view.recording))
-        electrode = next(iter(present), None) if view.electrode is None else view.electrode
-        chosen = None if isinstance(electrode, str) else electrode  # all of them
-        rows, ignored = (
-            self.library.subset(view.dataset, name) if name else None
-            for name in (view.subset, view.hidden)
-        )
-        options = replace(view.fit_options, rows=rows, ignored=ignored)
-        refined = view.alignment == "refined"
-        return Request(source, view.recording, chosen, refined, options, assign=view.assign)
-
-    def whole(self, entry_id: str, recording: int) -> Request:
-        """Return the request for all electrodes of a recording, as recorded."""
-        return Request(self.source(entry_id), recording)
-
-    def shown(self, view: View) -> Analysis:
-        return pipeline.shown(self.request(view), self)
-
-    def revision(self, view: View) -> int:
-        request = self.request(view)
-        return request.source.revision(request.recording, request.electrode)
 
     def refit(self, view: View, rows: np.ndarray) -> View:
         """Return the view of a fit on these rows alone."""
@@ -221,17 +190,46 @@ class Lab(Cache):
 
     def computed(self, key: str, title: str, step: Callable[..., Value], *arguments: Any) -> Value:
         """Here a heavy step is a job, whose result comes back through the disk cache."""
+        return self._by_job(None, key, title, step, arguments)
+
+    def errand(self, key: str, title: str, step: Callable[..., Value], *arguments: Any) -> Value:
+        return self._by_job(people.me().id, key, title, step, arguments)
+
+    @contextmanager
+    def trying_afresh(self) -> Iterator[None]:
+        """Tell of a job's failure only once, where the page has no button to try again."""
+        try:
+            yield
+        except JobFailed as failure:
+            self.jobs.forget(failure.key)
+            raise
+
+    def _by_job(
+        self,
+        errand_of: str | None,
+        key: str,
+        title: str,
+        step: Callable[..., Value],
+        arguments: tuple[Any, ...],
+    ) -> Value:
         for _ in range(ATTEMPTS):
-            if (value := self.storage.cache.get(key)) is not None:
+            if (value := self.storage.cache.get(key, COPIED_BYTES)) is not None:
                 return value
-            self._awaited(key, title, compute, key, step, *arguments).result()
+            self._awaited(key, title, compute, key, step, *arguments, errand_of=errand_of).result()
             # If the result has since left the cache, the next turn computes it again.
             self.jobs.forget(key)
         raise JobFailed(key, "The result did not stay in the cache. Give the cache more room.")
 
-    def _awaited(self, key: str, title: str, task: Callable[..., Any], *arguments: Any) -> Job:
-        job = self.jobs.submit(key, title, task, *arguments)
-        wait([job.future], PATIENCE_S)
+    def _awaited(
+        self,
+        key: str,
+        title: str,
+        task: Callable[..., Any],
+        *arguments: Any,
+        errand_of: str | None = None,
+    ) -> Job:
+        job = self.jobs.submit(key, title, task, *arguments, errand_of=errand_of)
+        self.jobs.linger(job, PATIENCE_S)
         return job
 
     def _import(

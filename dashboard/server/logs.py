@@ -12,7 +12,7 @@ import numpy as np
 from dashboard.analysis.edits import ANYONE, DAMAGE, GROUPS, REDO, UNDO, Edit, History, How
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.sort_changes import SortChange, changed
-from dashboard.core.caching import MemoryCache
+from dashboard.core.caching import FEWEST_OF_A_KIND, MemoryCache
 from dashboard.core.dataset import Dataset
 from dashboard.server.people import deed, me
 from dashboard.spikes.dataset import labels_of, rows_by_electrode
@@ -24,7 +24,7 @@ from dashboard.store.journal_file import Step
 SORTS = "sort/"
 Result = TypeVar("Result")
 # The last sort of each electrode in use, so that an edit does not replay all before it.
-_replayed = MemoryCache(most_items=16)
+_replayed = MemoryCache(16, FEWEST_OF_A_KIND)
 
 
 class Conflict(StaleEdit):
@@ -75,13 +75,12 @@ class ElectrodeLog(Log):
         if not (steps := self._changing):
             return Sort.of(self.carried)
         key = self.journal.path, self.subject, zlib.crc32(self.carried.tobytes())
-        latest: dict[str, tuple[Edit, Sort]] = _replayed.remembered(key, dict)
-        step, sort = latest.get("replayed", (None, None))
+        step, sort = _replayed.at_hand(key) or (None, None)
         if step is None or sort is None or self.history.by_id.get(step.id) != step:
             sort = changed(Sort.of(self.carried), map(self.change, steps))
         elif later := [one for one in steps if one.id > step.id]:
             sort = changed(sort, map(self.change, later))
-        latest["replayed"] = steps[-1], sort
+        _replayed.put(key, (steps[-1], sort))
         return sort
 
     def as_of(self, revision: int) -> "ElectrodeLog":

@@ -11,7 +11,7 @@ from dashboard.analysis.view import View
 from dashboard.core.dataset import Kind
 from dashboard.errors import EigenlensError
 from dashboard.server import auto_sorting, series, undoing, verdict_log
-from dashboard.server.lab import Lab
+from dashboard.server.analyses import Analyses
 from dashboard.server.logs import Conflict
 from dashboard.server.series import Day, Series
 from dashboard.server.verdict_log import VerdictLog
@@ -61,12 +61,12 @@ class Matched:
         return next((keys[row] for row in self.listed(view.verdicts).index), None)
 
 
-def revision(lab: Lab, days: Series) -> int:
+def revision(lab: Analyses, days: Series) -> int:
     """Grows with every sort and verdict that concerns these days."""
     return sum(lab.library.journal(one).revision() for one in {day.entry.id for day in days.days})
 
 
-def matched(lab: Lab, view: View) -> Matched:
+def matched(lab: Analyses, view: View) -> Matched:
     days = series.of(lab, view)
     if (kind := days.reference.entry.kind) != Kind.WAVEFORMS:
         raise EigenlensError(f"These days hold {kind}, and only spikes have units.")
@@ -86,7 +86,7 @@ def matched(lab: Lab, view: View) -> Matched:
     return lab.remembered(("matched", *parts, reference), load, seen)
 
 
-def overrule(lab: Lab, view: View, verdict: str) -> None:
+def overrule(lab: Analyses, view: View, verdict: str) -> None:
     """This does not wait for the matching, which any edit by a colleague starts anew."""
     days = series.of(lab, view)
     seen = _seen(lab, days, view.revision)
@@ -100,7 +100,7 @@ def overrule(lab: Lab, view: View, verdict: str) -> None:
     verdict_log.write(lab.library, days.days, key, fingerprints, verdict, seen)
 
 
-def undo_redo(lab: Lab, view: View, action: str) -> str:
+def undo_redo(lab: Analyses, view: View, action: str) -> str:
     logs = verdict_log.logs_of(lab.library, series.of(lab, view).days)
     return undoing.undo_redo(action, logs).words[0]
 
@@ -109,7 +109,7 @@ def _asked(view: View) -> PairKey | None:
     return cast(PairKey, tuple(map(int, view.pair.split(",")))) if view.pair else None
 
 
-def _seen(lab: Lab, days: Series, total: int) -> dict[str, int]:
+def _seen(lab: Analyses, days: Series, total: int) -> dict[str, int]:
     """Return each dataset's revision at the time when they added up to `total`."""
     journals = {day.entry.id: lab.library.journal(day.entry.id) for day in days.days}
     steps = [
@@ -123,7 +123,7 @@ def _seen(lab: Lab, days: Series, total: int) -> dict[str, int]:
     return seen
 
 
-def _fingerprint(lab: Lab, day: Day, electrode: int, unit: int, seen: dict[str, int]) -> str:
+def _fingerprint(lab: Analyses, day: Day, electrode: int, unit: int, seen: dict[str, int]) -> str:
     """Return that of a unit, unless its spikes are no longer those that the user saw."""
     dataset, logs = auto_sorting.opened(day.request(lab), lab)
     # Lone electrodes need not share their number.

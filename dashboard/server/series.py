@@ -11,7 +11,7 @@ from dashboard.analysis.view import View
 from dashboard.core.dataset import Kind
 from dashboard.core.wording import in_natural_order, joined
 from dashboard.errors import EigenlensError
-from dashboard.server.lab import Lab
+from dashboard.server.analyses import Analyses
 from dashboard.store.library import Absent, Entry
 
 _NUMBERS = re.compile(r"(\d+)")
@@ -58,7 +58,7 @@ class Day:
     def id(self) -> str:
         return f"{self.entry.id}:{self.recording}"
 
-    def request(self, lab: Lab) -> Request:
+    def request(self, lab: Analyses) -> Request:
         return lab.whole(self.entry.id, self.recording)
 
     @property
@@ -92,7 +92,7 @@ class Series:
         return sorted(others, key=lambda day: day.entry.added, reverse=True)
 
 
-def of(lab: Lab, view: View) -> Series:
+def of(lab: Analyses, view: View) -> Series:
     """The view's days hold while they include both of the recordings that it compares."""
     if (kind := choose(lab.contents(view), view.recording).kind) is Kind.SCORES:
         raise EigenlensError(NOT_PROJECTED)
@@ -128,7 +128,7 @@ def _days_named(view: View) -> list[str]:
     return list(dict.fromkeys(view.days.split(","))) if view.days else []
 
 
-def _why_missing(lab: Lab, day: str, kind: Kind) -> EigenlensError:
+def _why_missing(lab: Analyses, day: str, kind: Kind) -> EigenlensError:
     entry_id, recording = day.split(":")
     try:
         entry = lab.library.entry(entry_id)
@@ -149,7 +149,7 @@ def _require_company(reference: Day, days: Sequence[Day]) -> None:
         )
 
 
-def _recordings(lab: Lab, kind: str) -> dict[str, Day]:
+def _recordings(lab: Analyses, kind: str) -> dict[str, Day]:
     entries = sorted(
         lab.library.entries(), key=lambda entry: (in_natural_order(entry.name), entry.added)
     )

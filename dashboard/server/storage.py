@@ -15,10 +15,13 @@ from dashboard.errors import EigenlensError
 from dashboard.settings import Settings
 from dashboard.store.cache import DiskCache
 from dashboard.store.data_roots import DataRoots
+from dashboard.store.exports import Exports
 from dashboard.store.files import WORKSPACE_VERSION, read_record, write_record
 from dashboard.store.library import Library
 from dashboard.store.people import People
 from dashboard.store.uploads import Uploads
+
+EXPORTS_TO_CACHE = 10  # exports may take a tenth as much room
 
 
 class Storage:
@@ -35,6 +38,7 @@ class Storage:
         self.people = People(root / "people")
         self.uploads = Uploads(root / "uploads")
         self.cache = DiskCache(root / "cache", settings.cache_bytes)
+        self.exports = Exports(root / "exports", settings.cache_bytes // EXPORTS_TO_CACHE)
         self.roots = DataRoots(settings)
         self.shards = root / "shards"  # what running jobs share with a cluster
 
@@ -42,6 +46,7 @@ class Storage:
         """Clear away what a killed server left. No job may be running."""
         self.uploads.clear_abandoned()
         self.library.tidy()
+        self.exports.trim()
         for folder in self.shards.iterdir():
             shutil.rmtree(folder, ignore_errors=True)
         # A full disk must not keep the server from starting.
@@ -58,7 +63,7 @@ def _open_folder(root: Path) -> None:
     root.mkdir(0o700, parents=True, exist_ok=True)
     _claim(root / "workspace.json")
     # The folder may be one that others can already read, and a backup may have lost the modes.
-    for name in ("datasets", "people", "uploads", "cache", "shards"):
+    for name in ("datasets", "people", "uploads", "cache", "exports", "shards"):
         (root / name).mkdir(0o700, exist_ok=True)
         (root / name).chmod(0o700)
     with suppress(FileNotFoundError):

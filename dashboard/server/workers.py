@@ -68,9 +68,7 @@ class Worker:
             kind, *reply = self._outcome(listener, cancelled)
         except (EOFError, ConnectionError) as error:
             self.stop()
-            raise RetryableError(
-                "The computation was stopped, most likely for lack of memory."
-            ) from error
+            raise RetryableError(_why_stopped(self._process.exitcode)) from error
         if kind == "failed":
             reply[0].add_note(reply[1])
             raise reply[0]
@@ -86,13 +84,20 @@ class Worker:
         raise RetryableError("Cancelled.")
 
 
+def _why_stopped(exit_code: int) -> str:
+    if psutil.POSIX and exit_code == -signal.SIGBUS:
+        return "A file was cut short while this was reading it. Try again."
+    return "The computation was stopped, most likely for lack of memory."
+
+
 def _serve(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_server, daemon=True).start()
     # With a budget, a fit that is too large works in blocks or is refused before it starts.
     budget_mb = MEMORY_SHARE * psutil.virtual_memory().total / memory.MB
     os.environ.setdefault(memory.BUDGET, f"{budget_mb:.0f}MB")
-    import_module("dashboard.server.importing")
+    for module in ("importing", "export_files"):
+        import_module(f"dashboard.server.{module}")
     with suppress(EOFError, ConnectionError):  # the server has gone
         while True:
             _answer(pipe, pipe.recv_bytes())

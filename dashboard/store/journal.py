@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from dashboard.analysis.edits import DAMAGE, Edit, How
-from dashboard.core.caching import MemoryCache
+from dashboard.core.caching import FEWEST_OF_A_KIND, MemoryCache
 from dashboard.core.wording import counted, joined
 from dashboard.errors import EigenlensError
 from dashboard.store import first_journal
@@ -22,7 +22,9 @@ from dashboard.store.files import locked, move
 from dashboard.store.journal_file import JournalFile, Reading, Step
 
 EVERY_SUBJECT = ""  # that of a report of damage
-_opened = MemoryCache(most_items=256)
+_opened = MemoryCache(256, FEWEST_OF_A_KIND)
+# A step that has been read takes this much beside the text of its line.
+STEP_BYTES = 2000
 
 
 class StaleEdit(EigenlensError):
@@ -45,6 +47,7 @@ class Change:
 class _Contents:
     steps: Sequence[Step] = ()
     is_on_disk: bool = False
+    nbytes: int = 0  # in memory
 
     @cached_property
     def by_subject(self) -> dict[str, list[Step]]:
@@ -86,14 +89,15 @@ class Journal:
     def append(self, changes: Mapping[str, Change]) -> None:
         """Write all changes, safely on disk, or none if any subject has moved on."""
         with self._lock():
-            contents = _opened.remembered(self.path, self._load, self._stamp())
+            # A reader that is loading it waits for this lock, and so cannot be waited for.
+            contents = _opened.at_hand(self.path, self._stamp()) or self._load()
             if any(contents.latest(one, EVERY_SUBJECT) != c.seen for one, c in changes.items()):
                 raise Overtaken
             if not contents.is_on_disk:
                 contents = self._load(must_save=True)
             steps = _steps_of(changes, contents)
             self._file.append(steps, len(contents.steps))
-            self._remember(_Contents([*contents.steps, *steps], is_on_disk=True))
+            _opened.put(self.path, self._on_disk([*contents.steps, *steps]), self._stamp())
 
     @property
     def _file(self) -> JournalFile:
@@ -115,9 +119,8 @@ class Journal:
         stamp = self._stamp()
         return _opened.remembered(self.path, load, stamp) if any(stamp) else _Contents()
 
-    def _remember(self, contents: _Contents) -> None:
-        _opened.drop(self.path)
-        _opened.remembered(self.path, lambda: contents, self._stamp())
+    def _on_disk(self, steps: Sequence[Step]) -> _Contents:
+        return _Contents(steps, True, self._file.path.stat().st_size + STEP_BYTES * len(steps))
 
     def _load(self, must_save: bool = False) -> _Contents:
         """Read, and put the files in order. On a full disk that waits for the next edit."""
@@ -131,7 +134,7 @@ class Journal:
         except OSError as error:
             raise EigenlensError(f"The edits cannot be read: {error.strerror}.") from error
         if reading.is_in_order:
-            return _Contents(reading.steps, is_on_disk=True)
+            return self._on_disk(reading.steps)
         kept = source.with_name(f"damaged-{reading.last_id + 1}-{source.name}")
         report = [_report(reading, kept if source.exists() else None)] if reading.is_damaged else []
         steps = [*reading.steps, *report]
@@ -146,7 +149,7 @@ class Journal:
             if must_save:
                 raise
             return _Contents(steps)
-        return _Contents(steps, is_on_disk=True)
+        return self._on_disk(steps)
 
     @contextmanager
     def _lock(self) -> Iterator[None]:

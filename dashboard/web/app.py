@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from dash import Dash
-from flask import request
 
 from dashboard.core.doors import Door, through
 from dashboard.errors import EigenlensError
@@ -14,7 +13,7 @@ from dashboard.server.failures import explained
 from dashboard.server.jobs import JobFailed, Waiting
 from dashboard.server.lab import Lab
 from dashboard.settings import Settings
-from dashboard.web import access, downloads, resending, shell, uploads
+from dashboard.web import access, downloads, errands, resending, shell, uploads
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the assets inside the package; a checkout has them beside it.
@@ -51,6 +50,7 @@ def create_app(settings: Settings) -> Dash:
     resending.install(app.server)
     uploads.register(app.server, lab)
     downloads.register(app.server, lab)
+    errands.register(app.server, lab)
     shell.install(app, lab)
     return app
 
@@ -58,9 +58,7 @@ def create_app(settings: Settings) -> Dash:
 def _refusal(lab: Lab, error: Exception) -> Any:
     """Answer an upload or a download that cannot be served."""
     if isinstance(error, Waiting):
-        # The page waits. For anyone else it is an error, which is not to be saved as the file.
-        status = resending.ASK_AGAIN if request.headers.get("Prefer") == "respond-async" else 409
-        return {"error": "This is still being computed. Try again in a moment."}, status
+        return errands.not_ready(error.job)
     if isinstance(error, JobFailed):
         # Said once, so that the next click is another try.
         lab.jobs.forget(error.key)

@@ -19,6 +19,7 @@ from dash.exceptions import PreventUpdate
 from flask import Flask, Response, g, request
 
 from dashboard.server.jobs import Waiting
+from dashboard.web import errands
 
 ID, MARK = "Eigenlens-Request", "Eigenlens-Mark"
 # A browser would log each answer that is an error, and neither of these is one.
@@ -92,8 +93,8 @@ def install(server: Flask) -> None:
 
     @server.after_request
     def keep_answer(response: Response) -> Response:
-        if g.get("too_early"):
-            response = Response(status=ASK_AGAIN)
+        if job := g.get("awaited"):
+            response = errands.progress_of(job)
         if request_id := g.get("claimed"):
             receipts.settle(request_id, response.status_code, response.get_data())
         response.headers[MARK] = receipts.mark
@@ -108,7 +109,7 @@ def when_ready(callback: Callable[..., Any]) -> Callable[..., Any]:
         try:
             return callback(*arguments)
         except Waiting as waiting:
-            g.too_early = True
+            g.awaited = waiting.job
             raise PreventUpdate from waiting
 
     return patient

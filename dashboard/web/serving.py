@@ -13,7 +13,7 @@ from dash import Dash
 
 from dashboard.errors import EigenlensError
 from dashboard.server import cluster
-from dashboard.server.jobs import compile_kernels
+from dashboard.server.jobs import SEATS, compile_kernels
 from dashboard.server.lab import Lab
 from dashboard.settings import DEFAULT_PORT, Settings
 from dashboard.store.token import access_token
@@ -33,7 +33,7 @@ def serve(app: Dash, open_browser: bool = True) -> None:
     server = waitress.create_server(
         app.server,
         sockets=[listener],
-        threads=THREADS,
+        threads=THREADS + SEATS,
         connection_limit=CONNECTIONS,
         # This strips the prefix if the proxy has not.
         url_prefix=lab.settings.prefix.rstrip("/"),

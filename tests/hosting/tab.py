@@ -4,8 +4,10 @@ Twenty real browsers would measure this machine's drawing, and not the server.
 """
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
 import requests
@@ -146,6 +148,9 @@ class Tab:
 
     def _call(self, body):
         response = self.send("POST", "_dash-update-component", json=body)
+        if response.status_code == HTTPStatus.ACCEPTED:
+            time.sleep(0.1)
+            return self._call(body)
         reply = response.json() if response.content else {}
         updates = [*reply.get("response", {}).items(), *reply.get("sideUpdate", {}).items()]
         return [(_key(_id(name)), props) for name, props in updates]

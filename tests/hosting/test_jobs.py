@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from dashboard.analysis.request import Request
-from dashboard.core.caching import FEWEST_ITEMS, MemoryCache
+from dashboard.core.caching import FEWEST_ITEMS, Allowance, MemoryCache
 from dashboard.core.memory import BUDGET
 from dashboard.core.parallel import core_count
 from dashboard.server.jobs import CHORE_NICENESS, JOB_NICENESS, JobFailed
@@ -102,7 +102,7 @@ def test_a_chore_takes_no_place_in_the_queue(lab, hold, tmp_path):
 
 
 def test_the_shelf_weighs_what_is_in_memory_and_keeps_one_version(tmp_path):
-    shelf, loads = MemoryCache(max_bytes=10_000), []
+    shelf, loads = MemoryCache(allowance=Allowance(10_000)), []
     write_parcel(tmp_path / "mapped", np.zeros(10_000))
 
     def reloads(count, load, version=None):

@@ -29,7 +29,7 @@ IDS = [f"bird{n}" for n in range(12)]
 def site(tmp_path, monkeypatch):
     """A lab whose jobs run in this process, as workers take seconds to start."""
 
-    def run_at_once(jobs, key, title, task, *arguments):
+    def run_at_once(jobs, key, title, task, *arguments, **_):
         jobs._jobs[key] = job = Job(key, title, task, arguments)
         try:
             job.future.set_result(task(opened.settings, *arguments))

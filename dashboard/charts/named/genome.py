@@ -1,11 +1,10 @@
-"""Loadings along the genome, the regions that are picked from them, and Fst."""
+"""Loadings along the genome, and the regions that are picked from them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from dashboard.analysis import groups
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
 from dashboard.charts import style
@@ -19,7 +18,6 @@ from dashboard.genetics.contigs import genome_order, in_regions
 # A screen shows the lowest and the highest loading of each of this many stretches.
 STRETCHES, MAX_CONTIG_TICKS, MAX_NAMED_CONTIGS = 700, 11, 60
 _VARIANT_HEADINGS = {"Chromosome": "chromosome", "Position": "position", "Variant": "id"}
-_fst = while_alive(4)(groups.fst)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,13 +82,6 @@ def without(analysis: Analysis, view: View, region: str) -> View:
     if not (region.strip() and in_regions(analysis.outcome.model.features, region).any()):
         raise EigenlensError("Drag across a peak first, or type a region that holds variants.")
     return view.refitted(exclude=",".join(filter(None, [view.exclude, region])))
-
-
-def fst_tables(analysis: Analysis, view: View) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the square of all groups, and the pairs with their standard errors."""
-    if not (name := view.grouping(analysis)):
-        raise EigenlensError("Fst compares groups. Drop a sample sheet, or name some selections.")
-    return _fst(analysis, name)
 
 
 def has_positions(analysis: Analysis) -> bool:

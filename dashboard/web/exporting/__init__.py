@@ -15,8 +15,6 @@ from dashboard.web.exporting import command, figure, share
 from dashboard.web.state import ROUTE
 
 _DIALOGS = figure, share, command
-# Both the callbacks and assets/exporting.js show that a file is on its way.
-_BUSY = {figure.BUSY: "Drawing the figure…", "fetching": "Preparing the file…"}
 _OTHER_TOOLS = {
     "eigenvec": "PLINK .eigenvec",
     "eigenval": "PLINK .eigenval",
@@ -48,13 +46,8 @@ def buttons(lab: Lab, page: str, view: View) -> list[Any]:
 
 
 def dialogs() -> list[Any]:
-    stores = [dcc.Store(name) for name in (SAVE_FIGURE, SHAPE_FIGURE, share.ASK, command.ASK)]
-    busy = [
-        html.Div([dmc.Loader(size="xs"), words], name, className="busy", hidden=True, role="status")
-        for name, words in _BUSY.items()
-    ]
-    sheets = [module.dialog() for module in _DIALOGS]
-    return [*sheets, *stores, *busy, dcc.Download(figure.FILE)]
+    stores = SAVE_FIGURE, SHAPE_FIGURE, figure.FILE, share.ASK, command.ASK
+    return [*(module.dialog() for module in _DIALOGS), *map(dcc.Store, stores)]
 
 
 def register(app: Dash, lab: Lab) -> None:

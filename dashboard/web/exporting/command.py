@@ -28,7 +28,6 @@ def register(app: Dash, lab: Lab) -> None:
         Output("command", "value"),
         Output("command-notes", "children"),
         Input(ASK, "data"),
-        running=[(Output("fetching", "hidden"), False, True)],
     )
     @when_ready
     def open_dialog(asked: widgets.Asked) -> list[Any]:

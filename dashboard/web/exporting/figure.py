@@ -2,28 +2,30 @@
 
 import base64
 import io
-from dataclasses import replace
+import secrets
+from pathlib import Path
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
+from dash import ALL, Dash, Input, Output, State, ctx, html
 from PIL import Image
 
-from dashboard.charts.export import paper, render
-from dashboard.charts.export.paper import PanelFigure, Paper
+from dashboard.charts.export import paper
+from dashboard.charts.export.paper import Paper
 from dashboard.charts.raster import PNG_PREFIX
 from dashboard.core.numerals import Numeral
 from dashboard.errors import EigenlensError
+from dashboard.server import export_files, ordering
 from dashboard.server.exporting import Screen
-from dashboard.server.lab import Lab
-from dashboard.web import typed, widgets
+from dashboard.server.lab import PATIENCE_S, Lab
+from dashboard.store.exports import Label
+from dashboard.web import downloads, typed, widgets
 from dashboard.web.chart_cards import SAVE_FIGURE, SHAPE_FIGURE
 from dashboard.web.resending import when_ready
-from dashboard.web.state import notify, on_press, part
+from dashboard.web.state import on_press, part
 from dashboard.web.widgets import Asked
 
-BUSY, FILE = "drawing", "figure-file"
-PREVIEW_PIXELS = 1300
+FILE = "figure-file"
 _LABELS = {
     "width_mm": "Width (mm)",
     "height_mm": "Height (mm)",
@@ -63,17 +65,18 @@ def dialog() -> dmc.Modal:
 
 
 def register(app: Dash, lab: Lab) -> None:
-    busy = [(Output(BUSY, "hidden"), False, True)]
+    def ordered(asked: Asked, what: str, write: ordering.Write, *arguments: Any) -> str:
+        chart = (asked["of"], asked["figure"]) if "of" in asked else None
+        return ordering.order(lab, Screen.asked(lab, asked), what, write, chart, *arguments)
 
-    def saved(asked: Asked, file_format: str, size: Paper) -> Any:
-        screen, chart = Screen.asked(lab, asked), asked.get("of", "figure")
-        drawn = _figure(screen, asked)
-        image = render(drawn, file_format, size)
-        if file_format != "svg" and (problem := _shortfall(drawn)):
-            notify(problem, problem=True)
-        return dcc.send_bytes(image, screen.file_name(f"{chart}.{file_format}", chart))
+    def saved(asked: Asked, file_format: str, size: Paper) -> dict[str, str]:
+        with lab.trying_afresh():
+            ticket = ordered(asked, "Figure", export_files.figure, file_format, size)
+        return {"address": downloads.address_of(ticket), "once": secrets.token_hex(4)}
 
-    @app.callback(Output(FILE, "data"), Input(SAVE_FIGURE, "data"), running=busy)
+    app.clientside_callback("(file) => { saveFile(file.address); }", Input(FILE, "data"))
+
+    @app.callback(Output(FILE, "data"), Input(SAVE_FIGURE, "data"))
     @when_ready
     def save_at_once(asked: Asked) -> Any:
         return saved(asked, asked["format"], Paper())
@@ -83,7 +86,6 @@ def register(app: Dash, lab: Lab) -> None:
         [Input(part("save", name), "n_clicks") for name in paper.FORMATS],
         State(SHAPE_FIGURE, "data"),
         [State(size, "value") for size in _SIZES],
-        running=busy,
     )
     @when_ready
     def save_as_shaped(*values: Any) -> Any:
@@ -110,13 +112,11 @@ def register(app: Dash, lab: Lab) -> None:
     @when_ready
     def preview(asked: Asked, *sizes: Any) -> list[Any]:
         try:
-            return _preview(_figure(Screen.asked(lab, asked), asked), _paper(sizes))
+            with lab.trying_afresh():
+                ticket = ordered(asked, "Preview", export_files.preview, size := _paper(sizes))
+                return _preview(*ordering.collect(lab, ticket, PATIENCE_S), size)
         except EigenlensError as error:
             return [html.P(str(error), role="alert"), ""]
-
-
-def _figure(screen: Screen, asked: Asked) -> PanelFigure:
-    return screen.chart(asked["of"], asked["figure"]) if "of" in asked else screen.standard()
 
 
 def _paper(sizes: Any) -> Paper:
@@ -130,17 +130,10 @@ def _paper(sizes: Any) -> Paper:
     return Paper(**given)
 
 
-def _preview(drawn: PanelFigure, size: Paper) -> list[Any]:
-    dpi = min(size.dpi, round(PREVIEW_PIXELS * paper.MM_PER_INCH / size.width_mm))
-    png = render(drawn, "png", replace(size, dpi=dpi))
+def _preview(path: Path, label: Label, size: Paper) -> list[Any]:
+    png = path.read_bytes()
     width, height = Image.open(io.BytesIO(png)).size
     height_mm = size.height_mm or size.width_mm * height / width
     words = f"{size.width_mm:g} × {height_mm:.0f} mm, with text of {size.font_pt:g} pt. "
     source = PNG_PREFIX + base64.b64encode(png).decode()
-    return [html.Img(src=source, alt="Preview of the figure"), words + _shortfall(drawn)]
-
-
-def _shortfall(drawn: PanelFigure) -> str:
-    from dashboard.charts.export.fonts import shortfall
-
-    return shortfall(drawn)
+    return [html.Img(src=source, alt="Preview of the figure"), words + label.note]
