@@ -1,12 +1,14 @@
 """The tables of an analysis, for result folders, reports and the page."""
 
+import hashlib
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from dashboard.analysis.result import Analysis
+from dashboard.analysis.result import Analysis, Outcome
 from dashboard.analysis.units import described, unit_quality
+from dashboard.core.caching import MemoryCache, while_alive
 from dashboard.core.ledger import FEATURES, KEPT, ROWS
 from dashboard.spikes.dataset import labels_of
 from dashboard.spikes.summaries import REFRACTORY_MS
@@ -55,12 +57,24 @@ def account(analysis: Analysis, name: str) -> pd.DataFrame | None:
 def units(analysis: Analysis, refractory_ms: float) -> pd.DataFrame | None:
     """Each unit with its description and its quality. Noise is no unit."""
     whole = analysis.whole
-    if not whole.dataset.snippets or not labels_of(whole.dataset).any():
+    if not whole.dataset.snippets or not (labels := labels_of(whole.dataset)).any():
         return None
+    key = hashlib.sha256(labels.tobytes()).digest(), refractory_ms
+    measured = _qualities(whole.outcome).remembered(key, lambda: _quality(whole, refractory_ms))
+    return described(measured, whole.edits)
+
+
+@while_alive(16)
+def _qualities(_outcome: Outcome) -> MemoryCache:
+    """They are kept by their labels, so that an undo, a grade or a note measures nothing again."""
+    return MemoryCache(fewest_items=0)
+
+
+def _quality(whole: Analysis, refractory_ms: float) -> pd.DataFrame:
     assert whole.as_read
     spikes = replace(whole.as_read, annotations=whole.dataset.annotations)
     scores = whole.coordinates if whole.outcome.projection.fitted.all() else None
-    return described(unit_quality(spikes, refractory_ms, scores), whole.edits)
+    return unit_quality(spikes, refractory_ms, scores)
 
 
 def ledger(analysis: Analysis) -> pd.DataFrame | None:

@@ -22,6 +22,8 @@ MOST_ITEMS = 64
 FEWEST_ITEMS = 12
 # The same for a cache of one kind of result, such as the axes of a chart.
 FEWEST_OF_A_KIND = 3
+# To weigh a table exactly would take longer than the edit that made it.
+CELL_BYTES = 8
 _uses = count()
 
 
@@ -147,7 +149,7 @@ def _holdings(value: Any) -> Iterator[tuple[int, int]]:
         case np.ndarray() if value.base is not None:
             yield from _holdings(value.base)
         case pd.DataFrame():
-            yield id(value), int(value.memory_usage().sum())
+            yield id(value), CELL_BYTES * value.size
         case _ if hasattr(value, "nbytes"):
             yield id(value), value.nbytes
         case tuple() | list() | dict():

@@ -19,7 +19,7 @@ from dashboard.core.caching import OF_THE_PROCESS
 from dashboard.core.doors import Door, through
 from dashboard.core.pca import spreading
 from dashboard.errors import EigenlensError
-from dashboard.server import cluster
+from dashboard.server import cluster, heap
 from dashboard.server.failures import RetryableError, explained
 from dashboard.server.sharding import sharded_product
 from dashboard.server.storage import open_storage
@@ -282,3 +282,4 @@ def _run(
             return task(settings, *arguments)
     finally:
         OF_THE_PROCESS.clear()
+        heap.give_back()

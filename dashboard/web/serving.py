@@ -12,7 +12,7 @@ import waitress
 from dash import Dash
 
 from dashboard.errors import EigenlensError
-from dashboard.server import cluster
+from dashboard.server import cluster, heap
 from dashboard.server.jobs import SEATS, compile_kernels
 from dashboard.server.lab import Lab
 from dashboard.settings import DEFAULT_PORT, Settings
@@ -30,6 +30,7 @@ def serve(app: Dash, open_browser: bool = True) -> None:
     _require_reachable(lab)
     listener = _listen(lab.settings)
     lab.storage.tidy()
+    heap.share_among_threads()
     server = waitress.create_server(
         app.server,
         sockets=[listener],
