@@ -86,7 +86,10 @@ def _joins(dataset: Dataset, cells: pd.DataFrame, columns: list[str]) -> Iterato
             if name in columns:
                 keys = cells[family] + " " + cells[name]
                 yield _look_up((family, name), keys, families + " " + ids)
-    for name in columns:
+    endings = set(_endings(ids))
+    # A sheet can have hundreds of columns, and nearly all of them are ruled out at a glance.
+    hopeful = [name for name in columns if not endings.isdisjoint(_endings(cells[name]))]
+    for name in hopeful or columns[:1]:
         for keys, wanted in _spellings(cells[name], ids, families):
             yield _look_up((name,), keys, wanted)
     for (family, name), joiner in product(pairs, JOINERS):
@@ -103,9 +106,7 @@ def _spellings(
         yield keys + joiner + keys, ids
         if families is not None:
             yield keys, families + joiner + ids
-    plain_keys, plain_ids = (
-        as_it_looks(side).str.normalize("NFKC").str.casefold() for side in (keys, ids)
-    )
+    plain_keys, plain_ids = _plain(keys), _plain(ids)
     if plain_keys.nunique() == keys.nunique() and plain_ids.nunique() == ids.nunique():
         yield plain_keys, plain_ids
     # Underscores are common within ids, so only PLINK's 0 for no family is taken away there.
@@ -115,6 +116,18 @@ def _spellings(
     yield bare_keys, ids
     if bare_ids.is_unique:
         yield keys, bare_ids
+
+
+def _plain(text: pd.Series) -> pd.Series:
+    if text.str.fullmatch("[!-~]*").all():
+        return text.str.lower()
+    return as_it_looks(text).str.normalize("NFKC").str.casefold()
+
+
+def _endings(text: pd.Series) -> list[str]:
+    """Return what follows each text's last joiner, which all spellings of an id have in common."""
+    ending = _plain(text.drop_duplicates()).str.replace(f"(?s)^.*[{JOINERS}]", "", regex=True)
+    return ending.str.strip().tolist()
 
 
 def _look_up(columns: tuple[str, ...], keys: pd.Series, ids: pd.Series) -> Join:
