@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import sqlite3
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,11 +12,21 @@ from typing import Any
 import diskcache
 from diskcache.core import DBNAME, MODE_BINARY, UNKNOWN
 
-from dashboard.store.files import locked
+from dashboard.store.files import LOCK_TIMEOUT_S, locked
 from dashboard.store.parcels import read_parcel, write_parcel
 
 # SQLite's words for a file that is no longer its database, or lacks our tables.
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_IOERR_SHORT_READ")
+_SETTINGS: dict[str, Any] = {
+    # Only `trim` evicts, so that a job's result is there when the job ends.
+    "cull_limit": 0,
+    "eviction_policy": "least-recently-used",
+    # To touch a mapped file that was cut kills a process, and a write-ahead log maps its index.
+    "sqlite_mmap_size": 0,
+    "sqlite_journal_mode": "truncate",
+    # A database that a power cut has damaged is simply made anew.
+    "sqlite_synchronous": 0,
+}
 
 
 class _ParcelDisk(diskcache.Disk):
@@ -107,15 +118,24 @@ class DiskCache:
 
 
 def _open(folder: Path) -> diskcache.Cache:
-    # Only `trim` evicts, so that a job's result is there when the job ends.
-    policy = {"cull_limit": 0, "eviction_policy": "least-recently-used"}
     try:
-        disk = diskcache.Cache(folder, disk=_ParcelDisk, sqlite_mmap_size=0, **policy)
+        disk = _once_unlocked(lambda: diskcache.Cache(folder, disk=_ParcelDisk, **_SETTINGS))
     except (TypeError, AttributeError, ValueError) as error:
         raise sqlite3.DatabaseError("its settings are damaged") from error
     if disk._sql("PRAGMA integrity_check").fetchall() != [("ok",)]:
         raise sqlite3.DatabaseError("its index is damaged")
     return disk
+
+
+def _once_unlocked(attempt: Callable[[], diskcache.Cache]) -> diskcache.Cache:
+    """While diskcache opens a database, one of its statements does not wait for other writers."""
+    deadline = time.monotonic() + LOCK_TIMEOUT_S
+    while True:
+        try:
+            return attempt()
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                raise
 
 
 def _stem(key: str) -> str:

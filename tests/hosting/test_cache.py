@@ -1,8 +1,11 @@
+import os
 import pickle
 import shutil
 
+import diskcache
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from dashboard.analysis import pipeline
@@ -43,7 +46,8 @@ def test_arrays_come_back_equal_and_mapped(tmp_path, array):
     assert mapping_of(found) is not None and found.flags.aligned
 
 
-def test_any_flipped_or_missing_byte_is_noticed(tmp_path):
+@pytest.mark.parametrize("copied_up_to", [0, 10**6])
+def test_any_flipped_or_missing_byte_is_noticed(tmp_path, copied_up_to):
     write_parcel(tmp_path / "whole", (np.arange(5), pd.Series(["a", "b"])))
     whole = (tmp_path / "whole").read_bytes()
     for place in range(0, len(whole), 7):
@@ -51,7 +55,7 @@ def test_any_flipped_or_missing_byte_is_noticed(tmp_path):
         for name, damaged in ((f"flipped{place}", flipped), (f"cut{place}", whole[:place])):
             (tmp_path / name).write_bytes(damaged)
             with pytest.raises(ValueError, match="damaged"):
-                read_parcel(tmp_path / name)
+                read_parcel(tmp_path / name, copied_up_to)
 
 
 def test_a_pickle_is_never_loaded(folder):
@@ -117,3 +121,29 @@ def test_what_the_cache_lost_is_computed_again(lab, tmp_path, deleted):
     request = lab.request(view)
     outcome = ready(pipeline.outcome_of, request, lab)
     np.testing.assert_array_equal(outcome.projection.scores, scores)
+
+
+@pytest.mark.parametrize("copied_bytes", [0, 10**6])
+def test_files_that_are_cut_while_they_are_open_do_no_harm(
+    lab, tmp_path, monkeypatch, copied_bytes
+):
+    """If this fails, it may well take the whole process along."""
+    monkeypatch.setattr("dashboard.server.lab.COPIED_BYTES", copied_bytes)
+    waveforms = spike_file(tmp_path / "day.npz", 3000, seed=20 + copied_bytes)[0]
+    view = dropped(lab, tmp_path / "day.npz")
+    scores = ready(lab.shown, view).coordinates.copy()
+    for path in (lab.settings.workspace / "cache").iterdir():
+        os.truncate(path, 0)
+    shown = ready(lab.shown, view)
+    np.testing.assert_array_equal(shown.dataset.matrix.block(), waveforms)
+    np.testing.assert_array_equal(shown.coordinates, scores)
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="the list of mapped files is Linux's")
+def test_the_database_is_not_mapped_even_if_it_was_made_with_a_log(folder):
+    diskcache.Cache(folder, sqlite_journal_mode="wal").close()
+    (cache := DiskCache(folder, 10**6)).put("key", 1)
+    assert cache.get("key") == 1
+    assert not [
+        one for one in psutil.Process().memory_maps() if str(folder / "cache.db") in one.path
+    ]
