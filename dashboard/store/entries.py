@@ -2,11 +2,15 @@
 
 import hashlib
 import json
+import os
 import re
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -16,6 +20,11 @@ from dashboard.errors import EigenlensError
 from dashboard.store.files import damaged, read_record
 
 RECORD = "entry.json"
+ID = re.compile(r"[0-9a-f]{12}")
+# Every page lists the library, so this many records stay parsed.
+MOST_REMEMBERED = 8192
+# A record that is younger could change again within one tick of the file system's clock.
+SETTLED_S = 2
 # How the first release found the spikes of a continuous signal, which its edits are tied to.
 FIRST_DETECTION = {"detection": "basic"}
 
@@ -67,8 +76,7 @@ class Entry:
 
         The first release did not note that, so the stored names have to tell.
         """
-        inside = r"^\d+/[^/]+/" if self.originals else r"^tmp\w{8}/\d+/"
-        files = {name: re.sub(inside, "", name) for name in self.files}
+        files = {name: _as_given(name, bool(self.originals)) for name in self.files}
         sheets = {name: PurePosixPath(name).name for name in self.sheets}
         return [self.given_as.get(name, guess) for name, guess in (files | sheets).items()]
 
@@ -77,9 +85,8 @@ class Entry:
         """Its file, below the folders and zips that are known. A joined dataset has only a name."""
         if self.joined or not self.files:
             return PurePosixPath(self.name)
-        # The mirror of a data root has a number, and then the root's own name.
-        root = self.files[0].split("/")[1:2] if self.originals else []
-        return named_place(PurePosixPath(*root, self.given[0]), len(self.files))
+        main = self.files[0]
+        return _place(main, self.given_as.get(main), bool(self.originals), len(self.files))
 
     @property
     def folder(self) -> str:
@@ -125,7 +132,46 @@ def named_place(main: PurePosixPath, n_files: int) -> PurePosixPath:
     return main.parent if in_named_folder else main
 
 
-def read_entry(folder: Path) -> Entry:
+def _as_given(stored: str, is_in_place: bool) -> str:
+    return re.sub(r"^\d+/[^/]+/" if is_in_place else r"^tmp\w{8}/\d+/", "", stored)
+
+
+@lru_cache(MOST_REMEMBERED)
+def _place(stored: str, given: str | None, is_in_place: bool, n_files: int) -> PurePosixPath:
+    # The mirror of a data root has a number, and then the root's own name.
+    root = stored.split("/")[1:2] if is_in_place else []
+    return named_place(PurePosixPath(*root, given or _as_given(stored, is_in_place)), n_files)
+
+
+def folders_in(shelf: Path) -> list[str]:
+    """Return the datasets' folders as text, since a Path costs more than a look at its file."""
+    with suppress(FileNotFoundError), os.scandir(shelf) as found:
+        return [one.path for one in found if ID.fullmatch(one.name)]
+    return []
+
+
+def version_of(folder: Path | str, name: str) -> tuple[float, int, int] | None:
+    """Return when a file last changed, its inode and its size; None if it is not there."""
+    try:
+        status = os.stat(f"{folder}/{name}")  # noqa: PTH116 (a Path would triple the time)
+    except OSError:
+        return None
+    return max(status.st_mtime, status.st_ctime), status.st_ino, status.st_size
+
+
+def read_entry(folder: Path | str) -> Entry:
+    version = version_of(folder, RECORD)
+    if version and time.time() - version[0] > SETTLED_S:
+        return _remembered(str(folder), version)
+    return _parsed(Path(folder))
+
+
+@lru_cache(MOST_REMEMBERED)
+def _remembered(folder: str, _version: object) -> Entry:
+    return _parsed(Path(folder))
+
+
+def _parsed(folder: Path) -> Entry:
     """The folder's name is the id, so that a copy from a backup can go under any."""
     try:
         record = read_record(folder / RECORD)
@@ -154,12 +200,12 @@ def _reading(answers: dict[str, Any]) -> str:
 def read_entries(folder: Path) -> tuple[list[Entry], list[Unreadable]]:
     """Return the entries in a folder, the newest first, and those that cannot be read."""
     entries, unreadable = [], []
-    for own in folder.glob("[0-9a-f]" * 12):
+    for own in folders_in(folder):
         try:
             entries.append(read_entry(own))
         except EigenlensError as error:
-            if own.is_dir():
-                unreadable.append(Unreadable(own.name, str(error)))
+            if Path(own).is_dir():
+                unreadable.append(Unreadable(Path(own).name, str(error)))
     return sorted(entries, key=lambda entry: entry.added, reverse=True), unreadable
 
 

@@ -1,35 +1,34 @@
 """The durable list of datasets: each is a folder with its files as they came, and a record."""
 
 import hashlib
-import re
 import secrets
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 from dashboard.errors import EigenlensError
 from dashboard.store.entries import (
+    ID,
     RECORD,
     Arrival,
     Entry,
     Unreadable,
     content_hash,
+    folders_in,
     read_entries,
     read_entry,
+    version_of,
 )
 from dashboard.store.files import locked, make_durable, move, read_record, replacing, write_record
 from dashboard.store.journal import Journal
 from dashboard.store.namesakes import names_apart
-from dashboard.store.saved_views import FILES as VIEWS
+from dashboard.store.saved_views import FOLDER as VIEWS
 
 FILES, SUBSETS, TRASH = "files", "subsets", "trash"
 MAX_NAME = 120
-_ID = re.compile(r"[0-9a-f]{12}")
 
 
 class Absent(EigenlensError):
@@ -65,12 +64,9 @@ class Library:
 
     def stamp(self) -> str:
         """Return text that changes with any record, the trash and the saved views."""
-        marks = []
-        for shelf, part in product((self._folder, self._trash), (RECORD, VIEWS)):
-            for path in shelf.glob(f"{'[0-9a-f]' * 12}/{part}"):
-                with suppress(FileNotFoundError):
-                    marks.append((str(path), (status := path.stat()).st_mtime_ns, status.st_ino))
-        return hashlib.sha256(repr(sorted(marks)).encode()).hexdigest()[:16]
+        folders = sorted(folders_in(self._folder) + folders_in(self._trash))
+        marks = [(own, version_of(own, RECORD), version_of(own, VIEWS)) for own in folders]
+        return hashlib.sha256(repr(marks).encode()).hexdigest()[:16]
 
     def folder(self, entry_id: str) -> Path:
         return self._folder / entry_id
@@ -91,7 +87,7 @@ class Library:
 
     def subset(self, entry_id: str, name: str) -> str:
         path = self.folder(entry_id) / SUBSETS / f"{name}.json"
-        if not _ID.fullmatch(name) or not path.is_file():
+        if not ID.fullmatch(name) or not path.is_file():
             raise EigenlensError("This refit is not on the server. Open the dataset afresh.")
         return read_record(path)["rows"]
 
@@ -222,7 +218,7 @@ class Library:
 
 
 def _holds(folder: Path, entry_id: str) -> bool:
-    return bool(_ID.fullmatch(entry_id)) and (folder / entry_id).is_dir()
+    return bool(ID.fullmatch(entry_id)) and (folder / entry_id).is_dir()
 
 
 def subset_name(rows: str) -> str:

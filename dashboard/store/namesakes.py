@@ -8,11 +8,8 @@ from dashboard.store.entries import Entry
 
 def names_apart(newcomer: Entry, others: Sequence[Entry]) -> dict[str, str]:
     """Return new names, by id, for a dataset and its namesakes. A name that is telling stays."""
-    alike = [
-        entry
-        for entry in others
-        if entry.name == newcomer.name or entry.place.name == newcomer.place.name
-    ]
+    file_name = newcomer.place.name
+    alike = [one for one in others if one.name == newcomer.name or one.place.name == file_name]
     group = [*sorted(alike, key=lambda entry: entry.added), newcomer]
     names = {entry.id: entry.name for entry in others}
     for entry in group:
