@@ -8,7 +8,7 @@ from dashboard.analysis.request import Request
 from dashboard.core.caching import FEWEST_ITEMS, Allowance, MemoryCache
 from dashboard.core.memory import BUDGET
 from dashboard.core.parallel import core_count
-from dashboard.server.jobs import CHORE_NICENESS, JOB_NICENESS, JobFailed
+from dashboard.server.jobs import CHORE_NICENESS, ERRANDS_EACH, JOB_NICENESS, JobFailed
 from dashboard.server.library_source import LibrarySource
 from dashboard.server.workers import RESERVED_PER_CORE
 from dashboard.store.entries import Entry
@@ -21,8 +21,8 @@ from tests.hosting.serving import eventually
 @pytest.fixture
 def hold(lab, tmp_path):
     """Submit jobs that end when the file `gate` exists."""
-    yield lambda key, *about: lab.jobs.submit(
-        f"{tmp_path}{key}", "Holding", chores.hold, tmp_path / "gate", *about
+    yield lambda key, *about, **how: lab.jobs.submit(
+        f"{tmp_path}{key}", "Holding", chores.hold, tmp_path / "gate", *about, **how
     )
     (tmp_path / "gate").touch()
     eventually(lambda: not lab.jobs.unfinished())
@@ -48,6 +48,16 @@ def test_jobs_queue_show_their_place_and_can_be_cancelled(lab, hold, tmp_path):
     for job in (first, third):
         with pytest.raises(JobFailed, match="Cancelled"):
             job.result()
+
+
+def test_errands_wait_neither_for_computations_nor_for_all_of_a_colleagues(lab, hold):
+    jobs = [hold(key) for key in "ab"]
+    jobs += [hold(number, errand_of="Ann") for number in range(ERRANDS_EACH + 1)]
+    jobs.append(hold("c", errand_of="Ben"))
+    waiting = [job for job in jobs if lab.jobs.progress(job)[0].startswith("Waiting")]
+    assert waiting == [jobs[-2]]
+    for job in jobs[::-1]:
+        lab.jobs.cancel(job.key)
 
 
 def test_a_worker_may_be_killed_at_work_or_at_rest(lab, hold, tmp_path):

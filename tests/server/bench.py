@@ -50,8 +50,11 @@ class Bench:
     def run(self, task, *arguments):
         return ready(self.lab.start("Working", task, *arguments).result)
 
+    def send(self, address, method="GET", **headers):
+        return self._client.open(f"/{address}", method=method, headers=self._key | headers)
+
     def get(self, address):
-        response = self._client.get(f"/{address}", headers=self._key)
+        response = self.send(address)
         assert response.status_code == 200, response.data
         return response
 
