@@ -12,8 +12,8 @@ import waitress
 from dash import Dash
 
 from dashboard.errors import EigenlensError
-from dashboard.server import cluster
-from dashboard.server.jobs import compile_kernels
+from dashboard.server import cluster, heap
+from dashboard.server.jobs import SEATS, compile_kernels
 from dashboard.server.lab import Lab
 from dashboard.settings import DEFAULT_PORT, Settings
 from dashboard.store.token import access_token
@@ -30,10 +30,11 @@ def serve(app: Dash, open_browser: bool = True) -> None:
     _require_reachable(lab)
     listener = _listen(lab.settings)
     lab.storage.tidy()
+    heap.share_among_threads()
     server = waitress.create_server(
         app.server,
         sockets=[listener],
-        threads=THREADS,
+        threads=THREADS + SEATS,
         connection_limit=CONNECTIONS,
         # This strips the prefix if the proxy has not.
         url_prefix=lab.settings.prefix.rstrip("/"),
