@@ -57,6 +57,10 @@ def on_screen(figure: Figure) -> Figure:
     return {"data": traces, "layout": figure["layout"] | {"images": images}}
 
 
+def has_image_of_traces(figure: Figure) -> bool:
+    return any(one["source"].startswith(SVG_PREFIX) for one in figure["layout"].get("images", ()))
+
+
 def _is_tangle(trace: Trace) -> bool:
     is_plain = trace.get("mode") == "lines" and trace.get("hoverinfo") == "skip"
     is_solid = is_plain and "fill" not in trace and "dash" not in trace["line"]

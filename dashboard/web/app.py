@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dash import Dash
+from flask_compress import Compress
 
 from dashboard.core.doors import Door, through
 from dashboard.errors import EigenlensError
@@ -18,6 +19,7 @@ from dashboard.web import access, downloads, errands, resending, shell, uploads
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the assets inside the package; a checkout has them beside it.
 ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
+_COMPRESSED = ["application/javascript", "text/javascript", "text/css"]
 _INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/icon.svg">{%css%}</head>
@@ -46,6 +48,9 @@ def create_app(settings: Settings) -> Dash:
     app.server.wsgi_app = through(Door.PAGE)(app.server.wsgi_app)
     for kind in (EigenlensError, Waiting, OSError, sqlite3.Error):
         app.server.register_error_handler(kind, partial(_refusal, lab))
+    # Answers are not compressed: their size would betray secrets, and pictures gain nothing.
+    app.server.config["COMPRESS_MIMETYPES"] = _COMPRESSED
+    Compress(app.server)
     access.protect(app.server, settings)
     resending.install(app.server)
     uploads.register(app.server, lab)

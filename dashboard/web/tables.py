@@ -15,6 +15,8 @@ _FOLLOW_FOCUS = (
     "params.rowIndex !== null && params.api.getDisplayedRowAtIndex(params.rowIndex)"
     ".setSelected(true, true)"
 )
+# A browser does not fetch a script of this type. assets/grid_loading.js does, for the first grid.
+dag._js_dist[0]["attributes"] = {"type": "text/plain", "id": "grid-script"}
 
 
 def plain(head: Iterable[Any], rows: Iterable[Iterable[Any]], **more: Any) -> html.Table:

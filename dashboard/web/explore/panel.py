@@ -47,11 +47,14 @@ class Panel:
         head = [*controls, chart_cards.export_menu(self.name)] if self.draw else controls
         return [head, self.body(lab, view) if self.body else chart_cards.body(self.name)]
 
-    def values(self, analysis: Analysis, view: View) -> list[Any]:
+    def drawn(self, analysis: Analysis, view: View) -> Drawn:
         assert self.draw
         if "selection" in self.fields and not self.draws_points:
             analysis = selecting.scope(analysis, view.selection)
-        values = chart_cards.shown(self.draw, analysis, view)
+        return self.draw(analysis, view)
+
+    def values(self, analysis: Analysis, view: View) -> list[Any]:
+        values = chart_cards.shown(self.drawn, analysis, view)
         # Plotly would rather overprint a low chart's labels than let it be under 64 pixels.
         values[0]["layout"]["minreducedheight"] = LOWEST_PLOT_PIXELS
         if self.drag and values[0]["data"]:

@@ -21,6 +21,7 @@ from dashboard.server.lab import PATIENCE_S, Lab
 from dashboard.store.exports import Label
 from dashboard.web import downloads, typed, widgets
 from dashboard.web.chart_cards import SAVE_FIGURE, SHAPE_FIGURE
+from dashboard.web.exporting.originals import with_traces
 from dashboard.web.resending import when_ready
 from dashboard.web.state import on_press, part
 from dashboard.web.widgets import Asked
@@ -66,8 +67,9 @@ def dialog() -> dmc.Modal:
 
 def register(app: Dash, lab: Lab) -> None:
     def ordered(asked: Asked, what: str, write: ordering.Write, *arguments: Any) -> str:
-        chart = (asked["of"], asked["figure"]) if "of" in asked else None
-        return ordering.order(lab, Screen.asked(lab, asked), what, write, chart, *arguments)
+        screen, name = Screen.asked(lab, asked), asked.get("of")
+        chart = (name, with_traces(screen, name, asked["figure"])) if name else None
+        return ordering.order(lab, screen, what, write, chart, *arguments)
 
     def saved(asked: Asked, file_format: str, size: Paper) -> dict[str, str]:
         with lab.trying_afresh():
