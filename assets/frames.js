@@ -6,8 +6,8 @@
   // This runs ahead of Plotly's own resizing, which then reads the layout.
   const resizes = new ResizeObserver((changes) => {
     for (const { target: { layout } } of changes) {
-      if (!layout?.meta?.ranges || !layout.yaxis.scaleanchor) continue;
-      [layout.xaxis.range, layout.yaxis.range] = structuredClone(layout.meta.ranges);
+      if (!layout?.handling?.ranges || !layout.yaxis.scaleanchor) continue;
+      [layout.xaxis.range, layout.yaxis.range] = structuredClone(layout.handling.ranges);
     }
   });
 

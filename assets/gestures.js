@@ -19,7 +19,7 @@
 
   const plotOf = (chart) => document.querySelector(`[data-chart="${chart}"] .js-plotly-plot`);
   const click = (chart, at, xref) =>
-    report(chart, { click: at, xref, spans: plotOf(chart).layout.meta.spans });
+    report(chart, { click: at, xref, spans: plotOf(chart).layout.handling.spans });
 
   const zoomNow = () => propsOf("zoom")?.data;
   const changeZoom = (data) => dash_clientside.set_props("zoom", { data: { ...zoomNow(), ...data } });
@@ -38,10 +38,10 @@
       if (at.every(Number.isFinite)) click(chart, at, (point?.xaxis ?? event.xaxes?.[0])?._id);
     },
     plotly_relayout(chart, plot, event) {
-      const { xaxis, yaxis, meta } = plot.layout;
+      const { xaxis, yaxis, handling } = plot.layout;
       if (Object.keys(event).some((key) => /^[xy]axis\.range/.test(key))) {
-        const data = { chart, x: [...xaxis.range], y: [...yaxis.range], frame: meta.frame };
-        if (meta.keepsSpan) dash_clientside.set_props({ part: "span", of: chart }, { data: data.x });
+        const data = { chart, x: [...xaxis.range], y: [...yaxis.range], frame: handling.frame };
+        if (handling.keepsSpan) dash_clientside.set_props({ part: "span", of: chart }, { data: data.x });
         else changeZoom(data);
       }
     },
@@ -55,7 +55,7 @@
     heard.add(plot);
     const { chart } = plot.closest("[data-chart]").dataset;
     for (const [name, handle] of Object.entries(handlers)) {
-      plot.on(name, (event) => plot.layout.meta?.frame && handle(chart, plot, event));
+      plot.on(name, (event) => plot.layout.handling?.frame && handle(chart, plot, event));
     }
   }
   for (const type of ["pointermove", "pointerdown", "wheel"]) {
@@ -67,7 +67,7 @@
   const SIZE_STEP = 1.08, WIDE = 1.3, RESIZING_MS = 200;
   const stepped = (pixels) => Math.round(SIZE_STEP ** Math.round(Math.log(pixels) / Math.log(SIZE_STEP)));
   const plots = () => [...document.querySelectorAll("[data-chart] .js-plotly-plot")];
-  const needsSize = ({ layout }) => layout?.meta?.sized;
+  const needsSize = ({ layout }) => layout?.handling?.sized;
 
   function tellSizes() {
     const told = zoomNow()?.sizes ?? {};

@@ -28,7 +28,7 @@
     constructor(area, press) {
       this.plot = area.closest(".js-plotly-plot");
       this.chart = area.closest("[data-chart]").dataset.chart;
-      this.tool = tools[this.plot.layout.meta.draws];
+      this.tool = tools[this.plot.layout.handling.draws];
       this.axes = this.plot._fullLayout._plots[area.dataset.subplot];
       this.frame = area.getBoundingClientRect();
       this.start = [press.clientX, press.clientY];
@@ -94,7 +94,7 @@
   }
 
   const drawingArea = ({ target }) =>
-    target.matches?.("[data-chart] .nsewdrag") && target.closest(".js-plotly-plot").layout.meta?.draws ? target : null;
+    target.matches?.("[data-chart] .nsewdrag") && target.closest(".js-plotly-plot").layout.handling?.draws ? target : null;
 
   addEventListener("pointerdown", (press) => {
     const area = drawingArea(press);

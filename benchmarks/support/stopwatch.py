@@ -9,7 +9,8 @@ from playwright.sync_api import Page
 from tests.browser.driving import settle
 
 # Notes the input, and the first frame after each change of the page's content. A picture counts
-# when it has loaded. Labels that follow the pointer are no answer to the gesture.
+# when it has loaded. Labels that follow the pointer are no answer to the gesture, and neither is
+# the empty element that Dash adds to its root for each request.
 _WATCH = """() => {
     if (window.watch) return;
     window.watch = {};
@@ -20,8 +21,9 @@ _WATCH = """() => {
         watch.ms = performance.now() - watch.start;
     }));
     const changes = { subtree: true, childList: true, characterData: true };
-    const isHover = ({ target }) => target.closest?.(".hoverlayer");
-    new MutationObserver((records) => records.every(isHover) || mark())
+    const isAside = ({ target }) =>
+        target.id === "react-entry-point" || target.closest?.(".hoverlayer");
+    new MutationObserver((records) => records.every(isAside) || mark())
         .observe(document.body, { ...changes, attributeFilter: ["d", "href", "transform"] });
     document.addEventListener("load", mark, true);
 }"""

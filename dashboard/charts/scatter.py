@@ -126,6 +126,7 @@ def _pictures(cloud: Cloud, mask: np.ndarray | None) -> list[dict[str, Any]]:
     whole = picture(cloud.stipple.pixels.grid.ranges, cloud.picture)
     if mask is None:
         return [whole]
+    part = cloud.stipple.around(mask)
+    chosen = picture(part.pixels.grid.ranges, part.png(mask))
     # Plotly takes two pictures in exactly the same place for one.
-    chosen = {"source": cloud.stipple.png(mask), "sizex": whole["sizex"] * (1 + 1e-9)}
-    return [whole | {"opacity": DIMMED}, whole | chosen]
+    return [whole | {"opacity": DIMMED}, chosen | {"sizex": chosen["sizex"] * (1 + 1e-9)}]

@@ -4,8 +4,7 @@ Just above `MAX_MARKERS` the two are alike. As the rows grow in number, the dots
 their opacity (and without groups their colour) more and more from how crowded they are.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,6 +36,7 @@ class Stipple:
     pixels: Pixels
     dot_cells: tuple[float, ...]  # a dot's width and height
     shaded: float
+    crowding: np.ndarray  # for each pixel, from 0 for a lone dot to 1 where they lie thickest
 
     @classmethod
     def of(
@@ -54,17 +54,23 @@ class Stipple:
         grid = stepped if (lengths_px / stepped.shape).max() <= BLURRED_STEP_PX else even
         cell_px = np.ptp(grid.ranges, axis=1) * px_per_unit / grid.shape
         pixels = Pixels(grid, grid.cells(*coordinates), colouring)
-        return cls(pixels, tuple(size_px / cell_px), shaded)
+        dot_cells = tuple(size_px / cell_px)
+        return cls(pixels, dot_cells, shaded, _crowding(pixels, dot_cells))
 
-    @cached_property
-    def crowding(self) -> np.ndarray:
-        """For each pixel, from 0 for a lone dot to 1 where they lie thickest."""
-        from scipy.ndimage import uniform_filter
-
-        side = 2 * round(max(self.dot_cells) / 2 + 0.5) + 1
-        counts = self.pixels.grid.count(self.pixels.cells).astype(np.float32)
-        nearby = np.maximum(uniform_filter(counts, side, mode="constant") * side**2, 1)
-        return np.log(nearby) / np.log(max(nearby.max(), 2))
+    def around(self, mask: np.ndarray) -> "Stipple":
+        """Return the part of the picture that holds these rows, which is quicker to make."""
+        grid, rim = self.pixels.grid, round(max(self.dot_cells) / 2) + 1
+        rows = np.flatnonzero(mask & (self.pixels.cells < grid.size))
+        if not len(rows):
+            return self
+        places = np.array(np.divmod(self.pixels.cells[rows], grid.shape[1]))
+        first = np.maximum(places.min(axis=1) - rim, 0)
+        end = np.minimum(places.max(axis=1) + rim + 1, grid.shape)
+        part = grid.part(first, end)
+        cells = np.full(len(mask), part.size)
+        cells[rows] = (places[0] - first[0]) * part.shape[1] + places[1] - first[1]
+        crowding = self.crowding[tuple(map(slice, first, end))]
+        return replace(self, pixels=Pixels(part, cells, self.pixels.colouring), crowding=crowding)
 
     def png(self, mask: np.ndarray | None = None) -> str:
         """Return a data address of all points, or of the masked ones."""
@@ -111,6 +117,15 @@ class Stipple:
                 top[at] = np.maximum(top[at], ranks + n_dots * (share >= 0.5))
         inner = tuple(slice(n // 2, n // 2 + m) for n, m in zip(disc.shape, shape, strict=True))
         return 1 - bare.reshape(padded)[inner], top.reshape(padded)[inner] % n_dots
+
+
+def _crowding(pixels: Pixels, dot_cells: tuple[float, ...]) -> np.ndarray:
+    from scipy.ndimage import uniform_filter
+
+    side = 2 * round(max(dot_cells) / 2 + 0.5) + 1
+    counts = pixels.grid.count(pixels.cells).astype(np.float32)
+    nearby = np.maximum(uniform_filter(counts, side, mode="constant") * side**2, 1)
+    return np.log(nearby) / np.log(max(nearby.max(), 2))
 
 
 def _disc(widths: tuple[float, ...], samples: int = 8) -> np.ndarray:

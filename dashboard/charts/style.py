@@ -116,6 +116,8 @@ def axis(title: str = "", **more: Any) -> dict[str, Any]:
         "zeroline": False,
         "automargin": True,
         "ticklabelstandoff": 3,
+        # The margins make room, and it is slow to measure each label against them.
+        "ticklabeloverflow": "allow",
         **more,
     }
 

@@ -68,6 +68,12 @@ class Grid:
     def size(self) -> int:
         return int(np.prod(self.shape))
 
+    def part(self, first: np.ndarray, end: np.ndarray) -> "Grid":
+        """Return the bins from `first` up to `end`, along each axis."""
+        low, high = np.transpose(self.ranges)
+        edges = low + (high - low) * np.divide([first, end], self.shape)
+        return Grid(tuple(map(tuple, edges.T.tolist())), tuple((end - first).tolist()))
+
     def cells(self, *coordinates: np.ndarray) -> np.ndarray:
         """Return each point's flat cell number; `size` for a point outside the grid, or at NaN."""
         cells = np.zeros(len(coordinates[0]), np.intp)

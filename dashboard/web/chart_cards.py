@@ -69,9 +69,13 @@ def export_menu(name: str) -> html.Div:
 
 def give_tool(figure: Figure, frame: str, drag: str) -> None:
     """Say what dragging does. Plotly pans, and assets/outlines.js draws the outlines."""
-    layout = figure["layout"]
-    tool = {"frame": frame, "draws": None if drag == "pan" else drag}
-    layout |= {"dragmode": drag if drag == "pan" else False, "meta": layout.get("meta", {}) | tool}
+    figure["layout"]["dragmode"] = drag if drag == "pan" else False
+    tell_scripts(figure, frame=frame, draws=None if drag == "pan" else drag)
+
+
+def tell_scripts(figure: Figure, **facts: Any) -> None:
+    """Plotly ignores this key. An object in its own `meta` would make it redraw all, every time."""
+    figure["layout"].setdefault("handling", {}).update(facts)
 
 
 def outputs(*names: str) -> list[Output]:

@@ -87,8 +87,9 @@ def draw(
     # A picture of dots is made for the chart's size, as names and a 3D box are.
     is_pictured = view.chart in ("scatter", "pairs") and cloud.crowd > _most_markers(view)
     is_sized = is_pictured or view.chart in _SOLID or bool(figure["layout"].get("annotations"))
-    meta = {"frame": frame, "spans": score_charts.spans(cloud, view), "sized": is_sized}
-    figure["layout"] |= {"meta": meta, "uirevision": secrets.token_hex(4)}
+    spans = score_charts.spans(cloud, view)
+    chart_cards.tell_scripts(figure, frame=frame, spans=spans, sized=is_sized)
+    figure["layout"]["uirevision"] = secrets.token_hex(4)
     if view.chart not in _SOLID:
         shapes = outline(view.selection, view.axes) if outlined and view.flat else []
         figure["layout"]["shapes"] = shapes
@@ -96,7 +97,7 @@ def draw(
     if view.flat:
         # assets/frames.js returns to these when the chart is resized.
         asked = [figure["layout"][axis]["range"] for axis in ("xaxis", "yaxis")]
-        figure["layout"]["meta"]["ranges"] = asked
+        chart_cards.tell_scripts(figure, ranges=asked)
     pieces = _pieces(figure)
     marks = {path: fingerprint(piece) for path, piece in pieces.items()}
     sent = {"frame": frame, "ranges": f"{ranges} {view.marks}", "pieces": marks}

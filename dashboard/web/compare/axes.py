@@ -110,5 +110,5 @@ def _both(comparison: Comparison, view: View, zoom: Any) -> list[Any]:
     ranges = main_chart.zoomed(view, zoom) if view.flat else None
     figure, caption = day_charts.both_densities(comparison, view, ranges)
     if view.flat:
-        figure["layout"] |= {"meta": {"frame": main_chart.frame_of(view)}, "dragmode": "pan"}
+        chart_cards.give_tool(figure, main_chart.frame_of(view), "pan")
     return [figure, "", caption]

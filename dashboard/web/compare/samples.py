@@ -76,7 +76,8 @@ def register(app: Dash, lab: Lab) -> None:
         comparison = comparing.compare(lab, view)
         figure, caption = placements.chart(comparison, view)
         frame = f"{CHART} {view.x} {view.y}"
-        figure["layout"] |= {"meta": {"frame": frame}, "uirevision": frame, "dragmode": "pan"}
+        figure["layout"]["uirevision"] = frame
+        chart_cards.give_tool(figure, frame, "pan")
         return [figure, "", caption, _status(comparison, view)]
 
     listing = [Output(GRID, name) for name in ("columnDefs", "rowData", *_MARKS)]
