@@ -111,10 +111,12 @@ def stores(view: View, address: str = ADDRESS) -> list[dcc.Store]:
     return [*kept, dcc.Store(ZOOM), dcc.Store(address)]
 
 
-def start_from(view: View) -> None:
-    """Make this the view that the page began with."""
-    for name, data in _stored(view).items():
-        set_props(name, {"data": data})
+def start_from(old: View, new: View) -> None:
+    """Make a new view the one that the page began with. Each store that is set costs time."""
+    had = _stored(old) | {BASE: None}
+    for name, data in _stored(new).items():
+        if data != had[name]:
+            set_props(name, {"data": data})
 
 
 def _stored(view: View) -> dict[str, Any]:

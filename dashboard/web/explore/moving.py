@@ -45,7 +45,7 @@ class Mover:
             return go(address)
         for target, props in found:
             set_props(target, props)
-        start_from(new)
+        start_from(old, new)
         return self.painter.show_other(new, record)
 
     def _awaited(self, view: View) -> View:

@@ -64,9 +64,8 @@ def register(app: Dash, lab: Lab) -> None:
 
 def _track(analysis: Analysis, view: View, span: Any) -> Drawn:
     figure, caption = region_charts.track_chart(analysis, _region(analysis, view))
-    meta = {"frame": TRACK, "keepsSpan": True}
     figure["layout"] |= {"dragmode": "pan", "clickanywhere": True}
-    chart_cards.tell_scripts(figure, **meta)
+    chart_cards.tell_scripts(figure, frame=TRACK, keepsSpan=True)
     if span:
         figure["layout"]["xaxis"] |= region_charts.track_of(analysis).axis(span) | {"range": span}
     return figure, f"{caption} Click a stretch; scroll to zoom."
