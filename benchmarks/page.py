@@ -164,7 +164,7 @@ def refit_on_half(user: Visitor, turn: int) -> Timing:
     """Each turn cuts the samples along another line, so that no fit comes from the cache."""
     low, high = user.figure()["layout"]["yaxis"]["range"]
     left, right = user.figure()["layout"]["xaxis"]["range"]
-    cut = np.median(user.points()[0]) + 0.002 * turn * (right - left)
+    cut = np.median(user.points()[:, 0]) + 0.002 * turn * (right - left)
     user.drag([(cut, 0.98 * low), (cut, 0.98 * high), (left, high), (left, low)])
     timing = timed(user.page, partial(user.page.keyboard.press, "f"))
     user.key("b")

@@ -121,6 +121,7 @@ class View(ComparePart, PanelPart, ChartPart, FitPart, SourcePart):
 
     job: str | None = None  # that the page follows
     queue: str | None = Field(default=None, pattern=r"^-?\d+(,-?\d+)*$")  # electrodes to review
+    batch: int = Field(default=1, ge=1)  # of the Array page's tiles, where there are many
     drag: Literal["lasso", "select", "drawcircle", "pan"] = "lasso"
     click: Literal["cluster", "point"] = "cluster"
     selection: Rule | None = None

@@ -91,14 +91,6 @@ def _by_group(cloud: Cloud, rows: np.ndarray, opacity: float) -> list[Trace]:
     return [cloud.markers(*group, cloud.dot_px) | look for group in by_swatch(cloud, rows)]
 
 
-def selected_among(rows: np.ndarray, mask: np.ndarray | None) -> Trace:
-    """Return the settings that fade those of a trace's rows that are not selected."""
-    if mask is None:
-        return {}
-    chosen = np.flatnonzero(mask[rows]).tolist()
-    return {"selectedpoints": chosen, "unselected": {"marker": {"opacity": FAINT}}}
-
-
 def _shape_keys(cloud: Cloud) -> list[Trace]:
     keys = cloud.shaping.present() if cloud.shaping else []
     if cloud.projected is not None:

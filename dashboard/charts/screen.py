@@ -20,7 +20,7 @@ SVG_PREFIX = "data:image/svg+xml;base64,"
 # An image has this many steps along each side. It reaches this many frames beyond its chart,
 # for a wide card and for panning, and this share of a frame beyond its points, for their rims.
 STEPS, LINE_STEPS, REACH, RIM = 9999, 999, 2, 0.1
-MANY_LINES = 20
+MANY_LINES, FEW_MARKERS = 20, 100
 _CAPS = {"circle": "round", "square": "square"}
 # The corners of each symbol lie at these radii in turn, from this angle in degrees.
 _PLUS = (1.26, 1.26, 0.57)
@@ -42,7 +42,7 @@ def on_screen(figure: Figure) -> Figure:
     traces, images = [], list(figure["layout"].get("images", ()))
     clouds: dict[tuple[str, str], list[Trace]] = defaultdict(list)
     for trace in figure["data"]:
-        if is_cloud(trace):
+        if is_cloud(trace) and not _stands_out(trace):
             clouds[trace.get("xaxis", "x"), trace.get("yaxis", "y")].append(trace)
         elif _is_tangle(trace):
             image, corners = _tangle(trace)
@@ -53,8 +53,13 @@ def on_screen(figure: Figure) -> Figure:
     for (across, up), layers in clouds.items():
         frame = [figure["layout"][f"{axis[0]}axis{axis[1:]}"]["range"] for axis in (across, up)]
         images.append(_dots(layers, frame) | {"xref": across, "yref": up})
-        traces[:0] = [*_unmarked(layers), *_colour_bars(layers)]
+        traces[:0] = [*_unmarked(layers), *_keys(layers)]
     return {"data": traces, "layout": figure["layout"] | {"images": images}}
+
+
+def _stands_out(trace: Trace) -> bool:
+    """A few markers with an edge stay in front of the lines, where no image can be."""
+    return "color" in trace["marker"].get("line", {}) and len(trace["text"]) <= FEW_MARKERS
 
 
 def has_image_of_traces(figure: Figure) -> bool:
@@ -129,9 +134,9 @@ def _symbol(kind: str, name: str, marker: dict[str, Any]) -> str:
     radii, start = _OUTLINES[kind.removesuffix(HOLLOW)]
     angles = np.radians(start) + 2 * np.pi * np.arange(len(radii)) / len(radii)
     corners = marker["size"] / 2 * np.multiply(radii, [np.cos(angles), np.sin(angles)]).T
-    width = marker.get("line", {}).get("width", 1)
-    hollow = f'fill="none" stroke="currentColor" stroke-width="{width:.2f}"'
-    look = hollow if kind.endswith(HOLLOW) else 'fill="currentColor"'
+    edge, is_hollow = marker.get("line", {}), kind.endswith(HOLLOW)
+    fill, stroke = ("none", "currentColor") if is_hollow else ("currentColor", edge.get("color"))
+    look = f'fill="{fill}" stroke="{stroke or "none"}" stroke-width="{edge.get("width", 1):.2f}"'
     return f'<polygon id="{name}" points="{_listed(corners.round(2).ravel())}" {look}/>'
 
 
@@ -152,15 +157,20 @@ def _unmarked(layers: list[Trace]) -> list[Trace]:
     return traces
 
 
-def _colour_bars(layers: list[Trace]) -> list[Trace]:
-    """Plotly draws a bar for a trace with markers, even if it has no points."""
-    markers = [layer["marker"] for layer in layers if "colorbar" in layer["marker"]]
-    bare = {"mode": "markers", "x": [None], "y": [None], "showlegend": False}
-    return [
-        bare | {"marker": marker | {"color": [marker["cmin"]], "symbol": "circle"}}
-        for marker in markers
-        if marker.get("showscale", True)
-    ]
+def _keys(layers: list[Trace]) -> list[Trace]:
+    """Plotly gives a trace its colour bar, or its line of a legend, even if it has no points."""
+    keys = []
+    for layer in layers:
+        marker, is_listed = layer["marker"], layer.get("showlegend", False)
+        if "colorbar" in marker:
+            marker = marker | {"color": [marker["cmin"]]}
+        if is_listed or marker.get("showscale", "colorbar" in marker):
+            look = {key: layer[key] for key in layer.keys() & {"name", "opacity", "legendrank"}}
+            look["marker"] = marker | {"symbol": np.ravel(marker["symbol"])[0].item()}
+            keys.append(
+                look | {"mode": "markers", "x": [None], "y": [None], "showlegend": is_listed}
+            )
+    return keys
 
 
 def _padded(low: np.ndarray, high: np.ndarray, margins: np.ndarray) -> tuple[Range, ...]:

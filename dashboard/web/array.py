@@ -18,8 +18,8 @@ from dashboard.web import dataset_controls, waiting, widgets
 from dashboard.web.explore import status_bar, undoing
 from dashboard.web.state import REVISION, follow, go, notify, on_press, part, stores
 
-# An address has room for the order of this many electrodes; the rest follow by number.
-MAX_QUEUE = 128
+# This many tiles are quick to send and to show, and an address has room for their order.
+BATCH = 128
 TOOLBAR, TILES = "array-tools", "tiles"
 NOT_SHOWN = -1  # the revision while a job or an error stands in the tiles' place
 
@@ -75,10 +75,29 @@ def _contents(lab: Lab, view: View) -> tuple[list[Any], list[Any]]:
     """Return what the toolbar holds, and the tiles."""
     request = lab.whole(view.dataset, view.recording)
     tiles = overview.tiles(request, lab)
-    view = view.but(queue=",".join(str(tile.electrode) for tile in tiles[:MAX_QUEUE]))
-    head = dataset_controls.recording_control(lab.contents(view), view)
-    head += _tools(lab, view, tiles, artefacts_in(pipeline.part(request, lab)))
-    return head, [_tile(tile, view) for tile in tiles]
+    batches = [tiles[start : start + BATCH] for start in range(0, len(tiles), BATCH)]
+    view = view.but(batch=min(view.batch, len(batches)))
+    shown = batches[view.batch - 1]
+    view = view.but(queue=",".join(str(tile.electrode) for tile in shown))
+    head = [
+        *dataset_controls.recording_control(lab.contents(view), view),
+        *_tools(lab, view, tiles, artefacts_in(pipeline.part(request, lab))),
+        widgets.link_button("Review in this order", _address(shown[0], view), "n"),
+        status_bar.unit_downloads(),
+        _batches(view, batches) if len(batches) > 1 else None,
+    ]
+    return head, [_tile(tile, view) for tile in shown]
+
+
+def _batches(view: View, batches: list[tuple[Tile, ...]]) -> html.Nav:
+    links = []
+    for before, tiles in enumerate(batches):
+        words = f"{before * BATCH + 1:,}–{before * BATCH + len(tiles):,}"
+        here: Any = {"aria-current": "page"} if before + 1 == view.batch else {}
+        address = f"array{view.but(batch=before + 1, queue=None).query()}"
+        links.append(widgets.link(words, address, **here))
+    name: Any = widgets.named("Batches of tiles")
+    return html.Nav(["Tiles, in order of need:", *links], className="row batches", **name)
 
 
 def _tools(lab: Lab, view: View, tiles: tuple[Tile, ...], artefacts: str) -> list[Any]:
@@ -91,8 +110,6 @@ def _tools(lab: Lab, view: View, tiles: tuple[Tile, ...], artefacts: str) -> lis
         widgets.button("Sort all electrodes", part("array", "sort"), "filled", hint=hint),
         *undoing.of_sorts(lab, request, "array"),
         html.Span(words, role="status", className="spacer"),
-        widgets.link_button("Review in this order", _address(tiles[0], view), "n"),
-        status_bar.unit_downloads(),
     ]
 
 

@@ -73,8 +73,8 @@ def test_two_units_have_no_equal_scales(tetrode, axes):
 
 def test_a_circle_on_axes_of_two_units_is_round_on_screen(tetrode):
     cube, times_s, analysis = tetrode
-    across, up = np.sqrt(2) * 3, np.sqrt(2) * 4 * 2  # released 3 and 4 pixels from the press
-    corners = {"x0": 30 - across, "x1": 30 + across, "y0": -60 - up, "y1": -60 + up}
+    # It is released 3 and 4 pixels from the press.
+    corners = {"x0": 30, "x1": 30 + 3, "y0": -60, "y1": -60 + 4 * 2}
     gesture = {"drawn": {"type": "circle", **corners}, "aspect": 2}
     mask = selected(analysis, rule_of(gesture, analysis, View(x="time_s", y="trough_1")))
     pixels = np.hypot(times_s - times_s.min() - 30, (cube[..., 0].min(axis=1) + 60) / 2)

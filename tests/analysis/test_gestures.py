@@ -79,8 +79,8 @@ def test_coloured_by_sex_a_click_on_the_sardinians_gets_them(europe):
 def test_a_circle_is_round_on_screen_at_any_scales(day, aspect):
     analysis, neurons = day
     x, y = np.median(analysis.coordinates[neurons == 2, :2], axis=0)
-    across, up = np.sqrt(2) * np.array([12, 9 * aspect])  # released 15 from the press
-    drawn = {"type": "circle", "x0": x - across, "x1": x + across, "y0": y - up, "y1": y + up}
+    across, up = 12, 9 * aspect  # released 15 from the press
+    drawn = {"type": "circle", "x0": x, "x1": x + across, "y0": y, "y1": y + up}
     rule = rule_of({"drawn": drawn, "aspect": aspect}, analysis, View(scales="stretched"))
     mask = selected(analysis, rule)
     away = np.hypot(analysis.along(1) - x, (analysis.along(2) - y) / aspect)

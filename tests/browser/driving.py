@@ -1,5 +1,6 @@
 """Starts a real server and drives the page as a user does. The benchmarks use this too."""
 
+import base64
 import io
 import os
 import re
@@ -168,6 +169,16 @@ class Visitor:
 
     def figure(self, chart="scores"):
         return self.page.evaluate(f"(({{data, layout}}) => ({{data, layout}}))({_plot(chart)})")
+
+    def dots(self, chart="scores"):
+        """Return the SVG document in which a chart's points are drawn."""
+        source = self.figure(chart)["layout"]["images"][-1]["source"]
+        return base64.b64decode(source.partition(",")[2]).decode()
+
+    def points(self, chart="scores"):
+        """Return (points, 2): the places that the pointer can find."""
+        traces = [trace for trace in self.figure(chart)["data"] if trace.get("text")]
+        return np.concatenate([np.transpose([trace["x"], trace["y"]]) for trace in traces])
 
     def text(self, selector):
         return self.page.locator(selector).first.inner_text()

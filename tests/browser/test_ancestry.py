@@ -95,7 +95,8 @@ def test_new_samples_are_coloured_by_their_assignment(visit, own_server, tmp_pat
     user.page.get_by_role("option").first.click()
     user.picture("placed-ancestry")
     assert "18 of 24 samples. No group fits 6" in user.caption("placed-ancestry")
-    behind, front = (one for one in user.figure("placed")["data"] if one.get("name") == "lake")
+    drawn = [one for one in user.figure("placed")["data"] if "marker" in one]
+    behind, front = (one for one in drawn if one.get("name") == "lake")
     assert behind["marker"]["color"] == front["marker"]["color"]
     assert behind["opacity"] < 0.5 and front["marker"]["symbol"] == "diamond"
     user.click(8.5, 0.5, chart="placed-ancestry")

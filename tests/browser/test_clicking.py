@@ -44,7 +44,7 @@ def test_a_picture_looks_like_markers_and_takes_clicks_and_circles_in_pairs(user
     assert user.selected == pytest.approx((neurons == 2).sum(), rel=0.02)
 
     user.press("Circle")
-    preview = user.page.locator(".circle-preview")
+    preview = user.page.locator(".outline path")
     user.page.mouse.move(*press)
     user.page.mouse.down()
     user.page.mouse.move(press[0] + 24, press[1] + 7, steps=3)

@@ -28,7 +28,7 @@ def test_from_a_vcf_and_a_sheet_to_a_pdf(visit, server, public_data):
     user.drop(*files)
     assert "95 samples × 2,725 variants" in user.text(".sidebar")
     user.choose("Colour by", "decimallatitude")
-    assert user.figure()["data"][0]["marker"]["colorbar"]["title"]["text"] == "decimallatitude"
+    expect(user.page.locator(".colorbar")).to_contain_text("decimallatitude")
     user.choose("Colour by", "species")
     user.choose("Mark groups", "Both")
     user.choose("The middle panel", "Fst")
@@ -49,10 +49,7 @@ def test_from_a_vcf_and_a_sheet_to_a_pdf(visit, server, public_data):
     assert table["fitted"].tolist() == expected["fitted"].tolist()
     assert table["PC1"].abs().to_numpy() == pytest.approx(expected["PC1"].abs())
     assert user.text("#shapes").split() == ["projected", str((~expected["fitted"]).sum())]
-    symbols = [
-        np.ravel(trace["marker"]["symbol"]) for trace in user.figure()["data"] if trace.get("text")
-    ]
-    assert "circle-open" in np.concatenate(symbols)
+    assert 'fill="none" stroke="currentColor"' in user.dots(), "projected samples are hollow"
     words = PdfReader(io.BytesIO(user.export("scores", "PDF"))).pages[0].extract_text()
     assert words.count(table["species"].mode()[0]) == 2, "at its centroid and in the legend"
 
@@ -128,8 +125,8 @@ def test_an_inversion_that_is_kept_is_flagged_and_left_out_by_hand(visit, server
 def test_the_names_of_116_populations_do_not_overlap(user, public_data):
     user.drop(public_data / "genotypes/smartpca_results/pca.WestEurasia.evec")
     user.choose("Mark groups", "Both")
-    looks = {(t["marker"]["color"], t["marker"]["symbol"]) for t in user.figure()["data"][:116]}
-    assert len(looks) == 116
+    swatches = user.page.locator("#legend .swatch").evaluate_all("all => all.map(s => s.outerHTML)")
+    assert len(set(swatches)) == 116
     boxes = user.page.locator(".annotation-text").evaluate_all(
         "all => all.map(one => one.getBoundingClientRect().toJSON())"
     )

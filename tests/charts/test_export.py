@@ -131,13 +131,6 @@ def test_dense_points_become_a_picture_of_the_chosen_resolution_under_vector_axe
     assert "PC1" in fine.extract_text()
 
 
-def test_a_selection_fades_the_rest():
-    chosen = {"selectedpoints": [1], "unselected": {"marker": {"opacity": 0.2}}}
-    assert inked(bare([dots([2, 8], [5, 5], **chosen)]), RED).mean(axis=0) == pytest.approx(
-        [0.8, 0.5], abs=0.02
-    )
-
-
 LINE = {"line": {"color": RED, "width": 3}}
 BOX = {"x0": 2, "x1": 4, "y0": 6, "y1": 9}
 EMPTY = dots([None], [None], BLUE)

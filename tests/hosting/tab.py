@@ -6,8 +6,10 @@ Twenty real browsers would measure this machine's drawing, and not the server.
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from copy import deepcopy
+from functools import cache, reduce
 from http import HTTPStatus
+from operator import getitem
 from urllib.parse import urlsplit
 
 import requests
@@ -76,15 +78,8 @@ class Tab:
         self.set(component, n_clicks=(self.get(component, "n_clicks") or 0) + 1)
 
     def circle(self, x, y, radius):
-        reach = radius * 2**0.5
-        drawn = {
-            "type": "circle",
-            "x0": x - reach,
-            "x1": x + reach,
-            "y0": y - reach,
-            "y1": y + reach,
-        }
-        self.set({"part": "gesture", "of": "scores"}, data={"drawn": drawn})
+        drawn = {"type": "circle", "x0": x, "x1": x + radius, "y0": y, "y1": y}
+        self.set({"part": "gesture", "of": "scores"}, data={"drawn": drawn, "at": time.time()})
 
     def set(self, component, **props):
         """Change props, and return when all that follows from it has been answered."""
@@ -102,7 +97,8 @@ class Tab:
     def _apply(self, updates):
         changed, new = set(), {}
         for name, props in updates:
-            self.props.setdefault(name, {}).update(props)
+            held = self.props.setdefault(name, {})
+            held |= {prop: _patched(held.get(prop), value) for prop, value in props.items()}
             self.notices += props.get("sendNotifications", [])
             changed |= {(name, prop) for prop in props}
             new |= dict(_components(props.get("children")))
@@ -154,6 +150,24 @@ class Tab:
         reply = response.json() if response.content else {}
         updates = [*reply.get("response", {}).items(), *reply.get("sideUpdate", {}).items()]
         return [(_key(_id(name)), props) for name, props in updates]
+
+
+def _patched(old, new):
+    if not (isinstance(new, dict) and "__dash_patch_update" in new):
+        return new
+    old = deepcopy(old)
+    for step in new["operations"]:
+        *way, key = step["location"]
+        holder = reduce(getitem, way, old)
+        if step["operation"] == "Delete":
+            del holder[key]
+        elif step["operation"] == "Add":
+            holder[key] += step["params"]["value"]
+        elif isinstance(holder, list):
+            holder[key : key + 1] = [step["params"]["value"]]
+        else:
+            holder[key] = step["params"]["value"]
+    return old
 
 
 def _components(tree):

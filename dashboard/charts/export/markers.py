@@ -9,7 +9,7 @@ from matplotlib.path import Path
 
 from dashboard.charts.cloud import HOLLOW
 from dashboard.charts.export.values import colour_map, colours, numbers, points
-from dashboard.charts.style import FAINT, Trace
+from dashboard.charts.style import Trace
 
 # Beyond this many markers in a chart a vector file gets slow to open, so they become a picture.
 MAX_VECTOR_MARKERS = 5000
@@ -47,8 +47,6 @@ class Markers:
         faces = _faces(marker, count)
         edges = np.where(hollow[:, None], faces, colours(line.get("color", "#444444"), count))
         opacity = trace.get("opacity", 1)
-        if (chosen := trace.get("selectedpoints")) is not None:
-            opacity *= np.where(np.isin(np.arange(count), chosen), 1, FAINT)
         faces[:, 3] *= opacity * ~hollow
         edges[:, 3] *= opacity
         widths = np.resize(numbers(line.get("width", 0)), count)

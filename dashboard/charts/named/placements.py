@@ -13,8 +13,9 @@ from dashboard.charts.alike import in_colours_of
 from dashboard.charts.cloud import Cloud
 from dashboard.charts.colouring import Colouring, Swatch
 from dashboard.charts.named import score_charts
-from dashboard.charts.scatter import MAX_MARKERS, by_swatch, calm, scatter, selected_among
+from dashboard.charts.scatter import MAX_MARKERS, by_swatch, calm, scatter
 from dashboard.charts.style import (
+    FAINT,
     FOUND,
     INK,
     WARNING,
@@ -152,14 +153,15 @@ def _over_reference(
     size = float(np.clip(28 * len(rows) ** -0.25, 5, 12))
     fading = mask if mask is not None and mask.sum() > 1 else None
     with_errors = [(n, title) for n, title in enumerate(new.titles) if reach[:, n].any()]
-    for members, swatch in by_swatch(new, rows):
+    for members, swatch, opacity in _layers(new, rows, fading):
         bars = {f"± {title}": compact(reach[members, n]) for n, title in with_errors}
         series = f"{swatch.name} (new)" if new.colouring.grouped else NEW
         trace = _diamonds(new, members, swatch, size) | {
             "meta": {"columns": {"series": series, **bars}}
         }
         trace["showlegend"] = bool(swatch.name) and trace["name"] not in named
-        traces.append(trace | selected_among(members, fading))
+        named.add(trace["name"])
+        traces.append(trace | {"opacity": opacity})
     if new.colouring.title:
         key = _diamonds(new, rows[:0], Swatch(None, NEW, LONE_FILL), size)
         traces.append(key | {"x": [None], "y": [None], "showlegend": True})
@@ -167,8 +169,18 @@ def _over_reference(
         traces.append(_bars(new, reach, picked, WARNING, 2.5 if len(picked) == 1 else 1))
         if len(picked) == 1:
             traces.append(_diamonds(new, *by_swatch(new, picked)[0], 16) | {"name": ""})
-    layout = {"showlegend": True, "legend": {"itemsizing": "constant"}, "images": pictures}
+    legend = {"itemsizing": "constant", "itemclick": False, "itemdoubleclick": False}
+    layout = {"showlegend": True, "legend": legend, "images": pictures}
     return {"data": traces, "layout": figure["layout"] | layout}
+
+
+def _layers(
+    new: Cloud, rows: np.ndarray, mask: np.ndarray | None
+) -> list[tuple[np.ndarray, Swatch, float]]:
+    """Return rows of one look, and their opacity. Those that a selection leaves out lie behind."""
+    is_lit = np.ones(len(rows), bool) if mask is None else mask[rows]
+    parts = (rows[~is_lit], FAINT), (rows[is_lit], 1)
+    return [(*group, opacity) for some, opacity in parts for group in by_swatch(new, some)]
 
 
 def _diamonds(new: Cloud, rows: np.ndarray, swatch: Swatch, size: float) -> Trace:

@@ -12,6 +12,7 @@ from dashboard.analysis.notes import Topic
 from dashboard.analysis.result import Analysis
 from dashboard.analysis.view import View
 from dashboard.charts.named import ancestry, placements
+from dashboard.charts.screen import on_screen
 from dashboard.core.selection import Point
 from dashboard.core.wording import counted, listed
 from dashboard.server import comparing
@@ -78,7 +79,7 @@ def register(app: Dash, lab: Lab) -> None:
         frame = f"{CHART} {view.x} {view.y}"
         figure["layout"]["uirevision"] = frame
         chart_cards.give_tool(figure, frame, "pan")
-        return [figure, "", caption, _status(comparison, view)]
+        return [on_screen(figure), "", caption, _status(comparison, view)]
 
     listing = [Output(GRID, name) for name in ("columnDefs", "rowData", *_MARKS)]
 
