@@ -91,12 +91,25 @@ def test_every_colour_shows_on_both_cards():
 def test_a_dot_of_a_picture_is_a_marker_at_any_size(frame_px):
     marker = scatter(cloud(4900))["data"][0]
     points = replace(cloud(5100), frame_px=frame_px)
-    whole, chosen = scatter(points, np.isin(np.arange(5100), [AMID, OUTSIDE]))["layout"]["images"]
+    _, chosen = scatter(points, np.isin(np.arange(5100), [AMID, OUTSIDE]))["layout"]["images"]
     dot = pixels_of(chosen)
-    assert dot.shape[1] == pytest.approx(whole["sizex"] * points.px_per_unit[0], abs=1)
+    assert dot.shape[1] == pytest.approx(chosen["sizex"] * points.px_per_unit[0], abs=1)
     ink = marker["opacity"] * np.pi * (marker["marker"]["size"] / 2) ** 2
     assert dot[..., 3].sum() / 255 == pytest.approx(ink, rel=0.05)
     assert dot[dot[..., 3] > 0, :3].mean(axis=0) == pytest.approx(style.rgb(style.ACCENT), abs=4)
+
+
+@pytest.mark.parametrize("left", [-9, 0.5], ids=["from the edge", "amid"])
+def test_a_selection_s_picture_is_a_cutting_of_the_whole_frame(left):
+    points = cloud(6000)
+    x, y = points.coordinates
+    mask = (x > left) & (y > 0.2) & (y < 1)
+    whole, chosen = scatter(points, mask)["layout"]["images"]
+    uncut, part = pixels_of({"source": points.stipple.png(mask)}), pixels_of(chosen)
+    top = round(len(uncut) * (whole["y"] - chosen["y"]) / whole["sizey"])
+    start = round(uncut.shape[1] * (chosen["x"] - whole["x"]) / whole["sizex"])
+    assert part.size < uncut.size / 4 and part.sum() == uncut.sum()
+    assert (uncut[top:, start:][: len(part), : part.shape[1]] == part).all()
 
 
 def test_paper_draws_both_alike_too():
