@@ -21,8 +21,10 @@ FLOAT32_CENTRE = 2
 
 # Given Q (observations, width), returns ZZᵀQ and ZᵀQ for a standardised matrix Z.
 GramProduct = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
-# A function from standardised values (NaN where missing) to new ones; weights (features, width).
-Term = tuple[Callable[[np.ndarray], np.ndarray], np.ndarray]
+# A function from standardised values to new ones. It takes and may give NaN for a missing one.
+Elementwise = Callable[[np.ndarray], np.ndarray]
+# With weights (features, width).
+Term = tuple[Elementwise, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,18 @@ class Moments:
     count: np.ndarray
     mean: np.ndarray
     squares: np.ndarray  # sum of squared deviations from the mean; exactly 0 if constant
+
+    @classmethod
+    def gathered(cls, of_part: Callable[[slice], "Moments"], length: int, step: int) -> "Moments":
+        """Measure `step` features at a time, on all cores."""
+        whole = cls(np.empty(length, np.int32), np.empty(length), np.empty(length))
+
+        def fill(part: slice) -> None:
+            for name, values in vars(of_part(part)).items():
+                getattr(whole, name)[part] = values
+
+        list(thread_map(fill, spans(length, step)))
+        return whole
 
 
 @dataclass(frozen=True)
@@ -44,7 +58,7 @@ class Scaling:
 
     @classmethod
     def as_stored(cls, columns: np.ndarray) -> "Scaling":
-        return cls(columns, np.zeros(len(columns)), np.ones(len(columns)))
+        return cls(columns, np.broadcast_to(0.0, len(columns)), np.broadcast_to(1.0, len(columns)))
 
     def part(self, index: Index) -> "Scaling":
         return Scaling(self.columns[index], self.centre[index], self.scale[index])
@@ -201,9 +215,11 @@ class DenseMatrix(Matrix):
 
     def moments(self) -> Moments:
         if self._by_feature and self.shape[0] <= BLOCK_CELLS:
-            parts = spans(self.shape[1], NEAR_CELLS // max(self.shape[0], 1))
-            found = thread_map(lambda part: _moments_of(self.values[:, part]), parts)
-            return Moments(*np.hstack([np.empty((3, 0)), *found]))
+            return Moments.gathered(
+                lambda part: Moments(*_moments_of(self.values[:, part])),
+                self.shape[1],
+                NEAR_CELLS // max(self.shape[0], 1),
+            )
         parts = spans(self.shape[0], max(16, BLOCK_CELLS // max(self.shape[1], 1)))
         found = thread_map(lambda rows: _moments_of(self.values[rows]), parts)
         return Moments(*reduce(_pooled, found, np.zeros((3, self.shape[1]))))
@@ -236,6 +252,11 @@ def as_slice(columns: np.ndarray) -> Index:
     return columns
 
 
+def as_places(index: Index, length: int) -> np.ndarray:
+    """Return the places that a slice or an array of places stands for."""
+    return np.arange(*index.indices(length)) if isinstance(index, slice) else index
+
+
 def added(shares: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
     """Add up one or more lists of arrays, place by place."""
     return reduce(lambda totals, share: list(map(np.add, totals, share)), shares)
@@ -246,7 +267,7 @@ def stacked(shares: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
     return [np.concatenate(parts) for parts in zip(*shares, strict=True)]
 
 
-def _applied(apply: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
+def _applied(apply: Elementwise, values: np.ndarray) -> np.ndarray:
     return _gaps_zeroed(np.asarray(apply(values), float))
 
 

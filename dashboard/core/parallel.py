@@ -27,6 +27,9 @@ def core_count() -> int:
 
 def thread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Yield `work(item)` for each item, in order, computed on all cores."""
+    if isinstance(items, Sequence) and len(items) == 1:
+        yield work(items[0])
+        return
     cores = core_count()
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(cores) as pool:

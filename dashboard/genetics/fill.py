@@ -6,7 +6,7 @@ import numpy as np
 
 from dashboard.core.matrix import Index
 
-# The packed kernels hold this many values as one number.
+# Each adds to the cost of every product with a filled matrix.
 MAX_COMPONENTS = 16
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard.core.matrix import ALL, GramProduct, Index, Overlay, Scaling
+from dashboard.core.matrix import ALL, GramProduct, Index, Overlay, Scaling, as_places
 from dashboard.genetics.fill import Fill
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.genetics.streaming import StreamedGenotypes
@@ -40,10 +40,7 @@ class Filled(Overlay):
         return super().gram_product(scaling)
 
     def _places(self, columns: Index) -> np.ndarray:
-        wanted = (
-            np.arange(*columns.indices(self.shape[1])) if isinstance(columns, slice) else columns
-        )
-        return np.searchsorted(self.scaling.columns, wanted)
+        return np.searchsorted(self.scaling.columns, as_places(columns, self.shape[1]))
 
     def _shifts(self, places: np.ndarray) -> np.ndarray:
         """The loadings in the units of the calls."""

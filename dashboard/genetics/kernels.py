@@ -9,14 +9,16 @@ import numpy as np
 from numba import uint64
 
 from dashboard.core.compiling import njit
-from dashboard.genetics.simd import fill, load, store, total
+from dashboard.genetics.simd import by_code, fill, load, store
 
 TILE = 16
 # Rows from one table to the next. At 256, the common bytes of all four would share cache sets.
 PITCH = 277
-TABLE_ROWS = 4 * PITCH + 32
+TABLE_ROWS = 4 * PITCH + 32 + 4 * TILE
 # Samples whose bytes are read as one word. Read singly, each would wait for the store before it.
 STRIP = 8
+# Samples with gaps that are multiplied at a time, so that their rows stay in the nearest cache.
+GAP_ROWS = 128
 
 
 @njit(nogil=True)
@@ -59,8 +61,19 @@ def _sum_by_byte(strips: np.ndarray, vectors: np.ndarray, tables: np.ndarray) ->
 
 
 @njit(nogil=True)
+def _set_worth(values: np.ndarray, first: int, lanes: np.ndarray, worth: np.ndarray) -> None:
+    """Give each variant of a tile four rows: what each code is worth in each lane."""
+    for slot in range(TILE):
+        for code in range(4):
+            row = fill(0)
+            for term in range(len(lanes)):
+                row = row + load(lanes, term) * fill(values[term, first + slot, code])
+            store(worth, 4 * slot + code, row)
+
+
+@njit(nogil=True, inline="always")
 def _weigh(
-    table: np.ndarray, values: np.ndarray, loadings: np.ndarray, first: int, halves: np.ndarray
+    table: np.ndarray, worth: np.ndarray, loadings: np.ndarray, first: int, halves: np.ndarray
 ) -> None:
     """From the sums by byte in `table`, get four variants' loadings.
 
@@ -77,24 +90,28 @@ def _weigh(
         variant = first + 2 * half
         one, two = fill(0), fill(0)
         for i in range(16):
-            one = one + load(halves, 16 * half + i) * fill(values[variant, i & 3])
-            two = two + load(halves, 16 * half + i) * fill(values[variant + 1, i >> 2])
+            one = one + load(halves, 16 * half + i) * load(worth, 8 * half + (i & 3))
+            two = two + load(halves, 16 * half + i) * load(worth, 8 * half + 4 + (i >> 2))
         store(loadings, variant, one)
         store(loadings, variant + 1, two)
 
 
-@njit(nogil=True)
+@njit(nogil=True, inline="always")
 def _tabulate(
-    table: np.ndarray, values: np.ndarray, loadings: np.ndarray, first: int, halves: np.ndarray
+    table: np.ndarray, worth: np.ndarray, loadings: np.ndarray, first: int, halves: np.ndarray
 ) -> None:
     for half in range(2):
         variant = first + 2 * half
         one, two = load(loadings, variant), load(loadings, variant + 1)
         for i in range(16):
-            pair = one * fill(values[variant, i & 3]) + two * fill(values[variant + 1, i >> 2])
+            pair = one * load(worth, 8 * half + (i & 3)) + two * load(
+                worth, 8 * half + 4 + (i >> 2)
+            )
             store(halves, 16 * half + i, pair)
-    for byte in range(256):
-        store(table, byte, load(halves, byte & 15) + load(halves, 16 + (byte >> 4)))
+    for j in range(16):
+        high = load(halves, 16 + j)
+        for i in range(16):
+            store(table, 16 * j + i, load(halves, i) + high)
 
 
 @njit(nogil=True)
@@ -113,6 +130,7 @@ def gram_product(
     rows: np.ndarray,
     variants: np.ndarray,
     values: np.ndarray,
+    lanes: np.ndarray,
     vectors: np.ndarray,
     loadings: np.ndarray,
     image: np.ndarray,
@@ -121,24 +139,97 @@ def gram_product(
 ) -> None:
     """Set `loadings` to Zᵀ·vectors and add Z·loadings to `image`, in one pass over the calls.
 
-    Z has the `variants` of `rows`, a multiple of TILE, and `values[variant, code]` for a call.
+    Z has the `variants` of `rows`, a multiple of TILE. In the columns where `lanes[term]` is 1, a
+    call is worth `values[term, variant, code]`, so that one pass can serve several terms.
     `vectors` and `image` have a multiple of STRIP rows. `tables` and `words` are scratch space.
     Where `vectors` has no rows, `loadings` are taken as they are given. Where `image` has none,
     only `loadings` are computed.
     """
-    strips, halves = words.view(np.int64), tables[4 * PITCH :]
+    strips, halves, worth = words.view(np.int64), tables[4 * PITCH :], tables[4 * PITCH + 32 :]
     for first in range(0, len(variants), TILE):
         _transpose(rows, variants, first, words)
+        _set_worth(values, first, lanes, worth)
         if len(vectors):
             _sum_by_byte(strips, vectors, tables)
         for group in range(4):
-            table, variant = tables[PITCH * group :], first + 4 * group
+            table, own, variant = tables[PITCH * group :], worth[16 * group :], first + 4 * group
             if len(vectors):
-                _weigh(table, values, loadings, variant, halves)
+                _weigh(table, own, loadings, variant, halves)
             if len(image):
-                _tabulate(table, values, loadings, variant, halves)
+                _tabulate(table, own, loadings, variant, halves)
         if len(image):
             _add_by_byte(strips, tables, image)
+
+
+@njit(nogil=True)
+def _find_gaps(words: np.ndarray, codes: np.ndarray, samples: np.ndarray) -> int:
+    """Put each sample's calls in a tile into `codes`. List and count the samples with a gap.
+
+    The list is padded to a multiple of four, with the place of a last code that holds no gap.
+    """
+    a, b, c, d = words.view(np.uint8)
+    for i in range(len(a)):
+        codes[i] = a[i] | b[i] << 8 | c[i] << 16 | d[i] << 24
+    count = uint64(0)
+    for i in range(len(a)):
+        samples[count] = i
+        count += uint64(codes[i] & ~(codes[i] >> 1) & 0x55555555 != 0)
+    while count % uint64(4):
+        samples[count] = len(a)
+        count += uint64(1)
+    return np.int64(count)
+
+
+@njit(nogil=True, inline="always")
+def _four_products(left: np.ndarray, rows: tuple, right: np.ndarray, depth: int) -> tuple:
+    """Return four rows of left · right. Together they share each load of `right`."""
+    p = q = r = s = fill(0)
+    for k in range(depth):
+        vector = load(right, k)
+        p = p + fill(left[rows[0], k]) * vector
+        q = q + fill(left[rows[1], k]) * vector
+        r = r + fill(left[rows[2], k]) * vector
+        s = s + fill(left[rows[3], k]) * vector
+    return p, q, r, s
+
+
+@njit(nogil=True)
+def _fill_gaps(
+    samples: np.ndarray, codes: np.ndarray, scores: np.ndarray, own: np.ndarray, fills: np.ndarray
+) -> None:
+    """Set a row of `fills` to each sample's fills in a tile, and to 0 where it has a call."""
+    zero = fill(0)
+    for at in range(0, len(samples), 4):
+        four = samples[at], samples[at + 1], samples[at + 2], samples[at + 3]
+        guesses = _four_products(scores, four, own, len(own))
+        for i in range(4):
+            store(fills, at + i, by_code(codes[four[i]], zero, guesses[i], zero, zero))
+
+
+@njit(nogil=True)
+def _weigh_gaps(
+    samples: np.ndarray,
+    fills: np.ndarray,
+    vectors: np.ndarray,
+    near: np.ndarray,
+    loadings: np.ndarray,
+) -> None:
+    for at in range(len(samples)):
+        store(near, at, load(vectors, samples[at]))
+    for slot in range(0, TILE, 4):
+        sums = _four_products(fills.T, (slot, slot + 1, slot + 2, slot + 3), near, len(samples))
+        for i in range(4):
+            store(loadings, slot + i, load(loadings, slot + i) + sums[i])
+
+
+@njit(nogil=True)
+def _spread_gaps(
+    samples: np.ndarray, fills: np.ndarray, loadings: np.ndarray, image: np.ndarray
+) -> None:
+    for at in range(0, len(samples), 4):
+        sums = _four_products(fills, (at, at + 1, at + 2, at + 3), loadings, TILE)
+        for i in range(4):
+            store(image, samples[at + i], load(image, samples[at + i]) + sums[i])
 
 
 @njit(cache=True, nogil=True)
@@ -150,52 +241,22 @@ def add_gaps(
     vectors: np.ndarray,
     loadings: np.ndarray,
     image: np.ndarray,
+    scratch: np.ndarray,
+    words: np.ndarray,
 ) -> None:
     """Add Fᵀ·vectors to `loadings`, and then F·loadings to `image`.
-    F is `fill_scores` · `fill_loadings`ᵀ where a call is missing, and 0 elsewhere. The time
-    follows the number of gaps. `fill_scores` has a row, of zeros, for each bit pair of padding.
+
+    F is `fill_scores` · `fill_loadings` where a call is missing, and 0 elsewhere. The loadings are
+    (tiles, components, TILE). A sample with any gap in a tile is multiplied as a whole, which costs
+    less than finding each gap. What has a row for each sample needs a spare one of zeros.
     """
-    samples, fills = np.empty(len(image) + 1, np.uint32), np.empty(len(image), np.float32)
-    for index in range(len(variants)):
-        row, n_gaps = rows[variants[index]], uint64(0)
-        for byte in range(len(row)):
-            gaps = row[byte] & ~(row[byte] >> 1) & 0x55
-            for slot in range(4):
-                samples[n_gaps] = 4 * byte + slot
-                n_gaps += uint64(gaps >> 2 * slot & 1)
-        own, loading = load(fill_loadings, index), load(loadings, index)
-        for gap in range(n_gaps):
-            fills[gap] = total(load(fill_scores, samples[gap]) * own)
-            loading = loading + fill(fills[gap]) * load(vectors, samples[gap])
-        store(loadings, index, loading)
-        for gap in range(n_gaps):
-            store(image, samples[gap], load(image, samples[gap]) + fill(fills[gap]) * loading)
-
-
-@njit(cache=True, nogil=True)
-def take_samples(
-    rows: np.ndarray, variants: np.ndarray, places: np.ndarray, shifts: np.ndarray, out: np.ndarray
-) -> None:
-    """Fill each byte of `out` with the four calls at these bytes and bits of a variant's row."""
-    for index in range(len(variants)):
-        row, target = rows[variants[index]], out[index]
-        for byte in range(len(target)):
-            packed = 0
-            for slot in range(4):
-                packed |= (row[places[byte, slot]] >> shifts[byte, slot] & 3) << 2 * slot
-            target[byte] = packed
-
-
-@njit(cache=True, nogil=True)
-def expand(rows: np.ndarray, variants: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
-    """Fill a row of `out` with each variant's calls, where a call is `values[variant, code]`.
-
-    Values are the bits of a float32, and `out` takes two of them at a time.
-    """
-    pairs = np.empty(16, np.uint64)
-    for index in range(len(variants)):
-        row, target = rows[variants[index]], out[index]
-        for half in range(16):
-            pairs[half] = np.int64(values[index, half & 3]) | values[index, half >> 2] << 32
-        for byte in range(len(row)):
-            target[2 * byte], target[2 * byte + 1] = pairs[row[byte] & 15], pairs[row[byte] >> 4]
+    codes, samples = np.zeros(len(image), np.uint32), np.empty(len(image), np.uint32)
+    near, fills = scratch[:GAP_ROWS], scratch[GAP_ROWS:]
+    for tile in range(len(variants) // TILE):
+        _transpose(rows, variants, TILE * tile, words)
+        found, own = samples[: _find_gaps(words, codes, samples)], loadings[TILE * tile :]
+        for at in range(0, len(found), GAP_ROWS):
+            some = found[at : at + GAP_ROWS]
+            _fill_gaps(some, codes, fill_scores, fill_loadings[tile], fills[at:])
+            _weigh_gaps(some, fills[at:], vectors, near, own)
+        _spread_gaps(found, fills, own, image)

@@ -1,6 +1,6 @@
 """Genotypes at two bits a call, in the layout of a PLINK .bed file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ import numpy as np
 from dashboard.core.matrix import (
     ALL,
     BLOCK_CELLS,
+    Elementwise,
     GramProduct,
     Index,
     Matrix,
@@ -17,8 +18,9 @@ from dashboard.core.matrix import (
     Scaling,
     Term,
     added,
+    as_places,
 )
-from dashboard.core.parallel import spans, thread_map
+from dashboard.core.parallel import spans
 from dashboard.genetics.fill import Fill
 
 if TYPE_CHECKING:
@@ -50,9 +52,13 @@ def unpack(rows: np.ndarray, n_samples: int) -> np.ndarray:
     return _CODES_OF_BYTE.view(np.uint32)[:, 0].take(rows).view(np.uint8)[:, :n_samples]
 
 
-def _value_of_code(scaling: Scaling) -> np.ndarray:
-    values = COUNT_OF_CODE - scaling.centre[:, None]
-    values /= scaling.scale[:, None]
+def _value_of_code(centre: np.ndarray, scale: np.ndarray | int, apply: Elementwise) -> np.ndarray:
+    """Return float32 (variants, codes): f(z) of each call, with 0 for NaN."""
+    values = np.empty((len(centre), len(COUNT_OF_CODE)), np.float32)
+    for count, code in enumerate(CODE_OF_COUNT):
+        values[:, code] = apply((count - centre) / scale)
+    (of_gap,) = apply(np.array([np.nan]))
+    values[:, MISSING] = 0 if np.isnan(of_gap) else of_gap
     return values
 
 
@@ -86,7 +92,7 @@ class PackedGenotypes(Matrix):
         return COUNT_OF_CODE.take(codes).T
 
     def take(self, rows: np.ndarray, columns: Index = ALL) -> "PackedGenotypes":
-        variants = np.arange(len(self.rows))[columns]
+        variants = as_places(columns, len(self.rows))
         if self.is_fast:
             from dashboard.genetics.products import taken
 
@@ -98,53 +104,57 @@ class PackedGenotypes(Matrix):
         return unpack(self.rows[variants], self.n_samples)
 
     def moments(self) -> Moments:
-        found = np.empty((3, len(self.rows)))
-
-        def fill(variants: slice) -> None:
+        def of_part(variants: slice) -> Moments:
             missing, ones, zeros = self._tally(variants)
             count = self.n_samples - missing
             twos = count - ones - zeros
-            mean = (ones + 2 * twos) / np.maximum(count, 1)
-            squares = zeros * mean**2 + ones * (1 - mean) ** 2 + twos * (2 - mean) ** 2
-            found[:, variants] = count, mean, squares
+            mean = (total := ones + 2 * twos) / np.maximum(count, 1)
+            return Moments(count, mean, ones + 4 * twos - total * mean)
 
-        list(thread_map(fill, spans(len(self.rows), BLOCK_CELLS // self.rows.shape[1])))
-        return Moments(*found)
+        n_bytes = BLOCK_CELLS * (16 if self.is_fast else 1)
+        step = min(n_bytes // self.rows.shape[1], TABLE_VARIANTS)
+        return Moments.gathered(of_part, len(self.rows), step)
 
     def centred_features(self, columns: np.ndarray, centre: np.ndarray) -> np.ndarray:
         if not self.is_fast:
             return super().centred_features(columns, centre)
         from dashboard.genetics.products import expanded
 
-        values = np.nan_to_num(COUNT_OF_CODE - centre[:, None])
+        values = _value_of_code(centre, 1, np.positive)
         return expanded(self.rows, columns, values)[:, : self.n_samples]
 
     def gram_product(self, scaling: Scaling, fill: Fill | None = None) -> GramProduct:
-        return partial(self._tiles(scaling, np.positive).gram_product, fill=fill)
+        return partial(self._tiles(scaling, [np.positive]).gram_product, fill=fill)
 
     def row_sums(self, scaling: Scaling, terms: Sequence[Term]) -> list[np.ndarray]:
         if not self.is_fast:
             return super().row_sums(scaling, terms)
+        functions, weights = zip(*terms, strict=True)
         return added(
-            [self._tiles(scaling.part(part), apply).times(w[part]) for apply, w in terms]
+            self._tiles(scaling.part(part), functions).times([some[part] for some in weights])
             for part in spans(len(scaling.columns), TABLE_VARIANTS)
         )
 
     def column_sums(self, scaling: Scaling, terms: Sequence[Term]) -> list[np.ndarray]:
         if not self.is_fast:
             return super().column_sums(scaling, terms)
-        return [self._tiles(scaling, apply).transposed_times(w) for apply, w in terms]
+        functions, weights = zip(*terms, strict=True)
+        return self._tiles(scaling, functions).transposed_times(weights)
 
-    def _tiles(self, scaling: Scaling, apply: Callable[[np.ndarray], np.ndarray]) -> "Tiles":
+    def _tiles(self, scaling: Scaling, functions: Sequence[Elementwise]) -> "Tiles":
         # Imported here so that small files never wait for the compiler.
         from dashboard.genetics.products import Tiles
 
-        values = np.nan_to_num(apply(_value_of_code(scaling)), copy=False)
+        values = [_value_of_code(scaling.centre, scaling.scale, apply) for apply in functions]
         return Tiles(self.rows, self.n_samples, scaling.columns, values)
 
     def _tally(self, variants: slice) -> np.ndarray:
         """Count the codes MISSING, ONE and ZERO of each variant, 32 calls at a time."""
         held = self.rows[variants]
+        if self.is_fast:
+            from dashboard.genetics.products import tallied
+
+            return tallied(held, self.n_samples)
         padded = np.zeros((len(held), -(-held.shape[1] // 8) * 8), np.uint8)
         padded[:, : held.shape[1]] = held
         padded[:, held.shape[1] - 1] &= 0xFF >> 2 * (-self.n_samples % 4)

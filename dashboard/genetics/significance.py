@@ -8,7 +8,15 @@ import pandas as pd
 
 from dashboard.core import pca
 from dashboard.core.basis import Basis
-from dashboard.core.matrix import ALL, GramProduct, Index, Matrix, Overlay, Scaling
+from dashboard.core.matrix import (
+    ALL,
+    GramProduct,
+    Index,
+    Matrix,
+    Overlay,
+    Scaling,
+    as_places,
+)
 from dashboard.core.spectrum import Noise
 from dashboard.genetics.loci import noise_by_shuffling
 from dashboard.genetics.peaks import Genome, Peak
@@ -159,7 +167,7 @@ class Shuffled(Overlay):
     weights: np.ndarray
 
     def block(self, rows: Index = ALL, columns: Index = ALL) -> np.ndarray:
-        columns = np.arange(self.shape[1])[columns]
+        columns = as_places(columns, self.shape[1])
         values = np.empty((len(self.orders[0, rows]), len(columns)), order="F")
         for order, places in self._parts(columns):
             centre = self.centre[columns[places]]

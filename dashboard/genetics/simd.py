@@ -1,4 +1,4 @@
-"""Sixteen float32 values as one number for numba.
+"""Sixteen float32 values as one number for numba, and words of packed calls.
 
 Plain loops over sixteen floats do not vectorise in the table kernels. An LLVM vector does, on
 whatever instructions the processor has.
@@ -55,28 +55,56 @@ def store(_typing: Any, array: Any, row: Any, value: Any) -> Any:
     return types.void(array, row, value), build
 
 
+def _repeated(builder: Any, single: Any) -> Any:
+    index = ir.IntType(32)
+    first = builder.insert_element(ir.VectorType(single.type, WIDTH)(None), single, index(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(index, WIDTH)(None))
+
+
 @intrinsic
 def fill(_typing: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         single = context.cast(builder, arguments[0], signature.args[0], types.float32)
-        first = builder.insert_element(_LLVM_VECTOR(None), single, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+        return _repeated(builder, single)
 
     return VECTOR(value), build
 
 
 @intrinsic
-def total(_typing: Any, value: Any) -> Any:
-    """Return the sum of the sixteen values, by adding halves."""
+def by_code(_typing: Any, word: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Take each value from `a`, `b`, `c` or `d`, as its two bits of `word` are 0, 1, 2 or 3."""
 
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def is_set(bit: int) -> Any:
+            masks = codes.type([1 << 2 * place + bit for place in range(WIDTH)])
+            return builder.icmp_unsigned("!=", builder.and_(codes, masks), codes.type(None))
+
+        word, a, b, c, d = arguments
+        codes = _repeated(builder, context.cast(builder, word, signature.args[0], types.uint32))
+        low, high = is_set(0), is_set(1)
+        return builder.select(high, builder.select(low, d, c), builder.select(low, b, a))
+
+    return VECTOR(word, a, b, c, d), build
+
+
+@intrinsic
+def word_at(_typing: Any, row: Any, first: Any) -> Any:
+    """Return eight bytes of a contiguous row as one number. Bounds are not checked."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(64).as_pointer())
+        return builder.load(address, align=1)
+
+    return types.uint64(row, types.intp), build
+
+
+@intrinsic
+def count_bits(_typing: Any, word: Any) -> Any:
     def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        (sums,), index = arguments, ir.IntType(32)
-        for size in (8, 4, 2, 1):
-            halves = (ir.VectorType(index, size)([*range(at, at + size)]) for at in (0, size))
-            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, half) for half in halves))
-        return builder.extract_element(sums, index(0))
+        return builder.ctpop(arguments[0])
 
-    return types.float32(value), build
+    return types.int64(types.uint64), build
 
 
 def _define(symbol: Any, instruction: str) -> None:

@@ -31,8 +31,9 @@ def compile_ahead() -> None:
 def _products() -> None:
     calls, variants = PackedGenotypes(np.zeros((4, 1), np.uint8), 4), np.arange(4)
     values = np.ones((4, 4))
-    products.Tiles(calls.rows, 4, variants, values).gram_product(values, Fill(values, values))
-    products.expanded(calls.rows, variants, values)
+    products.Tiles(calls.rows, 4, variants, [values]).gram_product(values, Fill(values, values))
+    products.tallied(calls.rows, 4)
+    products.expanded(calls.rows, variants, values.astype(np.float32))
     products.taken(calls.rows, variants, np.arange(4))
 
 

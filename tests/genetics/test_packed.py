@@ -5,6 +5,8 @@ import pytest
 import dashboard
 from dashboard.core import pca
 from dashboard.core.matrix import DenseMatrix, Scaling
+from dashboard.genetics.fill import Fill
+from dashboard.genetics.filled import Filled
 from dashboard.genetics.significance import Shuffled
 from tests.genetics.panels import (
     COMPILED_CELLS,
@@ -27,7 +29,7 @@ def either_path(request, monkeypatch):
         monkeypatch.setattr(pca, "FAST_EXACT_SIDE", 0)
 
 
-@pytest.mark.parametrize("shape", [(1, 3), (5, 17), (66, 4200), (131, 50)])
+@pytest.mark.parametrize("shape", [(1, 3), (5, 17), (64, 9), (66, 4200), (331, 50)])
 def test_packed_equals_dense(either_path, shape):
     rng = np.random.default_rng(0)
     counts = masked(draw([shape[0]], shape[1]), 0.2)
@@ -37,10 +39,16 @@ def test_packed_equals_dense(either_path, shape):
     scaling = Scaling(columns, *rng.uniform(0.5, 1.5, (2, len(columns))))
     vectors, weights = rng.standard_normal((shape[0], 19)), rng.random((len(columns), 19))
     terms = [(np.positive, weights), (np.isfinite, weights[:, :1]), (np.square, weights)]
-    rows = rng.integers(shape[0], size=7)
+    rows, most = rng.integers(shape[0], size=7), np.flatnonzero(rng.random(shape[0]) < 0.9)
+    by_row = [(np.isnan, vectors[:, :3]), (np.square, vectors)]
+    fill = Fill(vectors[:, :3], weights[:, :3])
+    rising = scaling.part(np.argsort(columns))
     for use in (
         lambda m: m.gram_product(scaling)(vectors),
         lambda m: m.row_sums(scaling, terms),
+        lambda m: m.column_sums(scaling, by_row),
+        lambda m: Filled(m, rising, fill).gram_product(rising)(vectors),
+        lambda m: [m.take(some).block() for some in (most, np.arange(shape[0]))],
         lambda m: [m.take(rows, columns).block(), m.centred_features(columns, scaling.centre)],
         lambda m: [m.moments().count, m.moments().mean, m.moments().squares],
     ):
