@@ -18,6 +18,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from benchmarks.support import pca_in_process
 from benchmarks.support.patchy import patchy
 from benchmarks.support.processes import Cost, run
@@ -127,6 +129,7 @@ class Bench:
         stem = self.folder / source.partition(".")[0]
         if stem.name in PANELS and not stem.with_suffix(".bim").exists():
             run([sys.executable, SIMULATOR, stem, *PANELS[stem.name].split()])
+            restart_positions(stem.with_suffix(".bim"))
         if stem.name == "patchy" and not stem.with_suffix(".bim").exists():
             patchy(stem, self.prepared("big.bed").with_suffix(""))
         if not (self.folder / source).exists():
@@ -173,6 +176,14 @@ class Bench:
 
 
 IN_PROCESS = ("refit", "spikes", "accuracy", "panmictic")
+
+
+def restart_positions(bim: Path) -> None:
+    """The simulator counts on across chromosomes, and plink2 refuses positions over 2³¹."""
+    variants = pd.read_csv(bim, sep="\t", header=None)
+    if variants[3].max() >= 2**31:
+        variants[3] -= variants.groupby(0)[3].transform("min") - 1000
+        variants.to_csv(bim, sep="\t", header=False, index=False)
 
 
 def warm(measure: Callable[..., Any], *arguments: Path) -> Any:

@@ -23,6 +23,8 @@ def main() -> None:
 
 def run() -> None:
     """Be the whole process. After success, it ends without taking its libraries apart."""
+    # With an allocator of its own, Arrow would keep what it frees from NumPy.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Handlers run last to first, so those of all that a command loads come before this one.
     atexit.register(_leave)
     try:

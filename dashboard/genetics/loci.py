@@ -55,8 +55,10 @@ def in_alleles_of(reference: pd.DataFrame, dataset: Dataset) -> Dataset:
     loci, own_loci = (table.get(LOCUS, table["id"]) for table in (reference, own))
     if not (shared := loci.isin(own_loci)).any():
         return dataset
-    wanted = loci[shared] + "\t" + reference["counted"][shared]
-    same, swapped = (_places(wanted, own_loci + "\t" + own[side]) for side in ("counted", "other"))
+    wanted = loci[shared] + "\t" + reference["counted"][shared].astype("str")
+    same, swapped = (
+        _places(wanted, own_loci + "\t" + own[side].astype("str")) for side in ("counted", "other")
+    )
     found = [same >= 0, swapped >= 0]
     columns = np.select(found, [same, swapped], _places(loci[shared], own_loci))
     factors, offsets = np.select(found, [1, -1]), np.select(found, [0, 2])

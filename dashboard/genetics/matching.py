@@ -115,7 +115,9 @@ def _names(variants: pd.DataFrame) -> pd.Series:
 
 
 def _keyed(keys: pd.Series, variants: pd.DataFrame) -> pd.DataFrame:
-    alleles = (variants["counted"] + "\t" + variants["other"]).str.upper()
+    alleles = (
+        variants["counted"].astype("str") + "\t" + variants["other"].astype("str")
+    ).str.upper()
     table = pd.DataFrame({"key": keys, "alleles": alleles}, index=keys.index).reset_index()
     by_key = table.groupby("key", sort=False)["index"]
     return table.assign(turn=by_key.cumcount())[by_key.transform("size") <= MAX_REPEATS]

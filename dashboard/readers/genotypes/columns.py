@@ -9,7 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dashboard.core.parallel import thread_map
 from dashboard.errors import InputError
+from dashboard.genetics.dataset import REPETITIVE
 from dashboard.readers.streams import COPY_AGAIN, line_blocks
 
 TEXT = pa.large_string()
@@ -68,14 +70,17 @@ def split_lines(block: bytes) -> pa.Array:
 
 def row_blocks(path: Path, comment: str = "##") -> Iterator[SplitLines]:
     """Yield a file's lines, without blank ones and comments. It must have some."""
-    first_line, n_rows = 1, 0
-    for block in line_blocks(path):
+
+    def split(block: bytes) -> tuple[pa.ListArray, np.ndarray]:
         lines = pc.ascii_trim_whitespace(split_lines(block))
         keep = np.asarray(pc.not_equal(lines, "")) & ~np.asarray(pc.starts_with(lines, comment))
-        if keep.any():
-            fields = pc.ascii_split_whitespace(lines.filter(keep))
+        return pc.ascii_split_whitespace(lines if keep.all() else lines.filter(keep)), keep
+
+    first_line, n_rows = 1, 0
+    for fields, keep in thread_map(split, line_blocks(path)):
+        if len(fields):
             yield SplitLines(path, fields, first_line + np.flatnonzero(keep))
-        first_line, n_rows = first_line + len(lines), n_rows + keep.sum()
+        first_line, n_rows = first_line + len(keep), n_rows + len(fields)
     if not n_rows:
         raise InputError(path, f"the file is empty. {COPY_AGAIN}")
 
@@ -88,3 +93,11 @@ def joined(blocks: list[SplitLines]) -> SplitLines:
     fields = pa.concat_arrays([rows.fields for rows in blocks])
     line_numbers = np.concatenate([rows.line_numbers for rows in blocks])
     return SplitLines(blocks[0].path, fields, line_numbers)
+
+
+def coded(variants: pa.Table) -> pa.Table:
+    """Hold the columns whose few words repeat as numbers into a list of those words."""
+    for index, name in enumerate(variants.column_names):
+        if name in REPETITIVE:
+            variants = variants.set_column(index, name, variants[name].dictionary_encode())
+    return variants

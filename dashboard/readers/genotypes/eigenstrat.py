@@ -152,8 +152,9 @@ def _coded_chromosomes(variants: pa.Table) -> dict[str, str]:
 
 
 def _renamed(variants: pa.Table, names: dict[str, str]) -> pa.Table:
-    places = pc.index_in(variants["chromosome"], pa.array(names, TEXT))
-    column = pc.coalesce(pa.array(names.values(), TEXT).take(places), variants["chromosome"])
+    codes = variants["chromosome"].cast(TEXT)
+    places = pc.index_in(codes, pa.array(names, TEXT))
+    column = pc.coalesce(pa.array(names.values(), TEXT).take(places), codes)
     return variants.set_column(variants.column_names.index("chromosome"), "chromosome", column)
 
 

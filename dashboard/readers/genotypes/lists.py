@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.core.matrix import DenseMatrix
+from dashboard.core.parallel import thread_map
 from dashboard.core.wording import counted
 from dashboard.errors import InputError
 from dashboard.genetics.dataset import genotype_dataset
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import Contents
-from dashboard.readers.genotypes.columns import SplitLines, all_rows, row_blocks
+from dashboard.readers.genotypes.columns import SplitLines, all_rows, coded, row_blocks
 from dashboard.readers.streams import COPY_AGAIN
 
 FAM_COLUMNS = ("FID", "IID", "PAT", "MAT", "SEX", "phenotype")
@@ -56,7 +57,7 @@ class SampleList:
         dataset = genotype_dataset(
             PackedGenotypes(rows, len(self)) if rows.dtype == np.uint8 else DenseMatrix(rows.T),
             self.ids,
-            variants.to_pandas(),
+            coded(variants).to_pandas(split_blocks=True),
             ploidy=self.ploidy,
             annotations=self.annotations,
             group=_population_column(self.annotations),
@@ -162,19 +163,20 @@ def read_variants(
     path: Path, full: Sequence[str], short: Sequence[str], comment: str = "#"
 ) -> pa.Table:
     """Read a list whose first line names its columns, or shows whether it has the optional ones."""
-    names: Sequence[str] = ()
-    tables = []
-    for rows in row_blocks(path, comment):
-        if not names and rows.column(0)[0].as_py() == "#CHROM":
-            names = list(takewhile(lambda name: name != "FORMAT", rows.fields[0].as_py()))
-            if absent := [name for name in VCF_COLUMNS[:5] if name not in names]:
-                problem = f"the header lacks {absent[0]}. Export the set again."
-                rows.refuse(np.array([True]), problem)
-            rows = rows.below(0)
-        names = names or (short if len(short) <= rows.widths[0] < len(full) else full)
+    blocks = row_blocks(path, comment)
+    first = next(blocks)
+    names = short if len(short) <= first.widths[0] < len(full) else full
+    if first.column(0)[0].as_py() == "#CHROM":
+        names = list(takewhile(lambda name: name != "FORMAT", first.fields[0].as_py()))
+        if absent := [name for name in VCF_COLUMNS[:5] if name not in names]:
+            first.refuse(np.array([True]), f"the header lacks {absent[0]}. Export the set again.")
+        first = first.below(0)
+
+    def table(rows: SplitLines) -> pa.Table:
         rows.require_width(len(names), or_more=True)
-        tables.append(variant_table(rows, names))
-    variants = pa.concat_tables(tables)
+        return coded(variant_table(rows, names))
+
+    variants = pa.concat_tables(thread_map(table, chain([first], blocks)))
     if not len(variants):
         raise InputError(path, "there are no variants. Check the filters of the export.")
     return variants

@@ -52,7 +52,10 @@ def tally(alleles: np.ndarray, n_alleles: np.ndarray) -> np.ndarray:
 
 def allele_counts(variants: pa.Table) -> np.ndarray:
     """Return how many alleles each variant lists."""
-    return pc.count_substring(variants["counted"], ",").to_numpy().astype(np.int64) + 2
+    commas = [np.empty(0, np.int64)]
+    for alleles in variants["counted"].chunks:
+        commas.append(pc.count_substring(alleles.cast(TEXT), ",").to_numpy())
+    return np.concatenate(commas) + 2
 
 
 def rebase_multiallelic(variants: pa.Table, copies: np.ndarray) -> tuple[pa.Table, np.ndarray]:
@@ -65,14 +68,18 @@ def rebase_multiallelic(variants: pa.Table, copies: np.ndarray) -> tuple[pa.Tabl
     other = np.zeros(len(variants), np.int64)
     if not multiallelic.any():
         return variants, other
-    several = variants.filter(multiallelic)
+    other_text, counted_text = (
+        variants[n].cast(TEXT).combine_chunks() for n in ("other", "counted")
+    )
     # A tab parts them, as no field can hold one, whereas a faulty REF can hold a comma.
-    alts = pc.replace_substring(several["counted"], ",", "\t")
-    listed = pc.binary_join_element_wise(several["other"], alts, pa.scalar("\t", TEXT))
-    text = pc.split_pattern(listed.combine_chunks(), "\t").flatten()
+    alts = pc.replace_substring(counted_text.filter(multiallelic), ",", "\t")
+    listed = pc.binary_join_element_wise(
+        other_text.filter(multiallelic), alts, pa.scalar("\t", TEXT)
+    )
+    text = pc.split_pattern(listed, "\t").flatten()
     other[multiallelic], named, rest = _commonest(n_alleles[multiallelic], text, copies)
-    for name, renamed in (("other", named), ("counted", rest)):
-        column = pc.replace_with_mask(variants[name].combine_chunks(), multiallelic, renamed)
+    for name, words, renamed in (("other", other_text, named), ("counted", counted_text, rest)):
+        column = pc.replace_with_mask(words, multiallelic, renamed)
         variants = variants.set_column(variants.column_names.index(name), name, column)
     return variants, other
 

@@ -9,15 +9,16 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from dashboard.core.parallel import spans
 from dashboard.core.progress import report
 from dashboard.errors import InputError
+from dashboard.genetics.dataset import joined_variants
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import Contents, Format, ReadOptions, head_of
 from dashboard.readers.genotypes import packing, partners
+from dashboard.readers.genotypes.columns import coded
 from dashboard.readers.genotypes.lists import read_plink_samples, read_plink_variants
 from dashboard.readers.genotypes.packing import packed_width
 from dashboard.readers.genotypes.partners import beside, ending, mismatch
@@ -121,7 +122,7 @@ def _decode(pgen: Path, variants: pa.Table, n_samples: int) -> tuple[np.ndarray,
             rebased, other = packing.rebase_multiallelic(variants[part], copies)
             lengths = packing.call_lengths(alleles)
             rows[part][multiallelic] = packing.counted_rows(alleles, lengths, other[multiallelic])
-            tables.append(rebased)
+            tables.append(coded(rebased))
     return rows, pa.concat_tables(tables)
 
 
@@ -154,7 +155,7 @@ def _read_series(read: Callable, paths: Sequence[Path], options: ReadOptions) ->
     joined = replace(
         parts[0],
         matrix=PackedGenotypes(np.concatenate(rows), len(parts[0])),
-        features=pd.concat([part.features for part in parts], ignore_index=True),
+        features=joined_variants([part.features for part in parts]),
         facts={"Joined": f"{len(parts)} sets with the same samples"},
     )
     return replace(sets[0], recordings=(joined,))

@@ -19,7 +19,7 @@ from dashboard.genetics.packed import COUNT_OF_CODE, pack, unpack
 from dashboard.readers.contract import Contents, head_of
 from dashboard.readers.genotypes import packing
 from dashboard.readers.genotypes import vcf_kernel as kernel
-from dashboard.readers.genotypes.columns import TEXT, SplitLines, split_lines
+from dashboard.readers.genotypes.columns import TEXT, SplitLines, coded, split_lines
 from dashboard.readers.genotypes.lists import VCF_COLUMNS, SampleList, variant_table
 from dashboard.readers.genotypes.packing import DOSAGES, MULTIALLELIC, UNCALLED
 from dashboard.readers.genotypes.partners import mismatch
@@ -221,7 +221,7 @@ def _parse(
     n_calls = {n: (lengths == n).sum(axis=0) for n in range(1, int(lengths.max(initial=2)) + 1)}
     n_calls[2] += n_diploid
     counts = {MULTIALLELIC: multiallelic.sum(), DOSAGES: len(dosages), UNCALLED: uncalled.sum()}
-    return Calls(variants, packed, n_calls, counts | {_UNREAD: n_unread})
+    return Calls(coded(variants), packed, n_calls, counts | {_UNREAD: n_unread})
 
 
 def _clear_unread(alleles: np.ndarray, unread: np.ndarray) -> int:
