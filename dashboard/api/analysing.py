@@ -6,7 +6,6 @@ mapping with the names of the plain waveform file. `reading` takes the fields of
 
 import inspect
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -41,7 +40,7 @@ from dashboard.errors import EigenlensError, InputError
 from dashboard.readers.contract import ReadOptions
 from dashboard.reports import provenance
 from dashboard.spikes.summaries import REFRACTORY_MS
-from dashboard.store import event_files, result_folders
+from dashboard.store import digests, event_files, result_folders
 from dashboard.store.csv_export import write_csv
 from dashboard.store.edit_files import read_edit_file
 from dashboard.store.files import replacing
@@ -248,9 +247,7 @@ def _open(
 
 
 def _save(analysis: Analysis, folder: Path, refractory_ms: float, inputs: list[Path]) -> None:
-    with new_result(folder, ANALYSIS, inputs) as result, ThreadPoolExecutor(1) as beside:
-        # Hashing the inputs takes about as long as writing all else.
-        record = beside.submit(provenance.of_analysis, analysis)
+    with digests.ahead(inputs), new_result(folder, ANALYSIS, inputs) as result:
         result_folders.write(result, analysis, tables(analysis, refractory_ms))
         event_files.write(result, ANALYSIS, analysis.whole.dataset)
-        result.record |= record.result()
+        result.record |= provenance.of_analysis(analysis)

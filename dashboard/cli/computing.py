@@ -1,6 +1,7 @@
 """The commands that read, fit, project, compare groups, sort and match."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,6 +9,7 @@ from click.core import ParameterSource
 
 import dashboard
 from dashboard.cli import event_options, options, output
+from dashboard.store import digests
 
 
 def _call(name: str, *arguments: Any, **given: Any) -> Any:
@@ -15,6 +17,12 @@ def _call(name: str, *arguments: Any, **given: Any) -> Any:
     with output.working():
         function = getattr(dashboard, name)
         return function(*arguments, **{k: v for k, v in given.items() if v is not None})
+
+
+def _call_for_folder(name: str, files: tuple[str, ...], *arguments: Any, **given: Any) -> Any:
+    """A result folder names its inputs by their digests. A core is idle while libraries load."""
+    with digests.ahead(map(Path, files)):
+        return _call(name, files, *arguments, **given)
 
 
 def _forget_default_recording(given: dict[str, Any]) -> None:
@@ -48,7 +56,7 @@ def info(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
 @options.reading
 def pca(files: tuple[str, ...], out: str, **given: Any) -> None:
     """Fit principal components to FILES."""
-    output.print_analysis(_call("pca", files, out, **given), out)
+    output.print_analysis(_call_for_folder("pca", files, out, **given), out)
 
 
 @click.command()
@@ -68,7 +76,7 @@ def pca(files: tuple[str, ...], out: str, **given: Any) -> None:
 @options.reading
 def project(files: tuple[str, ...], onto: str, out: str, **given: Any) -> None:
     """Put FILES on the axes of an earlier fit."""
-    output.print_analysis(_call("project", files, onto, out, **given), out)
+    output.print_analysis(_call_for_folder("project", files, onto, out, **given), out)
 
 
 @click.command()
@@ -87,7 +95,7 @@ def project(files: tuple[str, ...], onto: str, out: str, **given: Any) -> None:
 def sort(files: tuple[str, ...], out: str, **given: Any) -> None:
     """Sort the spikes of FILES into units."""
     _forget_default_recording(given)
-    output.print_sort(_call("sort", files, out, **given), out)
+    output.print_sort(_call_for_folder("sort", files, out, **given), out)
 
 
 @click.command()
@@ -103,7 +111,7 @@ def match(files: tuple[str, ...], out: str, **given: Any) -> None:
     An electrode keeps the units that its file carries, and is sorted if it has none.
     """
     _forget_default_recording(given)
-    output.print_match(_call("match", files, out, **given), out)
+    output.print_match(_call_for_folder("match", files, out, **given), out)
 
 
 @click.command()

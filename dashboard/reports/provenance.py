@@ -1,6 +1,5 @@
 """The record that a result keeps of how it was made: its methods, inputs and software."""
 
-import hashlib
 import platform
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
@@ -14,6 +13,7 @@ from dashboard.analysis.request import Cache, Request
 from dashboard.analysis.result import Analysis
 from dashboard.core.wording import joined
 from dashboard.reports import methods
+from dashboard.store import digests
 
 LIBRARIES = ("numpy", "scipy", "pandas", "numba", "matplotlib")
 Record = dict[str, Any]
@@ -54,6 +54,4 @@ def record(text: str, paths: Iterable[Path], earlier: Mapping[str, Any] | None =
 
 
 def _hashed(path: Path) -> Record:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return {"name": path.name, "size_bytes": path.stat().st_size, "sha256": digest}
+    return {"name": path.name, "size_bytes": path.stat().st_size, "sha256": digests.sha256(path)}

@@ -47,7 +47,7 @@ def _vcf() -> None:
 
     header = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT"
     header += "".join(f" S{number}" for number in range(VCF_SAMPLES))
-    record = "1 1 . A G . . . DS" + " 0.5" * VCF_SAMPLES
+    record = "1 1 . A G . . . DS:DP" + " 0.5:9" * VCF_SAMPLES
     lines = ["##fileformat=VCFv4.2", header, *[record] * (2 * COMPILE_FROM_BYTES // len(record))]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "calls.vcf")

@@ -8,6 +8,7 @@ folder next finishes them. A result's record lists its files with their checksum
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -71,11 +72,11 @@ def new_result(folder: Path, record: str, inputs: Iterable[Path]) -> Iterator[Ne
     with writing(folder), _staging(folder) as staged:
         yield (result := NewResult(staged))
         files = sorted(staged.iterdir())
-        for path in files:
-            make_durable(path)
-        write_record(
-            staged / record, result.record | {"files": {p.name: checksum(p) for p in files}}
-        )
+        with ThreadPoolExecutor(1) as beside:
+            checksums = beside.submit(lambda: {path.name: checksum(path) for path in files})
+            for path in files:
+                make_durable(path)
+        write_record(staged / record, result.record | {"files": checksums.result()})
         _finish(folder)
         earlier = _replaceable(folder, staged, record)
         staged.rename(folder / _COMMITTED)

@@ -1,6 +1,7 @@
 """The folder of a fit or a projection: tables for people, the axes, and what its figure needs."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,16 @@ UNITS = "unit_quality"
 
 
 def write(result: NewResult, analysis: Analysis, tables: Mapping[str, pd.DataFrame]) -> None:
+    # The axes of millions of variants take as long as all else.
+    with ThreadPoolExecutor(1) as beside:
+        basis = packing.packed_basis(analysis.outcome.model.basis)
+        axes = beside.submit(result.write_arrays, BASIS, basis)
+        _write_rows(result, analysis, tables)
+        _write_model(result, analysis.outcome.model)
+    axes.result()
+
+
+def _write_rows(result: NewResult, analysis: Analysis, tables: Mapping[str, pd.DataFrame]) -> None:
     tables = {UNITS if name == "units" else name: table for name, table in tables.items()}
     result.write_tables(tables)
     tables["scores"].drop(columns=analysis.names).reset_index(drop=True).to_feather(
@@ -47,7 +58,6 @@ def write(result: NewResult, analysis: Analysis, tables: Mapping[str, pd.DataFra
         "group": analysis.dataset.group,
         "tables": list(tables),
     }
-    _write_model(result, analysis.outcome.model)
 
 
 def load(folder: Path) -> Analysis:
@@ -92,7 +102,6 @@ def load_model(folder: Path) -> Model:
 
 
 def _write_model(result: NewResult, model: Model) -> None:
-    result.write_arrays(BASIS, packing.packed_basis(model.basis))
     if model.known:
         more = {"ids": model.known.ids.to_numpy(str), "shrinkage": model.shrinkage}
         result.write_arrays(KNOWN, vars(model.known) | more)

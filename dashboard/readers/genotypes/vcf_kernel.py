@@ -5,27 +5,43 @@ past the end.
 """
 
 import numpy as np
+from numba import uint64
 from numba.extending import register_jitable
 
 from dashboard.core.compiling import njit
-from dashboard.genetics.packed import MISSING, ONE, TWO, ZERO
+from dashboard.genetics.packed import COUNT_OF_CODE, MISSING, ONE, TWO, ZERO
 from dashboard.readers.genotypes.packing import ABSENT
 
 TAB, LINE_FEED, RETURN, SPACE, HASH, COMMA, DOT, SLASH, COLON, BAR = b"\t\n\r #,./:|"
 DIGIT_0, DIGIT_1, DIGIT_9, LETTER_C = b"019C"
-GT, DP, AD = (256 * first + second for first, second in (b"GT", b"DP", b"AD"))
+GT, DS, DP, AD = (256 * first + second for first, second in (b"GT", b"DS", b"DP", b"AD"))
 MAX_ALLELES = 32_767
 
 # The columns of `records`, and the values of KIND.
 LINE, KIND, FORMAT_START, LINE_END = range(4)
-PACKED, LISTED, WITHOUT_GT = range(3)
+PACKED, DOSED, LISTED, WITHOUT_GT = range(4)
+# Which records may become DOSED.
+NO_RECORDS, THOSE_WITHOUT_GT, ALL_RECORDS = range(3)
 # How parsing ended.
 DONE, TOO_FEW, TOO_MANY, BAD_CALL, BAD_ALLELE, LONG_CALL, SECOND_HEADER = range(7)
 
 MAX_DIGITS = 15  # of a dosage
+POWERS_OF_TEN = 10.0 ** np.arange(MAX_DIGITS + 1)
+
+# By the bytes of a call's two alleles. Where calls are read one by one, this spares branches.
+_NO_CODE = 4
+_CODE_OF_PAIR = np.full((256, 256), _NO_CODE, np.uint8)
+_CODE_OF_PAIR[np.ix_([*b"01."], [*b"01."])] = (
+    [ZERO, ONE, MISSING],
+    [ONE, TWO, MISSING],
+    [MISSING] * 3,
+)
+
+# Nothing here allocates. Counting references to the arrays would take longer than the parsing.
+_part = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def parse_records(
     text: np.ndarray,
     sites: np.ndarray,
@@ -35,12 +51,14 @@ def parse_records(
     unread: np.ndarray,
     codes: np.ndarray,
     n_diploid: np.ndarray,
+    dosages: np.ndarray,
+    to_dose: int,
 ) -> tuple[int, int, int, int, int]:
     """Return the outcome, the line and sample it concerns, and the records and site bytes read.
 
     CHROM to FILTER go to `sites`, a line each. The calls of a PACKED record go to its row of
-    `packed` and count in `n_diploid`; those of any other go to the next row of `alleles`, and
-    `unread` marks the ones that rest on no reads.
+    `packed`, and those of a DOSED one to its row of `dosages`; both count in `n_diploid`. Those of
+    any other go to the next row of `alleles`, and `unread` marks the ones that rest on no reads.
     `codes` is scratch space: four for each byte of a packed row.
     """
     at = line = n_records = n_listed = n_site_bytes = 0
@@ -53,11 +71,20 @@ def parse_records(
             records[n_records, LINE], records[n_records, FORMAT_START] = line, at + 1
             if text[at] != TAB:
                 return TOO_FEW, line, 0, 0, 0
-            first, gt_index, depth_index = _find_keys(text, at + 1)
+            first, gt_index, ds_index, depth_index = _find_keys(text, at + 1)
             if text[first] != TAB:
                 return TOO_FEW, line, 0, 0, 0
             plain = gt_index == 0 and first == at + 3 and n_alleles == 2
-            if plain and _read_fixed_width(text, first, codes[: len(n_diploid)]):
+            wanted = to_dose == ALL_RECORDS or (to_dose == THOSE_WITHOUT_GT and gt_index < 0)
+            usual = (
+                wanted and ds_index >= 0 and gt_index <= 0 and depth_index < 0 and n_alleles == 2
+            )
+            row = dosages[n_records]
+            end = _read_dosed(text, first, gt_index == 0, ds_index, row, codes) if usual else -1
+            if end >= 0:
+                _count_diploid(codes, n_diploid)
+                at, kind, outcome, sample = end, DOSED, DONE, 0
+            elif plain and _read_fixed_width(text, first, codes[: len(n_diploid)]):
                 _store(codes, packed[n_records], n_diploid)
                 at, kind, outcome, sample = first + 4 * len(n_diploid), PACKED, DONE, 0
             else:
@@ -74,28 +101,28 @@ def parse_records(
     return DONE, line, 0, n_records, n_site_bytes
 
 
-@register_jitable
+@_part
 def _skip_blanks(text: np.ndarray, at: int) -> int:
     while text[at] == SPACE or text[at] == TAB or text[at] == RETURN:
         at += 1
     return at
 
 
-@register_jitable
+@_part
 def _next_line(text: np.ndarray, at: int) -> int:
     while text[at] != LINE_FEED:
         at += 1
     return at + 1
 
 
-@register_jitable
+@_part
 def _field_end(text: np.ndarray, at: int) -> int:
     while text[at] > RETURN:
         at += 1
     return at
 
 
-@register_jitable
+@_part
 def _copy_site(text: np.ndarray, at: int, sites: np.ndarray, n_bytes: int) -> tuple[int, int, int]:
     """Copy seven columns. Return the end of INFO, the bytes in `sites`, and the allele count."""
     column, n_alleles = 0, 2
@@ -107,23 +134,24 @@ def _copy_site(text: np.ndarray, at: int, sites: np.ndarray, n_bytes: int) -> tu
     return _field_end(text, at), n_bytes, min(n_alleles, MAX_ALLELES)
 
 
-@register_jitable
-def _find_keys(text: np.ndarray, at: int) -> tuple[int, int, int]:
-    """Return the end of FORMAT, and which of its keys are GT, and DP or else AD; -1 if none is."""
-    key, key_start, gt_index, dp_index, ad_index = 0, at, -1, -1, -1
+@_part
+def _find_keys(text: np.ndarray, at: int) -> tuple[int, int, int, int]:
+    """Return the end of FORMAT, and which keys are GT, DS, and DP or else AD; -1 if none is."""
+    key, key_start, gt_index, ds_index, dp_index, ad_index = 0, at, -1, -1, -1, -1
     while True:
         if text[at] == COLON or text[at] <= RETURN:
             name = 256 * text[at - 2] + text[at - 1] if at == key_start + 2 else 0
             gt_index = key if name == GT else gt_index
+            ds_index = key if name == DS and ds_index < 0 else ds_index
             dp_index = key if name == DP else dp_index
             ad_index = key if name == AD else ad_index
             if text[at] != COLON:
-                return at, gt_index, dp_index if dp_index >= 0 else ad_index
+                return at, gt_index, ds_index, dp_index if dp_index >= 0 else ad_index
             key, key_start = key + 1, at + 1
         at += 1
 
 
-@register_jitable
+@_part
 def _mark_unread(text: np.ndarray, at: int, depth_index: int, unread: np.ndarray) -> None:
     """Mark the calls whose depth is written, and is 0 or a list of zeros."""
     for sample in range(len(unread)):
@@ -137,7 +165,7 @@ def _mark_unread(text: np.ndarray, at: int, depth_index: int, unread: np.ndarray
         at = _field_end(text, at)
 
 
-@register_jitable
+@_part
 def _read_fixed_width(text: np.ndarray, at: int, codes: np.ndarray) -> bool:
     """Fill `codes`, if every call is a tab and then like 0/1. No branches, so it vectorises."""
     end = at + 4 * len(codes)
@@ -155,17 +183,77 @@ def _read_fixed_width(text: np.ndarray, at: int, codes: np.ndarray) -> bool:
     return fits
 
 
-@register_jitable
+@_part
+def _read_dosed(
+    text: np.ndarray, at: int, has_gt: bool, ds_index: int, row: np.ndarray, codes: np.ndarray
+) -> int:
+    """Fill `row` from DS, and `codes` from a leading GT like 0/1. Return the end; -1 if unusual.
+
+    Unsigned places spare numba a test for negative ones.
+    """
+    for sample in range(len(row)):
+        if text[uint64(at)] != TAB or (has_gt and at + 4 >= len(text)):
+            return -1
+        at, key, code = at + 1, 0, MISSING
+        if has_gt:
+            first, mark, second = text[uint64(at)], text[uint64(at + 1)], text[uint64(at + 2)]
+            at, code = at + 3, _CODE_OF_PAIR[first, second]
+            fits = (code != _NO_CODE) & ((mark == SLASH) | (mark == BAR))
+            if not (fits & _ends_subfield(text[uint64(at)])):
+                return -1
+        while key < ds_index and text[uint64(at)] > RETURN:
+            at, key = at + 1, key + (text[uint64(at)] == COLON)
+        at, dosage = _read_decimal(text, at)
+        if dosage > 2 or not _ends_subfield(text[uint64(at)]):
+            return -1
+        # plink2 writes no DS where it equals the call.
+        row[sample] = COUNT_OF_CODE[code] if np.isnan(dosage) else dosage
+        at, codes[sample] = _field_end(text, at), code
+    return at
+
+
+@_part
+def _ends_subfield(byte: int) -> bool:
+    return (byte == COLON) | (byte <= RETURN)
+
+
+@_part
+def _read_decimal(text: np.ndarray, at: int) -> tuple[int, float]:
+    """Return where digits and a point end, and their value: NaN for no digit, infinity for many."""
+    point, digits = _read_digits(text, at, 0)
+    end, n_decimals = point, 0
+    if text[uint64(point)] == DOT:
+        end, digits = _read_digits(text, point + 1, digits)
+        n_decimals = end - point - 1
+    n_digits = point - at + n_decimals
+    if n_digits > MAX_DIGITS:
+        return end, np.inf
+    return end, digits / POWERS_OF_TEN[n_decimals] if n_digits else np.nan
+
+
+@_part
+def _read_digits(text: np.ndarray, at: int, number: int) -> tuple[int, int]:
+    while DIGIT_0 <= text[uint64(at)] <= DIGIT_9:
+        at, number = at + 1, 10 * number + text[uint64(at)] - DIGIT_0
+    return at, number
+
+
+@_part
 def _store(codes: np.ndarray, row: np.ndarray, n_diploid: np.ndarray) -> None:
     for i in range(len(row)):
         row[i] = (
             codes[4 * i] | codes[4 * i + 1] << 2 | codes[4 * i + 2] << 4 | codes[4 * i + 3] << 6
         )
+    _count_diploid(codes, n_diploid)
+
+
+@_part
+def _count_diploid(codes: np.ndarray, n_diploid: np.ndarray) -> None:
     for sample in range(len(n_diploid)):
         n_diploid[sample] += codes[sample] != MISSING
 
 
-@register_jitable
+@_part
 def _read_any(
     text: np.ndarray, at: int, gt_index: int, n_alleles: int, alleles: np.ndarray
 ) -> tuple[int, int, int]:
@@ -196,12 +284,12 @@ def _read_any(
     return at, DONE, 0
 
 
-@register_jitable
+@_part
 def _fault(no_allele: bool, unlisted: bool) -> int:
     return BAD_CALL if no_allele else BAD_ALLELE if unlisted else LONG_CALL
 
 
-@register_jitable
+@_part
 def _read_allele(text: np.ndarray, at: int) -> tuple[int, int]:
     if text[at] == DOT:
         return at + 1, ABSENT
@@ -211,30 +299,22 @@ def _read_allele(text: np.ndarray, at: int) -> tuple[int, int]:
     return at, allele
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def plain_dosages(text: np.ndarray, key: int, ploidy: np.ndarray, copies: np.ndarray) -> bool:
     """Fill `copies` (samples, 2) from subfield `key` of each call, or return False.
 
     Each must be absent, a dot, or a decimal number from 0 to the sample's ploidy.
-    Anything unusual is left to the general reader.
+    Anything unusual is left to the general reader. A line feed follows the last call.
     """
     at = 0
     for sample in range(len(copies)):
-        subfield, digits, n_digits, divisor, fraction = 0, 0, 0, 1, False
-        while at < len(text) and text[at] != TAB:
-            if text[at] == COLON:
-                subfield += 1
-            elif subfield == key and DIGIT_0 <= text[at] <= DIGIT_9 and n_digits < MAX_DIGITS:
-                digits, n_digits = 10 * digits + (int(text[at]) - DIGIT_0), n_digits + 1
-                divisor *= 10 if fraction else 1
-            elif subfield == key:
-                if fraction or text[at] != DOT:
-                    return False
-                fraction = True
-            at += 1
-        if digits > divisor * ploidy[sample]:
+        subfield = 0
+        while subfield < key and text[at] > RETURN:
+            at, subfield = at + 1, subfield + (text[at] == COLON)
+        at, dosage = _read_decimal(text, at)
+        if dosage > ploidy[sample] or not _ends_subfield(text[at]):
             return False
-        counted = digits / divisor * (2 / ploidy[sample]) if n_digits else np.nan
+        counted = dosage * (2 / ploidy[sample])
         copies[sample, 0], copies[sample, 1] = 2 - counted, counted
-        at += 1
-    return at == len(text) + 1
+        at = _field_end(text, at) + 1
+    return at == len(text)

@@ -62,6 +62,28 @@ class Calls:
         return replace(self, rows=rows, lengths={k: n[samples] for k, n in self.lengths.items()})
 
 
+@dataclass(frozen=True)
+class _Scan:
+    """What `parse_records` has filled."""
+
+    sites: bytes
+    records: np.ndarray
+    packed: np.ndarray
+    alleles: np.ndarray
+    unread: np.ndarray
+    n_diploid: np.ndarray
+    dosages: np.ndarray
+
+    def of_kind(self, *kinds: int) -> np.ndarray:
+        return np.isin(self.records[:, kernel.KIND], kinds)
+
+    def dense_rows(self) -> np.ndarray:
+        """Return values for the DOSED and the PACKED records, and room for the others."""
+        packed = self.of_kind(kernel.PACKED)
+        self.dosages[packed] = _dense_rows(self.packed[packed], self.dosages.shape[1])
+        return self.dosages
+
+
 def _dense_rows(rows: np.ndarray, n_samples: int) -> np.ndarray:
     if rows.dtype != np.uint8:
         return rows
@@ -181,19 +203,27 @@ def _require_whole(header: VcfHeader, block: bytes, line_number: int) -> None:
 def _parse(
     header: VcfHeader, prefer_dosages: bool, block: bytes, lines: range, compiled: bool
 ) -> Calls | None:
-    sites, records, packed, alleles, unread, n_diploid = _scan(header, block, lines, compiled)
+    to_dose = kernel.ALL_RECORDS if prefer_dosages else kernel.THOSE_WITHOUT_GT
+    scan = _scan(header, block, lines, compiled, to_dose if compiled else kernel.NO_RECORDS)
+    # The kernel takes the sample of a missing call for diploid, which other records may refute.
+    if (
+        scan.of_kind(kernel.DOSED).any()
+        and not np.isin(packing.call_lengths(scan.alleles), (0, 2)).all()
+    ):
+        scan = _scan(header, block, lines, compiled, kernel.NO_RECORDS)
+    records, packed, alleles = scan.records, scan.packed, scan.alleles
     if not len(records):
         return None
-    n_unread = _clear_unread(alleles, unread)
-    fields = pc.split_pattern(split_lines(sites), "\t")
+    n_unread = _clear_unread(alleles, scan.unread)
+    fields = pc.split_pattern(split_lines(scan.sites), "\t")
     rows = SplitLines(header.path, fields, lines.start + records[:, kernel.LINE])
     variants = variant_table(rows, VCF_COLUMNS)
     n_alleles = packing.allele_counts(variants)
     multiallelic = n_alleles > 2
-    listed = records[:, kernel.KIND] != kernel.PACKED
+    listed = scan.of_kind(kernel.LISTED, kernel.WITHOUT_GT)
 
     lengths = packing.call_lengths(alleles)
-    uncalled = records[:, kernel.KIND] == kernel.WITHOUT_GT
+    uncalled = scan.of_kind(kernel.WITHOUT_GT)
     texts = {
         index: block[records[index, kernel.FORMAT_START] : records[index, kernel.LINE_END]]
         for index in np.flatnonzero(listed if prefer_dosages else uncalled).tolist()
@@ -209,8 +239,9 @@ def _parse(
     variants, other = packing.rebase_multiallelic(variants, copies)
 
     values = packing.counted_rows(alleles, lengths, other[listed])
-    if values.dtype != np.uint8 or dosages:
-        packed, values = (_dense_rows(part, len(header.samples)) for part in (packed, values))
+    n_dosed = len(dosages) + scan.of_kind(kernel.DOSED).sum()
+    if values.dtype != np.uint8 or n_dosed:
+        packed, values = scan.dense_rows(), _dense_rows(values, len(header.samples))
     packed[listed] = values
     if dosed := list(dosages):
         counted = np.clip([2 - dosages[index][:, other[index]] for index in dosed], 0, 2)
@@ -219,8 +250,8 @@ def _parse(
         uncalled[dosed] = False
 
     n_calls = {n: (lengths == n).sum(axis=0) for n in range(1, int(lengths.max(initial=2)) + 1)}
-    n_calls[2] += n_diploid
-    counts = {MULTIALLELIC: multiallelic.sum(), DOSAGES: len(dosages), UNCALLED: uncalled.sum()}
+    n_calls[2] += scan.n_diploid
+    counts = {MULTIALLELIC: multiallelic.sum(), DOSAGES: n_dosed, UNCALLED: uncalled.sum()}
     return Calls(coded(variants), packed, n_calls, counts | {_UNREAD: n_unread})
 
 
@@ -245,9 +276,7 @@ def _ploidies(lengths: np.ndarray, listed: np.ndarray) -> dict[int, np.ndarray]:
     return dict(zip(np.flatnonzero(listed).tolist(), filled, strict=True))
 
 
-def _scan(
-    header: VcfHeader, block: bytes, lines: range, compiled: bool
-) -> tuple[bytes, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def _scan(header: VcfHeader, block: bytes, lines: range, compiled: bool, to_dose: int) -> _Scan:
     """Run the kernel, again with more room if calls are longer than it has slots."""
     n_samples = len(header.samples)
     n_slots = 2
@@ -256,13 +285,14 @@ def _scan(
     sites, records = np.empty(len(block), np.uint8), np.empty((capacity, 4), np.int64)
     packed = np.zeros((capacity, packing.packed_width(n_samples)), np.uint8)
     codes = np.zeros(4 * packed.shape[1], np.uint8)
+    dosages = np.empty((capacity, n_samples), np.float32)
     parse = kernel.parse_records if compiled else kernel.parse_records.py_func
     text: Any = np.frombuffer(block, np.uint8) if compiled else block
     while True:
         alleles = np.empty((capacity, n_slots, n_samples), np.int16)
         unread, n_diploid = np.empty((capacity, n_samples), bool), np.zeros(n_samples, np.int32)
         outcome, line, sample, n_records, n_site_bytes = parse(
-            text, sites, records, packed, alleles, unread, codes, n_diploid
+            text, sites, records, packed, alleles, unread, codes, n_diploid, dosages, to_dose
         )
         if outcome != kernel.LONG_CALL or n_slots == MAX_PLOIDY:
             break
@@ -271,14 +301,15 @@ def _scan(
         problem = _PROBLEMS[outcome].format(sample=header.samples[sample])
         raise InputError(header.path, f"{problem} {COPY_AGAIN}", f"line {lines[line]:,}")
     records = records[:n_records]
-    alleles = alleles[: np.count_nonzero(records[:, kernel.KIND] != kernel.PACKED)]
-    return (
+    alleles = alleles[: np.count_nonzero(records[:, kernel.KIND] >= kernel.LISTED)]
+    return _Scan(
         sites[:n_site_bytes].tobytes(),
         records,
         packed[:n_records],
         alleles,
         unread[: len(alleles)],
         n_diploid,
+        dosages[:n_records],
     )
 
 
@@ -301,7 +332,7 @@ def _read_dosages(
         key = keys.index(b"DS")
         ploidy = ploidies[index].astype(np.int64)
         found[index] = np.empty((len(ploidy), 2))
-        codes = np.frombuffer(calls, np.uint8)
+        codes = np.frombuffer(calls + b"\n", np.uint8)
         plain = compiled and n_alleles[index] == 2
         if plain and kernel.plain_dosages(codes, key, ploidy, found[index]):
             continue

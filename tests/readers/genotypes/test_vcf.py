@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from dashboard.core.matrix import DenseMatrix
 from dashboard.errors import InputError
 from dashboard.genetics.packed import PackedGenotypes
-from dashboard.readers import streams
+from dashboard.readers import formats, streams
+from dashboard.readers.contract import ReadOptions
 from dashboard.readers.formats import recognise
 from dashboard.readers.genotypes import vcf_records
 from tests.readers.genotypes.panels import (
@@ -235,3 +236,34 @@ def test_imputed_calls_stand_though_they_rest_on_no_reads(parse):
     dataset = parse(with_depths("GT:DP", "0/0:0 0/1:0 1/1:0 0/0:3"))
     assert_array_equal(dataset.matrix.block().T, [[0, 1, 2, 0]])
     assert "Without reads" not in dataset.facts
+
+
+def dosed(tmp_path, *records, samples="a b c"):
+    path = put(tmp_path / "x.vcf", vcf(samples, *records))
+    return formats.read([path], ReadOptions(calls="dosages")).recordings[0]
+
+
+def test_dosages_are_read_however_they_are_spelled(tmp_path, kernel):
+    dataset = dosed(
+        tmp_path,
+        "G GT:DS:GP 0|1:0.93274:0,1,0 ./.:2:0,0,1 1/1:.5",
+        "G GT:GQ:DS 0/1:9:. 1/1:9 ./.",
+        "G GT:DS 0/0:1e-2 1/1:2.01 0/1:0.12345678901234567890",
+        "G GT 0/0 0/1 1/1",
+        "G DS 1. . 0.125",
+    )
+    expected = [[0.93274, 2, 0.5], [1, 2, nan], [0.01, 2, 0.1234568], [0, 1, 2], [1, nan, 0.125]]
+    assert_allclose(dataset.matrix.block().T, expected, rtol=1e-6)
+    assert dataset.facts["Dosages"].startswith("4 of 5 variants")
+
+
+def test_a_missing_call_has_the_ploidy_of_its_samples_other_calls(tmp_path, kernel):
+    dataset = dosed(tmp_path, "G GT:DS ./.:0.4 ./.:0.4", "G GT:DS 1:0.9 0/1:0.9", samples="a b")
+    assert_allclose(dataset.matrix.block().T, [[0.8, 0.4], [1.8, 0.9]], rtol=1e-6)
+    assert dataset.ploidy.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("call", ["0/1:2.5", "0/1:1.2.3", "0/1:1,1", "0/2:1", "0/1x:1"])
+def test_a_faulty_dosage_is_refused(tmp_path, kernel, call):
+    with pytest.raises(InputError, match="line 5"):
+        dosed(tmp_path, f"G GT:DS 0/0:0 {call} 0/0:0")
