@@ -12,7 +12,7 @@ from dashboard.core.spectrum import Spectrum
 @dataclass(frozen=True)
 class Basis:
     scaling: Scaling
-    components: np.ndarray  # (kept features, components), orthonormal columns
+    components: np.ndarray  # (kept features, components), orthonormal columns; may be float32
     variances: np.ndarray  # of the fitted scores, over n − 1
     total_variance: float  # of all kept features, not of the components
     resolved: np.ndarray  # false for a component in the noise bulk, whose direction is arbitrary

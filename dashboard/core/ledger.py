@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from dashboard.core.parallel import spans, thread_map
 from dashboard.core.wording import counted
 
 ROWS, FEATURES = "rows", "features"
-HISTOGRAM_BINS = 50
+HISTOGRAM_BINS, COUNTED_AT_ONCE = 50, 1 << 16
 KEPT = -1
 
 
@@ -22,9 +23,14 @@ class Histogram:
     @classmethod
     def of(cls, measure: str, values: np.ndarray, low: float, high: float) -> "Histogram":
         """Values beyond the ends count in the outer bins."""
-        finite = values[np.isfinite(values)].clip(low, high)
-        counts, edges = np.histogram(finite, HISTOGRAM_BINS, (low, high))
-        return cls(measure, edges, counts)
+
+        def count(part: slice) -> np.ndarray:
+            finite = values[part][np.isfinite(values[part])].clip(low, high)
+            return np.histogram(finite, HISTOGRAM_BINS, (low, high))[0]
+
+        parts = thread_map(count, spans(len(values), COUNTED_AT_ONCE))
+        edges = np.linspace(low, high, HISTOGRAM_BINS + 1)
+        return cls(measure, edges, sum(parts, np.zeros(HISTOGRAM_BINS, np.intp)))
 
 
 @dataclass(frozen=True)
@@ -90,9 +96,13 @@ class Bookkeeper:
             axis: np.full(length, KEPT, np.int8)
             for axis, length in zip((ROWS, FEATURES), shape, strict=True)
         }
+        self._kept: dict[str, np.ndarray] = {}
 
     def kept(self, axis: str) -> np.ndarray:
-        return np.flatnonzero(self._codes[axis] == KEPT)
+        """Callers share one array, as there may be millions of places."""
+        if axis not in self._kept:
+            self._kept[axis] = np.flatnonzero(self._codes[axis] == KEPT)
+        return self._kept[axis]
 
     def left_out_as(self, step: Step) -> np.ndarray:
         """Return a mask of what a step has left out; of nothing, if it was never entered."""
@@ -105,6 +115,8 @@ class Bookkeeper:
     def leave_out(self, step: Step, places: np.ndarray) -> None:
         self.note(step)
         self._codes[step.axis][places] = list(self._steps).index(step.name)
+        if len(places):
+            self._kept.pop(step.axis, None)
 
     def close(self) -> Ledger:
         steps = (

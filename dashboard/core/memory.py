@@ -5,6 +5,7 @@ import mmap
 import os
 import re
 import sys
+from itertools import pairwise
 
 import numpy as np
 
@@ -55,10 +56,8 @@ def read_rows(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
     if (mapping := mapping_of(array)) is None or sys.platform == "win32":
         return array[rows]
     out = np.empty((len(rows), *array.shape[1:]), array.dtype)
-    pages = np.cumsum(np.diff(rows * array.strides[0] // HUGE_PAGE_BYTES, prepend=0) != 0)
-    for places in np.split(
-        np.arange(len(rows)), np.flatnonzero(np.diff(pages // PAGES_PER_READ)) + 1
-    ):
-        out[places] = array[rows[places]]
+    turns = np.flatnonzero(np.diff(rows * array.strides[0] // HUGE_PAGE_BYTES)) + 1
+    for start, stop in pairwise([0, *turns[PAGES_PER_READ - 1 :: PAGES_PER_READ], len(rows)]):
+        out[start:stop] = array[rows[start:stop]]
         mapping.madvise(mmap.MADV_DONTNEED)
     return out

@@ -20,6 +20,7 @@ EXACT_SIDE, FAST_EXACT_SIDE = 1500, 1000
 # Eigenvalues below this share of the largest are rounding error, not components.
 RANK_TOLERANCE = 1e-12
 FLOAT32_PRODUCT_TOLERANCE, FLOAT32_GRAM_TOLERANCE = 1e-9, 1e-6
+PRODUCT_FEATURES = 1 << 14
 
 # Components, scores, the scores' weighted sums of squares, and which directions are resolved.
 Axes = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
@@ -40,7 +41,7 @@ def fit(
     `scaling` centres on the matrix's own means.
     `weights` scale the rows for the fit alone, so that noisier rows pull less on the axes.
     """
-    squares = _total_squares(matrix, scaling, moments, weights)
+    squares = total_squares(matrix, scaling, moments, weights)
     return fit_given_squares(matrix, scaling, squares, count, weights)
 
 
@@ -71,7 +72,7 @@ def spreading(distribute: Distributor) -> AbstractContextManager[None]:
     return holding(_distributor, distribute)
 
 
-def _total_squares(
+def total_squares(
     matrix: Matrix, scaling: Scaling, moments: Moments, weights: np.ndarray | None
 ) -> float:
     """Return the sum of all squared standardised values."""
@@ -118,12 +119,25 @@ def _by_gram(
     grams = sum(thread_map(gram, parts), np.zeros((n_rows, n_rows))) * weights * weights.T
     tolerance = FLOAT32_GRAM_TOLERANCE if matrix.is_fast else RANK_TOLERANCE
     vectors, spectrum = _leading(grams, count, n_rows, trace, tolerance)
-    # The plain product stays in float64 and needs no compiler.
-    product = (
-        matrix.gram_product(scaling) if matrix.is_fast else Matrix.gram_product(matrix, scaling)
-    )
     resolved = np.ones(vectors.shape[1], bool)
-    return _axes_of(product, vectors, weights, resolved, RANK_TOLERANCE), spectrum
+    found = _product_once(matrix, scaling, vectors * weights)
+    return _axes_of(*found, weights, resolved, RANK_TOLERANCE), spectrum
+
+
+def _product_once(
+    matrix: Matrix, scaling: Scaling, vectors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a Gram product, in little more memory than its loadings take."""
+    if not matrix.is_fast:
+        # The plain product stays in float64 and needs no compiler.
+        return Matrix.gram_product(matrix, scaling)(vectors)
+    loadings = np.empty((len(scaling.columns), vectors.shape[1]), np.float32, "F")
+
+    def share(part: slice) -> np.ndarray:
+        image, loadings[part] = matrix.gram_product(scaling.part(part))(vectors)
+        return image
+
+    return np.asarray(sum(thread_map(share, spans(len(loadings), PRODUCT_FEATURES)))), loadings
 
 
 def _by_iteration(
@@ -150,7 +164,8 @@ def _by_iteration(
 
     rank = min(size, len(scaling.columns))
     found, resolved, spectrum = leading_eigenvectors(image, size, count, rank, trace)
-    return _axes_of(product, lifted(found), weights, resolved, FLOAT32_PRODUCT_TOLERANCE), spectrum
+    products = product(lifted(found) * weights)
+    return _axes_of(*products, weights, resolved, FLOAT32_PRODUCT_TOLERANCE), spectrum
 
 
 def _leading(
@@ -163,24 +178,30 @@ def _leading(
 
 
 def _axes_of(
-    product: GramProduct,
-    vectors: np.ndarray,
+    image: np.ndarray,
+    loadings: np.ndarray,
     weights: np.ndarray,
     resolved: np.ndarray,
     tolerance: float,
 ) -> Axes:
-    """Turn eigenvectors of ZZᵀ into components, and the scores that are exactly Z times those."""
-    image, loadings = product(vectors * weights)
+    """Turn the product of eigenvectors of ZZᵀ into components, and scores that are Z times those.
+
+    The components keep the precision of `loadings`, and take its place where they can.
+    """
+    loadings = np.asfortranarray(loadings)
     squares = np.einsum("ij,ij->j", loadings, loadings, dtype=np.float64)
     real = np.flatnonzero(squares > tolerance * squares[0])
     # Within the noise bulk, the scores' variances can come out in another order than the vectors.
     sums = np.square(image[:, real] * weights).sum(axis=0) / squares[real]
     ranks = np.argsort(-sums, kind="stable")
     order = real[ranks]
-    components = np.empty((len(loadings), len(order)))
     lengths = np.sqrt(squares[order])
-    for part in spans(len(loadings), NEAR_CELLS // len(order)):
-        components[part] = loadings[part, order] / lengths
+
+    def normalise(part: slice) -> None:
+        loadings[part, : len(order)] = loadings[part, order] / lengths
+
+    list(thread_map(normalise, spans(len(loadings), NEAR_CELLS // len(order))))
+    components = loadings[:, : len(order)]
     return components, np.asfortranarray(image[:, order] / lengths), sums[ranks], resolved[order]
 
 
@@ -198,4 +219,4 @@ def _orient(components: np.ndarray, scores: np.ndarray) -> None:
             return -1
         return 1
 
-    components *= list(thread_map(orient, scores.T))
+    components *= np.array(list(thread_map(orient, scores.T)), components.dtype)

@@ -109,7 +109,8 @@ def signed_like(own: Projection, other: Projection) -> Projection:
 
 
 def flipped(projection: Projection, signs: np.ndarray) -> Projection:
-    basis = replace(projection.basis, components=projection.basis.components * signs)
+    components = projection.basis.components
+    basis = replace(projection.basis, components=components * signs.astype(components.dtype))
     return replace(projection, basis=basis, scores=projection.scores * signs)
 
 

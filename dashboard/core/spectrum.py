@@ -47,7 +47,7 @@ class Spectrum:
         """
         known = len(self.values) // (2 if self.shares is None else 3)
         testable = max(min(self.rank - MIN_EIGENVALUES + 1, known, MAX_TESTED), 0)
-        ceilings = np.array([self._ceiling(index) for index in range(testable)])
+        ceilings = self._ceilings(testable)
         if not testable or not np.isfinite(ceilings[0]):
             return Noise(0, np.inf)
         count = int(np.flatnonzero(self.values[:testable] > ceilings).max(initial=-1)) + 1
@@ -58,7 +58,7 @@ class Spectrum:
         found = np.full(count, np.nan)
         for index in range(min(count, self.rank - MIN_EIGENVALUES + 1)):
             value, rest, n_values = self.values[index], self.values[index + 1 :], self.rank - index
-            weights = self._weights(index + 1).mean(axis=0)
+            weights = self._mean_weights(index + 1)
             mean = (value + weights @ rest) / n_values
             spread = (value**2 + weights @ rest**2) / n_values / mean**2 - 1
             centre, scale = null_law(n_values, spread)
@@ -73,7 +73,7 @@ class Spectrum:
         """
         shares = np.ones(count)
         if noise.count:
-            bulk, weights = self.values[noise.count :], self._weights(noise.count).mean(axis=0)
+            bulk, weights = self.values[noise.count :], self._mean_weights(noise.count)
             spikes, n_bulk = self.values[: min(count, noise.count), None], self.rank - noise.count
             # Eigenvalues at the edge jitter by about this much, so a smaller gap is chance.
             least_gap = (spikes - bulk @ weights / n_bulk) * n_bulk ** (-2 / 3)
@@ -81,33 +81,40 @@ class Spectrum:
             shares[: len(spikes)] = 1 / (1 + pull / self.size)
         return shares
 
-    def _ceiling(self, index: int) -> float:
-        """Return the most that eigenvalue `index` could be, if it and all after it were noise."""
-        powers, weights = np.arange(1, 4), self._weights(index + 1)
+    def _ceilings(self, count: int) -> np.ndarray:
+        """Return the most that each leading eigenvalue could be, if it and the rest were noise."""
+        powers, firsts = np.arange(1, 4), np.arange(1, count + 1)
+        weights = self._weights(firsts)
         # Deep in the noise, the correction can make a weight negative, and with it the spread.
-        count = self.rank - index - 1 - weights.clip(max=0).sum(axis=1)
-        sums = weights.clip(min=0) @ self.values[index + 1 :, None] ** powers
-        if sums.min() <= 0:
-            return np.inf
+        counts = self.rank - firsts[:, None] - weights.clip(max=0).sum(axis=2)
+        sums = weights.clip(min=0) @ self.values[:, None] ** powers
+        sound = sums.min(axis=(1, 2)) > 0
+        sums, counts = sums[sound], counts[sound]
         # The tested value counts too, but no higher than noise goes, or it could hide itself.
-        tested = np.minimum(self.values[index], _edge(sums, count))
-        edges = _edge(sums + tested[:, None] ** powers, count + 1)
-        return float(edges.mean() + NORMAL_CRITICAL * edges.std() * np.sqrt(len(edges) - 1))
+        tested = np.minimum(self.values[:count][sound, None], _edge(sums, counts))
+        edges = _edge(sums + tested[..., None] ** powers, counts + 1)
+        errors = edges.std(axis=1) * np.sqrt(edges.shape[1] - 1)
+        ceilings = np.full(count, np.inf)
+        ceilings[sound] = edges.mean(axis=1) + NORMAL_CRITICAL * errors
+        return ceilings
 
-    def _weights(self, first: int) -> np.ndarray:
-        """Return how many eigenvalues each value from `first` on stands for.
+    def _mean_weights(self, first: int) -> np.ndarray:
+        return self._weights(np.array([first]))[0, :, first:].mean(axis=0)
+
+    def _weights(self, firsts: np.ndarray) -> np.ndarray:
+        """Return (firsts, probes, values): how many eigenvalues each from the first on stands for.
 
         An estimate has one row for each probe left out, for the jackknife, and is corrected to
         give the number and the sum of these eigenvalues, which are known.
         """
-        if self.shares is None:
-            return np.ones((1, len(self.values) - first))
-        shares = self.shares[:, first:]
-        weights = (shares.sum(axis=0) - shares) * self.size / (len(shares) - 1)
+        later = np.arange(len(self.values)) >= firsts[:, None, None]
+        if (shares := self.shares) is None:
+            return later.astype(float)
+        weights = later * ((shares.sum(axis=0) - shares) * self.size / (len(shares) - 1))
         unit = self.trace / self.rank
-        terms = np.array([np.ones(shares.shape[1]), self.values[first:] / unit])
-        known = np.array([self.size - first, (self.trace - self.values[:first].sum()) / unit])
-        levers = terms * weights.mean(axis=0)
+        terms = np.array([np.ones(len(self.values)), self.values / unit])
+        known = np.array([self.size, self.rank]) - ~later @ terms.T
+        levers = terms * weights.mean(axis=1, keepdims=True)
         return weights + (known - weights @ terms.T) @ np.linalg.pinv(levers @ terms.T) @ levers
 
 
@@ -127,8 +134,8 @@ def _edge(sums: np.ndarray, count: np.ndarray) -> np.ndarray:
     Linkage skews the noise spectrum more than Patterson's effective number of markers allows,
     which moves its edge by the excess of the third cumulant over the second.
     """
-    mean = sums[:, 0] / count
-    spread = np.maximum(sums[:, 1] / count / mean**2 - 1, 1e-12)
-    third = sums[:, 2] / count / mean**3 - 3 * spread - 1
+    mean = sums[..., 0] / count
+    spread = np.maximum(sums[..., 1] / count / mean**2 - 1, 1e-12)
+    third = sums[..., 2] / count / mean**3 - 3 * spread - 1
     centre, scale = null_law(count, spread)
     return mean * (centre + CRITICAL * scale + np.maximum(third / spread - spread, 0))

@@ -4,6 +4,7 @@ At any ploidy, a call is held as twice the counted allele's share of it.
 """
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ class Cohort:
         # These two cover every sample as read.
         self.ploidy = stated_ploidy(dataset, options)
         self.inbreeding = np.zeros(len(dataset))
-        self._measure()
+        self._take_rows()
 
     @property
     def rows(self) -> np.ndarray:
@@ -50,6 +51,15 @@ class Cohort:
     @property
     def weights(self) -> np.ndarray | None:
         return sample_weights(self.copies)
+
+    @cached_property
+    def moments(self) -> Moments:
+        progress.report("Measuring each variant")
+        return self.matrix.moments()
+
+    def forget_moments(self) -> None:
+        """Free their memory. They are measured again if they are needed."""
+        vars(self).pop("moments", None)
 
     def skip(self, step: Step, why: str) -> None:
         self.books.note(replace(step, skipped=why))
@@ -78,7 +88,7 @@ class Cohort:
             return
         self.books.leave_out(step, kept[fails])
         if by_sample and fails.any():
-            self._measure()
+            self._take_rows()
 
     def count_calls(self, columns: np.ndarray) -> CallCounts:
         """Count for all samples as read, at these variants."""
@@ -95,20 +105,19 @@ class Cohort:
         scale = np.full(len(columns), 2 / _usual_ploidy(ploidy))
         return Scaling(columns, self.moments.mean[columns], scale)
 
-    def _measure(self) -> None:
-        progress.report("Measuring each variant")
+    def _take_rows(self) -> None:
+        self.forget_moments()
         # The earlier copy goes before the next is made.
         self.matrix = self.dataset.matrix
         if len(self.rows) < len(self.dataset):
             self.matrix = self.matrix.take(self.rows)
-        self.moments = self.matrix.moments()
 
 
 def binomial_scaling(moments: Moments, columns: np.ndarray, ploidy: np.ndarray) -> Scaling:
     """z = (g − kp) / √(kp(1 − p)) for g copies in a sample of the usual ploidy k."""
-    frequency = moments.mean[columns] / 2
-    scale = 2 * np.sqrt(frequency * (1 - frequency) / _usual_ploidy(ploidy))
-    return Scaling(columns, moments.mean[columns], scale)
+    means = moments.mean[columns]
+    variances = (2 - means) * means / _usual_ploidy(ploidy)
+    return Scaling(columns, means, np.sqrt(variances, out=variances))
 
 
 def sample_weights(copies: np.ndarray) -> np.ndarray | None:

@@ -31,6 +31,12 @@ def bare_name(contig: str) -> str:
     return str(int(name)) if name.isdecimal() else name
 
 
+def numbered_contigs(variants: pd.DataFrame) -> tuple[np.ndarray, pd.Index]:
+    """Return each variant's contig as a small number, and the names as they first appear."""
+    numbers, names = pd.factorize(variants["chromosome"])
+    return numbers.astype(np.min_scalar_type(-len(names) - 1)), names
+
+
 def is_sex_or_organelle(contigs: pd.Series) -> np.ndarray:
     names = {contig: bare_name(contig) for contig in contigs.unique()}
     known = _SEX_OR_ORGANELLE - ({"x"} if _ROMAN_NINE in names.values() else set())
@@ -44,6 +50,8 @@ def plink_human_codes(variants: pd.DataFrame) -> tuple[str, ...]:
 
     Autosomes shrink with their number, whereas X is far longer than 22, and MT is tiny.
     """
+    if not any(bare_name(contig) in _PLINK_CODES for contig in variants["chromosome"].unique()):
+        return ()
     ends = variants.groupby("chromosome", observed=True)["position"].max()
     end = {bare_name(contig): position for contig, position in ends.items()}
     if "22" not in end or any(name.isdecimal() and int(name) > 26 for name in end):
@@ -87,4 +95,4 @@ def _matches(name: str, item: str) -> bool:
 
 def genome_order(variants: pd.DataFrame) -> np.ndarray:
     """Return the rows by position, contig after contig as those first appear."""
-    return np.lexsort((variants["position"], pd.factorize(variants["chromosome"])[0]))
+    return np.lexsort((variants["position"], numbered_contigs(variants)[0]))

@@ -61,7 +61,7 @@ def keep_common(cohort: Cohort) -> None:
     """Frequencies change whenever samples go, so this is repeated."""
     _drop_constant(cohort)
     mean = cohort.moments.mean[cohort.columns]
-    minor = np.minimum(mean, 2 - mean) / 2
+    minor = np.minimum(mean, 2 - mean, out=mean) / 2
     step = replace(RARE, histogram=Histogram.of("minor allele frequency", minor, 0, 0.5))
     _require_least(cohort, step, minor, None)
 

@@ -27,40 +27,52 @@ WORTH_REPEATING = 0.2
 CHUNK, BAND = 16 * WINDOW, WINDOW // 2
 
 
-def prune(cohort: Cohort, genome: Genome, residuals: Callable[[], Residuals]) -> None:
+def prune(cohort: Cohort, genome: Callable[[], Genome], residuals: Callable[[], Residuals]) -> None:
     """`genome` may still hold variants that have since been left out."""
     if not (limit := cohort.setting(STEP)):
         return None
     step = replace(STEP, threshold=limit)
-    candidates = kept = np.flatnonzero(np.isin(genome.columns, cohort.columns))
+    marked = np.zeros(len(cohort.variants), bool)
+    marked[cohort.columns] = True
+    kept = np.flatnonzero(marked[genome().columns])
     if len(kept) < 2:
         return cohort.skip(step, "the variants have no positions")
-    if not (neighbours := _neighbours(genome, kept)).any():
+    if not (neighbours := _neighbours(genome(), kept)).any():
         return cohort.skip(step, f"no two variants lie within {REACH_BP / 1e6:g} Mb")
     if len(cohort.rows) < MIN_SAMPLES:
         return cohort.skip(step, f"linkage cannot be measured in under {MIN_SAMPLES} samples")
     if cohort.options.prune_r2 is None:
         limit = max(limit, _background(residuals(), kept, neighbours.mean()))
-    kept, strongest = _prune_once(residuals(), kept, limit)
-    n_before = len(candidates)
-    while len(kept) < (1 - WORTH_REPEATING) * n_before:
-        n_before = len(kept)
-        kept = _prune_once(residuals(), kept, limit)[0]
-    fails = np.isin(cohort.columns, genome.columns[np.setdiff1d(candidates, kept)])
-    histogram = Histogram.of("highest r² with a neighbour", strongest, 0, 1)
-    return cohort.leave_out(replace(step, threshold=limit, histogram=histogram), fails)
+    marked[:], histogram = False, None
+    while True:
+        linked, strongest = _prune_once(residuals(), kept, neighbours, limit)
+        histogram = histogram or Histogram.of("highest r² with a neighbour", strongest, 0, 1)
+        marked[genome().columns[kept[linked]]] = True
+        if linked.mean() <= WORTH_REPEATING:
+            break
+        kept = kept[~linked]
+        neighbours = _neighbours(genome(), kept)
+    step = replace(step, threshold=limit, histogram=histogram)
+    return cohort.leave_out(step, marked[cohort.columns])
 
 
 def _neighbours(genome: Genome, variants: np.ndarray) -> np.ndarray:
     """Return how many of the variants just before each one are in its window."""
-    line = genome.contigs[variants] * (genome.positions.max() + 2 * REACH_BP)
-    line += genome.positions[variants]
-    return np.minimum(np.arange(len(line)) - np.searchsorted(line, line - REACH_BP), WINDOW)
+    stride = genome.positions.max() + 2 * REACH_BP
+
+    def count(part: slice) -> np.ndarray:
+        own = variants[max(part.start - WINDOW, 0) : part.stop]
+        line = genome.contigs[own] * stride + genome.positions[own]
+        counts = np.arange(len(line)) - np.searchsorted(line, line - REACH_BP)
+        return np.minimum(counts[part.start - part.stop :], WINDOW).astype(np.uint8)
+
+    return np.concatenate(list(thread_map(count, spans(len(variants), 16 * CHUNK))))
 
 
 def _background(residuals: Residuals, variants: np.ndarray, n_neighbours: float) -> float:
     """Return the r² that chance and leftover structure give to variants too far apart to link."""
     # Rare variants coincide by chance at any threshold, and losing some of them costs little.
+    variants = evenly(variants, 256 * BACKGROUND_VARIANTS)
     genome, imbalance = residuals.genome, np.abs(residuals.scaling.centre[variants] - 1)
     variants = evenly(variants[imbalance <= np.median(imbalance)], BACKGROUND_VARIANTS)
     contigs, positions = genome.contigs[variants], genome.positions[variants]
@@ -76,10 +88,9 @@ def _background(residuals: Residuals, variants: np.ndarray, n_neighbours: float)
 
 
 def _prune_once(
-    residuals: Residuals, variants: np.ndarray, limit: float
+    residuals: Residuals, variants: np.ndarray, neighbours: np.ndarray, limit: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Keep each variant unless a kept neighbour is linked to it. Also return each highest r²."""
-    neighbours = _neighbours(residuals.genome, variants)
+    """Return which variants are linked to a neighbour that stays, and each one's highest r²."""
     lags = np.arange(WINDOW, 0, -1)
 
     def compare(part: slice) -> tuple[np.ndarray, np.ndarray]:
@@ -93,14 +104,18 @@ def _prune_once(
         r2 = np.square(r[:count]) * (lags <= neighbours[part, None])
         return np.packbits(r2 > limit, axis=1).view(">u8")[:, 0], r2.max(axis=1)
 
-    keeps, strongest = [], []
-    recent, word = 0, (1 << WINDOW) - 1  # bit k: was the variant k + 1 back kept?
-    for links, highest in thread_map(compare, spans(len(variants), CHUNK)):
-        strongest.append(highest)
-        for linked in links.tolist():
-            keeps.append(not linked & recent)
-            recent = (recent << 1 | keeps[-1]) & word
-    return variants[keeps], np.concatenate(strongest)
+    linked, strongest = np.zeros(len(variants), bool), np.empty(len(variants), np.float32)
+    gone, last = 0, 0  # bit k: was the variant k places before `last` left out?
+    parts = spans(len(variants), CHUNK)
+    for part, (links, strongest[part]) in zip(parts, thread_map(compare, parts), strict=True):
+        places = np.flatnonzero(links)
+        for place, link in zip((part.start + places).tolist(), links[places].tolist(), strict=True):
+            gone <<= min(place - last, WINDOW)
+            if link & ~(gone >> 1):
+                linked[place] = True
+                gone |= 1
+            gone, last = gone & (1 << WINDOW) - 1, place
+    return linked, strongest
 
 
 def _with_window(rows: np.ndarray) -> np.ndarray:

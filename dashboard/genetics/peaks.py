@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from dashboard.genetics.contigs import numbered_contigs
+
 # A peak's variants carry over this many times the average squared loading.
 ENRICHMENT = 3
 MIN_PEAK_VARIANTS = 5
 # Chance alone gives the best stretch of unlinked variants less than this many average loadings.
 CHANCE_WEIGHT = 60
 LEAST_SHARE, DOMINANT_SHARE = 0.1, 0.4
+# Sums over so many blocks of the genome rule out a peak in most components.
+BLOCKS = 1000
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,14 @@ class Genome:
     @classmethod
     def of(cls, variants: pd.DataFrame, chosen: np.ndarray) -> "Genome":
         """Return the genome of a table that holds just the `chosen` variants."""
-        contigs, names = pd.factorize(variants["chromosome"])
+        contigs, names = numbered_contigs(variants)
         contigs, positions = contigs[chosen], variants["position"].to_numpy(np.int64)[chosen]
-        order = np.lexsort((positions, contigs))
         # PLINK puts unplaced variants on chromosome 0.
-        order = order[(positions[order] > 0) & np.asarray(names != "0")[contigs[order]]]
+        placed = (positions > 0) & np.asarray(names != "0")[contigs]
+        if placed.all() and _in_order(contigs, positions):
+            return cls(np.arange(len(chosen)), chosen, contigs, positions, tuple(names))
+        order = np.lexsort((positions, contigs))
+        order = order[placed[order]]
         return cls(order, chosen[order], contigs[order], positions[order], tuple(names))
 
     def part(self, places: np.ndarray) -> "Genome":
@@ -64,7 +71,9 @@ class Genome:
         """
         if len(self.order) < MIN_PEAK_VARIANTS:
             return None
-        weights = loadings[self.order] ** 2 * len(loadings)
+        if _most_in_a_peak(loadings, self.order) <= LEAST_SHARE:
+            return None
+        weights = np.square(loadings[self.order], dtype=float) * len(loadings)
         first, last = self.best_stretch(weights - ENRICHMENT)
         weight, n_variants = weights[first : last + 1].sum(), last + 1 - first
         share = float(weight / len(loadings))
@@ -82,3 +91,19 @@ class Genome:
         before = after - gains
         last = int((after - np.minimum.accumulate(before)).argmax())
         return int(before[: last + 1].argmin()), last
+
+
+def _in_order(contigs: np.ndarray, positions: np.ndarray) -> bool:
+    steps = np.diff(contigs)
+    return bool(((steps > 0) | (steps == 0) & (positions[1:] >= positions[:-1])).all())
+
+
+def _most_in_a_peak(loadings: np.ndarray, order: np.ndarray) -> float:
+    """Bound a peak's share by what blocks hold beyond ENRICHMENT − 1 times the average.
+
+    That is at least 1 / ENRICHMENT of the peak, less the allowance of the blocks at its two ends.
+    """
+    length = -(-len(order) // BLOCKS)
+    allowance = (ENRICHMENT - 1) * length / len(loadings)
+    weights = np.add.reduceat(np.square(loadings[order]), np.arange(0, len(order), length))
+    return float(ENRICHMENT * ((weights - allowance).clip(0).sum() + 2 * allowance))

@@ -1,7 +1,7 @@
 """From raw genotypes to fitted axes: the steps, in their order."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -53,25 +53,13 @@ def fit_genotypes(dataset: Dataset, options: FitOptions, books: Bookkeeper) -> G
     counts, samples = _screen_samples(cohort)
     filters.keep_common(cohort)
     scan = _screen_linked(cohort)
-    special = filters.is_special(cohort.variants, sexes)
-    special |= cohort.variants["chromosome"].isin(plink_human_codes(cohort.variants)).to_numpy()
-    autosomal = cohort.columns[~special[cohort.columns]]
-    rows = cohort.rows
-    ancestry = cache(
-        lambda: OwnAncestry(
-            cohort, autosomal if len(autosomal) else cohort.columns, samples.call_rate[rows]
-        )
-    )
-    if cohort.inbreeding[rows].any():
-        _allow_for_ancestry(cohort, counts, ancestry())
-    relatives = drop_relatives(cohort, autosomal, samples.call_rate, ancestry)
-    projection, n_filling = _fit_without_outliers(cohort, samples.call_rate)
+    relatives = _screen_relatives(cohort, sexes, counts, samples.call_rate)
+    projection, n_filling, missing = _fit_without_outliers(cohort, samples.call_rate)
     genome = Genome.of(cohort.variants, cohort.columns)
     significance = judge(cohort.matrix, projection.basis, genome, cohort.weights)
     significance = judge_by_loci(
         significance, cohort.matrix, projection.basis, cohort.variants, cohort.weights
     )
-    missing = float(1 - cohort.moments.count[cohort.columns].mean() / len(cohort.rows))
     samples = replace(samples, inbreeding=cohort.inbreeding)
     return GenotypeFit(
         projection, significance, samples, sexes, relatives, scan, missing, n_filling
@@ -96,12 +84,16 @@ def _screen_samples(cohort: Cohort) -> tuple[CallCounts, SampleMeasures]:
 
 def _screen_linked(cohort: Cohort) -> Scan | None:
     """Scan before pruning, which would thin a region away unseen."""
-    genome, scan = Genome.of(cohort.variants, cohort.columns), None
-    residuals = cache(lambda: Residuals(cohort, genome))
+    genome, scan = cache(partial(Genome.of, cohort.variants, cohort.columns)), None
+    residuals = cache(lambda: Residuals(cohort, genome()))
     with single_threaded_blas():
         dropping = cohort.setting(regions.STEP)
         wanted = dropping or cohort.options.filters == "default"
-        if wanted and len(cohort.rows) >= MIN_SAMPLES and len(genome.order) >= regions.MIN_VARIANTS:
+        if (
+            wanted
+            and len(cohort.rows) >= MIN_SAMPLES
+            and len(genome().order) >= regions.MIN_VARIANTS
+        ):
             scan = regions.scan(residuals())
         if dropping and scan:
             cohort.leave_out(
@@ -118,6 +110,22 @@ def _screen_linked(cohort: Cohort) -> Scan | None:
     return scan
 
 
+def _screen_relatives(
+    cohort: Cohort, sexes: Sexes, counts: CallCounts, call_rates: np.ndarray
+) -> Relatives:
+    special = filters.is_special(cohort.variants, sexes)
+    special |= cohort.variants["chromosome"].isin(plink_human_codes(cohort.variants)).to_numpy()
+    autosomal, rows = cohort.columns[~special[cohort.columns]], cohort.rows
+    ancestry = cache(
+        lambda: OwnAncestry(
+            cohort, autosomal if len(autosomal) else cohort.columns, call_rates[rows]
+        )
+    )
+    if cohort.inbreeding[rows].any():
+        _allow_for_ancestry(cohort, counts, ancestry())
+    return drop_relatives(cohort, autosomal, call_rates, ancestry)
+
+
 def _allow_for_ancestry(cohort: Cohort, counts: CallCounts, ancestry: OwnAncestry) -> None:
     """A drifted population lacks heterozygous calls too, but its calls are no noisier for that."""
     if ancestry.basis is not None:
@@ -126,18 +134,22 @@ def _allow_for_ancestry(cohort: Cohort, counts: CallCounts, ancestry: OwnAncestr
         cohort.inbreeding = np.minimum(cohort.inbreeding, counts.beyond_outbred(own))
 
 
-def _fit(cohort: Cohort, call_rates: np.ndarray) -> tuple[Projection, int]:
+def _fit(cohort: Cohort, call_rates: np.ndarray) -> tuple[Projection, int, float]:
+    """Also return the components that filled the gaps, and the share of calls that are missing."""
     filters.keep_common(cohort)
-    options, lacking = cohort.options, 1 - call_rates[cohort.rows].min()
-    given = cohort.matrix, cohort.scaling(), cohort.moments, options.components, cohort.weights
-    if options.filters == "default" and lacking > gaps.NEGLIGIBLE_GAPS:
-        return gaps.fit_with_gaps(*given)
-    return pca.fit(*given), 0
+    matrix, scaling, weights = cohort.matrix, cohort.scaling(), cohort.weights
+    count, lacking = cohort.options.components, 1 - call_rates[cohort.rows].min()
+    missing = float(1 - cohort.moments.count[cohort.columns].mean() / len(cohort.rows))
+    if cohort.options.filters == "default" and lacking > gaps.NEGLIGIBLE_GAPS:
+        return *gaps.fit_with_gaps(matrix, scaling, cohort.moments, count, weights), missing
+    squares = pca.total_squares(matrix, scaling, cohort.moments, weights)
+    cohort.forget_moments()
+    return pca.fit_given_squares(matrix, scaling, squares, count, weights), 0, missing
 
 
-def _fit_without_outliers(cohort: Cohort, call_rates: np.ndarray) -> tuple[Projection, int]:
+def _fit_without_outliers(cohort: Cohort, call_rates: np.ndarray) -> tuple[Projection, int, float]:
     for _ in range(OUTLIER_ROUNDS):
-        fit, n_filling = _fit(cohort, call_rates)
+        fit, n_filling, missing = _fit(cohort, call_rates)
         leading = fit.scores[:, :OUTLIER_COMPONENTS]
         distances = np.abs(leading / leading.std(axis=0)).max(axis=1)
         histogram = Histogram.of("farthest score, in SDs", distances, 0, 12.5)
@@ -146,5 +158,5 @@ def _fit_without_outliers(cohort: Cohort, call_rates: np.ndarray) -> tuple[Proje
         if limit := cohort.setting(step):
             cohort.leave_out(replace(step, threshold=limit), distances > limit)
         if len(cohort.rows) == n_before:
-            return fit, n_filling
+            return fit, n_filling, missing
     return _fit(cohort, call_rates)

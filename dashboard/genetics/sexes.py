@@ -12,7 +12,7 @@ import pandas as pd
 from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import Matrix
 from dashboard.core.sampling import evenly
-from dashboard.genetics.contigs import bare_name, plink_human_codes
+from dashboard.genetics.contigs import bare_name, numbered_contigs, plink_human_codes
 from dashboard.genetics.measures import CallCounts, expected_heterozygosity, heterozygous_calls
 
 JUDGED_SAMPLES, JUDGED_CONTIGS = 300, 100
@@ -51,7 +51,7 @@ class Sexes:
 def infer_sexes(dataset: Dataset, rows: np.ndarray) -> Sexes:
     """Judge by these rows, and give every row a sex."""
     assert dataset.features is not None
-    contigs, names = pd.factorize(dataset.features["chromosome"])
+    contigs, names = numbered_contigs(dataset.features)
     sizes = np.bincount(contigs)
     largest = [
         c for c in np.argsort(-sizes, kind="stable")[:JUDGED_CONTIGS] if sizes[c] >= MIN_VARIANTS

@@ -115,7 +115,9 @@ def _along(genome: Genome, n_variants: int) -> np.ndarray:
 
 def _typical_share(loadings: np.ndarray) -> float:
     n_stretches = np.clip(len(loadings) // MIN_STRETCH_VARIANTS, 1, STRETCHES)
-    weights = [stretch.mean() for stretch in np.array_split(loadings**2, n_stretches)]
+    weights = [
+        np.square(stretch).mean(dtype=float) for stretch in np.array_split(loadings, n_stretches)
+    ]
     return float(np.median(weights) / max(np.mean(weights), 1e-300))
 
 

@@ -1,7 +1,7 @@
 """Packed genotypes of which only a few blocks are in memory at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from dashboard.core.matrix import (
 from dashboard.core.memory import read_rows
 from dashboard.core.parallel import Result, spans, thread_map
 from dashboard.genetics.fill import Fill
-from dashboard.genetics.packed import PackedGenotypes
+from dashboard.genetics.packed import TABLE_VARIANTS, PackedGenotypes
 
 BLOCK_BYTES = 8 << 20
 
@@ -34,7 +34,7 @@ class StreamedGenotypes(Matrix):
 
     @classmethod
     def of(cls, source: PackedGenotypes) -> "StreamedGenotypes":
-        return cls(source, np.arange(source.shape[1]))
+        return cls(source, np.arange(source.shape[1], dtype=np.uint32))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -54,7 +54,7 @@ class StreamedGenotypes(Matrix):
 
     def load(self, columns: Index = ALL) -> PackedGenotypes:
         """Read these variants into memory."""
-        variants, n_samples = self.variants[columns], self.source.n_samples
+        variants, n_samples = self.variants[columns].astype(np.intp), self.source.n_samples
         pieces = []
         for part in spans(len(variants), self._block_variants):
             piece = PackedGenotypes(read_rows(self.source.rows, variants[part]), n_samples, True)
@@ -66,9 +66,9 @@ class StreamedGenotypes(Matrix):
         return self.load(variants).codes(ALL)
 
     def moments(self) -> Moments:
-        parts = spans(self.shape[1], self._block_variants)
-        found = thread_map(lambda part: astuple(self.load(part).moments()), parts)
-        return Moments(*np.hstack(list(found)))
+        return Moments.gathered(
+            lambda part: self.load(part).moments(), self.shape[1], self._block_variants
+        )
 
     def centred_features(self, columns: np.ndarray, centre: np.ndarray) -> np.ndarray:
         return self.load(columns).centred_features(np.arange(len(columns)), centre)
@@ -96,7 +96,7 @@ class StreamedGenotypes(Matrix):
 
     @property
     def _block_variants(self) -> int:
-        return max(16, BLOCK_BYTES // self.source.rows.shape[1])
+        return min(max(16, BLOCK_BYTES // self.source.rows.shape[1]), TABLE_VARIANTS)
 
     def _sweep(
         self, scaling: Scaling, work: Callable[[PackedGenotypes, Scaling, slice], Result]
