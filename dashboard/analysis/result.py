@@ -339,7 +339,7 @@ class Analysis:
         if model.kind is Kind.SCORES:
             raise EigenlensError("Scores that were computed elsewhere come without loadings.")
         table = pd.DataFrame(model.basis.components, columns=self.names)
-        table = table if model.features is None else model.features.join(table)
+        table = table if (features := model.features) is None else features.join(table)
         return table.set_axis(model.basis.scaling.columns)
 
     @property

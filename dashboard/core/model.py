@@ -12,6 +12,7 @@ import pandas as pd
 
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Kind, Snippets
+from dashboard.core.matrix import ALL
 
 
 class Inversion(StrEnum):
@@ -60,9 +61,21 @@ class Model:
     kind: Kind
     basis: Basis
     n_features: int  # as read, before any filter
-    features: pd.DataFrame | None  # the kept ones, in the order of the basis
+    # The kept features; or all as read, which saves a copy of millions where few are left out.
+    listed: pd.DataFrame | None
     snippets: Snippets | None
     # Genotypes only: the share of its due score that a new sample gets on each component.
     shrinkage: np.ndarray | None = None
     known: KnownRows | None = None
     form: SnippetFormat | None = None  # of waveforms, to bring another day into line with
+
+    @property
+    def features(self) -> pd.DataFrame | None:
+        """The kept ones, in the order of the basis."""
+        return None if self.listed is None else self.some_features(ALL)
+
+    def some_features(self, part: slice) -> pd.DataFrame:
+        assert self.listed is not None
+        are_all_kept = len(self.listed) == len(self.basis.components)
+        rows = part if are_all_kept else self.basis.scaling.columns[part]
+        return self.listed.iloc[rows].reset_index(drop=True)

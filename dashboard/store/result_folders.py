@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from dashboard import __version__
 from dashboard.analysis.pipeline import as_shown
@@ -15,6 +16,7 @@ from dashboard.analysis.result import Analysis
 from dashboard.core.basis import Projection
 from dashboard.core.dataset import Kind, Snippets
 from dashboard.core.model import KnownRows, Model, SnippetFormat
+from dashboard.core.parallel import spans
 from dashboard.store import event_files, packing
 from dashboard.store.folders import ANALYSIS, NewResult, read_arrays, reading
 from dashboard.store.score_formats import for_other_tools, is_for_other_tools
@@ -26,6 +28,7 @@ ROWS = "rows.arrow"
 DRAWN, REFERENCE = "figure.npz", "reference.npz"
 # A sort in the same folder has a units.csv of its own.
 UNITS = "unit_quality"
+FEATURES_AT_ONCE = 1 << 18
 
 
 def write(result: NewResult, analysis: Analysis, tables: Mapping[str, pd.DataFrame]) -> None:
@@ -105,8 +108,8 @@ def _write_model(result: NewResult, model: Model) -> None:
     if model.known:
         more = {"ids": model.known.ids.to_numpy(str), "shrinkage": model.shrinkage}
         result.write_arrays(KNOWN, vars(model.known) | more)
-    if model.features is not None:
-        model.features.to_feather(result.folder / FEATURES)
+    if model.listed is not None:
+        _write_features(result.folder / FEATURES, model)
     result.record |= {
         "kind": model.kind,
         "n_features": model.n_features,
@@ -114,6 +117,16 @@ def _write_model(result: NewResult, model: Model) -> None:
         "snippets": model.snippets and asdict(model.snippets),
         "form": model.form and asdict(model.form),
     }
+
+
+def _write_features(path: Path, model: Model) -> None:
+    def table(part: slice) -> pa.Table:
+        return pa.Table.from_pandas(model.some_features(part), preserve_index=False)
+
+    options = pa.ipc.IpcWriteOptions(compression="lz4")
+    with pa.ipc.new_file(str(path), table(slice(1)).schema, options=options) as writer:
+        for part in spans(len(model.basis.components), FEATURES_AT_ONCE):
+            writer.write_table(table(part))
 
 
 def _projection(

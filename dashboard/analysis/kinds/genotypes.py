@@ -73,10 +73,10 @@ class Genotypes(DataKind):
         )
 
     def project(self, dataset: Dataset, model: Model, correct_shrinkage: bool) -> Outcome:
-        matches, said = None, []
-        dataset = in_alleles_of(model.features, dataset)
-        if _has_names(dataset.features) or _has_names(model.features):
-            matches = match_variants(model.features, dataset.features)
+        matches, said, variants = None, [], model.features
+        dataset = in_alleles_of(variants, dataset)
+        if _has_names(dataset.features) or _has_names(variants):
+            matches = match_variants(variants, dataset.features)
             scaling, shared = matches.scaling(model.basis.scaling), matches.reference
             said.append(_on_matches(matches))
         elif dataset.matrix.shape[1] == model.n_features:

@@ -72,7 +72,7 @@ class DataKind:
 
     def model(self, dataset: Dataset, basis: Basis) -> Model:
         features = dataset.features
-        if features is not None and len(basis.components) < len(features):
+        if features is not None and len(basis.components) < len(features) / 2:
             features = features.iloc[basis.scaling.columns].reset_index(drop=True)
         return Model(dataset.kind, basis, dataset.matrix.shape[1], features, dataset.snippets)
 

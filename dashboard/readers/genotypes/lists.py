@@ -57,7 +57,8 @@ class SampleList:
         dataset = genotype_dataset(
             PackedGenotypes(rows, len(self)) if rows.dtype == np.uint8 else DenseMatrix(rows.T),
             self.ids,
-            coded(variants).to_pandas(split_blocks=True),
+            # Arrow would join the chunks anew for each pick of a few rows.
+            coded(variants).combine_chunks().to_pandas(split_blocks=True),
             ploidy=self.ploidy,
             annotations=self.annotations,
             group=_population_column(self.annotations),
