@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
+from functools import partial
 
 import numpy as np
 
@@ -35,25 +36,32 @@ def fit(
     moments: Moments,
     count: int,
     weights: np.ndarray | None = None,
+    hasty: bool = False,
 ) -> Projection:
     """Fit up to `count` components; fewer come back where the data has a lower rank.
 
     `scaling` centres on the matrix's own means.
     `weights` scale the rows for the fit alone, so that noisier rows pull less on the axes.
+    If `hasty`, only components that stand clearly above noise can be relied on.
     """
     squares = total_squares(matrix, scaling, moments, weights)
-    return fit_given_squares(matrix, scaling, squares, count, weights)
+    return fit_given_squares(matrix, scaling, squares, count, weights, hasty)
 
 
 def fit_given_squares(
-    matrix: Matrix, scaling: Scaling, squares: float, count: int, weights: np.ndarray | None
+    matrix: Matrix,
+    scaling: Scaling,
+    squares: float,
+    count: int,
+    weights: np.ndarray | None,
+    hasty: bool = False,
 ) -> Projection:
     """As `fit`, where the weighted sum of all squared standardised values is known."""
     n_rows, n_features = matrix.shape[0], len(scaling.columns)
     count = min(count, n_rows - 1, n_features)
     weights = np.broadcast_to(1.0, (n_rows, 1)) if weights is None else weights[:, None]
     exact = _by_covariance if n_features <= n_rows else _by_gram
-    solve = _by_iteration if is_iterative(matrix, n_features) else exact
+    solve = partial(_by_iteration, hasty=hasty) if is_iterative(matrix, n_features) else exact
     with single_threaded_blas():
         axes, spectrum = solve(matrix, scaling, count, weights, squares)
     components, scores, sums, resolved = axes
@@ -141,7 +149,7 @@ def _product_once(
 
 
 def _by_iteration(
-    matrix: Matrix, scaling: Scaling, count: int, weights: np.ndarray, trace: float
+    matrix: Matrix, scaling: Scaling, count: int, weights: np.ndarray, trace: float, hasty: bool
 ) -> tuple[Axes, Spectrum]:
     distribute = _distributor.get()
     product = distribute(matrix, scaling) if distribute else matrix.gram_product(scaling)
@@ -163,7 +171,7 @@ def _by_iteration(
         return mirrored(product(lifted(block) * weights)[0] * weights)[:-1]
 
     rank = min(size, len(scaling.columns))
-    found, resolved, spectrum = leading_eigenvectors(image, size, count, rank, trace)
+    found, resolved, spectrum = leading_eigenvectors(image, size, count, rank, trace, hasty)
     products = product(lifted(found) * weights)
     return _axes_of(*products, weights, resolved, FLOAT32_PRODUCT_TOLERANCE), spectrum
 

@@ -34,13 +34,19 @@ def fit_with_gaps(
     matrix: Matrix, scaling: Scaling, moments: Moments, count: int, weights: np.ndarray | None
 ) -> tuple[Projection, int]:
     """As `pca.fit`. Also return how many components filled the gaps; with none, the mean did."""
-    first = pca.fit(matrix, scaling, moments, max(count, MIN_COMPONENTS), weights)
-    spectrum = first.basis.spectrum
-    assert spectrum
-    n_real = min(spectrum.noise.count, len(first.basis), MAX_COMPONENTS)
-    calls = _Calls(matrix, scaling, moments, weights, spectrum)
-    if n_real and (fill := calls.fitted_fill(first.scores[:, :n_real])):
-        return calls.refitted(fill, count), fill.scores.shape[1]
+    # A hasty first fit serves, unless the filled matrix shows a component that it missed.
+    for hasty in (True, False) if pca.is_iterative(matrix, len(scaling.columns)) else (False,):
+        first = pca.fit(matrix, scaling, moments, max(count, MIN_COMPONENTS), weights, hasty)
+        spectrum, most = first.basis.spectrum, min(len(first.basis), MAX_COMPONENTS)
+        assert spectrum
+        if not (n_real := min(spectrum.noise.count, most)):
+            break
+        calls = _Calls(matrix, scaling, moments, weights, spectrum)
+        if fill := calls.fitted_fill(first.scores[:, :n_real]):
+            fit = calls.refitted(fill, count)
+            assert fit.basis.spectrum
+            if not hasty or min(fit.basis.spectrum.noise.count, most) <= n_real:
+                return fit, fill.scores.shape[1]
     return projection.leading(first, count), 0
 
 

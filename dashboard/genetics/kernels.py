@@ -9,7 +9,7 @@ import numpy as np
 from numba import uint64
 
 from dashboard.core.compiling import njit
-from dashboard.genetics.simd import by_code, fill, load, store
+from dashboard.genetics.simd import WIDTH, by_code, fill, fill_from, load, store
 
 TILE = 16
 # Rows from one table to the next. At 256, the common bytes of all four would share cache sets.
@@ -181,15 +181,17 @@ def _find_gaps(words: np.ndarray, codes: np.ndarray, samples: np.ndarray) -> int
 
 
 @njit(nogil=True, inline="always")
-def _four_products(left: np.ndarray, rows: tuple, right: np.ndarray, depth: int) -> tuple:
-    """Return four rows of left · right. Together they share each load of `right`."""
+def _four_products(
+    left: np.ndarray, starts: tuple, step: int, right: np.ndarray, depth: int
+) -> tuple:
+    """Multiply `right` by four rows of `left`, whose values lie `step` apart from these starts."""
     p = q = r = s = fill(0)
     for k in range(depth):
         vector = load(right, k)
-        p = p + fill(left[rows[0], k]) * vector
-        q = q + fill(left[rows[1], k]) * vector
-        r = r + fill(left[rows[2], k]) * vector
-        s = s + fill(left[rows[3], k]) * vector
+        p = p + fill_from(left, starts[0] + step * k) * vector
+        q = q + fill_from(left, starts[1] + step * k) * vector
+        r = r + fill_from(left, starts[2] + step * k) * vector
+        s = s + fill_from(left, starts[3] + step * k) * vector
     return p, q, r, s
 
 
@@ -198,10 +200,11 @@ def _fill_gaps(
     samples: np.ndarray, codes: np.ndarray, scores: np.ndarray, own: np.ndarray, fills: np.ndarray
 ) -> None:
     """Set a row of `fills` to each sample's fills in a tile, and to 0 where it has a call."""
-    zero = fill(0)
+    zero, depth = fill(0), len(own)
     for at in range(0, len(samples), 4):
         four = samples[at], samples[at + 1], samples[at + 2], samples[at + 3]
-        guesses = _four_products(scores, four, own, len(own))
+        starts = depth * four[0], depth * four[1], depth * four[2], depth * four[3]
+        guesses = _four_products(scores, starts, 1, own, depth)
         for i in range(4):
             store(fills, at + i, by_code(codes[four[i]], zero, guesses[i], zero, zero))
 
@@ -217,7 +220,9 @@ def _weigh_gaps(
     for at in range(len(samples)):
         store(near, at, load(vectors, samples[at]))
     for slot in range(0, TILE, 4):
-        sums = _four_products(fills.T, (slot, slot + 1, slot + 2, slot + 3), near, len(samples))
+        sums = _four_products(
+            fills, (slot, slot + 1, slot + 2, slot + 3), WIDTH, near, len(samples)
+        )
         for i in range(4):
             store(loadings, slot + i, load(loadings, slot + i) + sums[i])
 
@@ -227,7 +232,8 @@ def _spread_gaps(
     samples: np.ndarray, fills: np.ndarray, loadings: np.ndarray, image: np.ndarray
 ) -> None:
     for at in range(0, len(samples), 4):
-        sums = _four_products(fills, (at, at + 1, at + 2, at + 3), loadings, TILE)
+        starts = WIDTH * at, WIDTH * (at + 1), WIDTH * (at + 2), WIDTH * (at + 3)
+        sums = _four_products(fills, starts, 1, loadings, TILE)
         for i in range(4):
             store(image, samples[at + i], load(image, samples[at + i]) + sums[i])
 

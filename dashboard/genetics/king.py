@@ -102,8 +102,15 @@ def bit_planes(matrix: Matrix, columns: np.ndarray) -> np.ndarray:
     return planes
 
 
-def pair_counts(planes: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+def pair_counts(planes: np.ndarray, pairs: np.ndarray, compiled: bool) -> np.ndarray:
     """Return the fields of PairCounts as (5, pairs)."""
+
+    def by_kernel(part: slice) -> np.ndarray:
+        from dashboard.genetics.kinship_kernel import count
+
+        counts = np.empty((5, part.stop - part.start), np.int32)
+        count(np.ascontiguousarray(planes), np.ascontiguousarray(pairs[part]), counts)
+        return counts
 
     def some(part: slice) -> np.ndarray:
         (het, hom, zero), (het2, hom2, zero2) = (
@@ -115,8 +122,9 @@ def pair_counts(planes: np.ndarray, pairs: np.ndarray) -> np.ndarray:
         counts[-1] += counts[:3].sum(axis=0)
         return counts
 
-    parts = spans(len(pairs), BLOCK_CELLS // (16 * planes.shape[2]))
-    return np.hstack([np.empty((5, 0), np.int32), *thread_map(some, parts)])
+    work, n_words = (by_kernel, BLOCK_CELLS) if compiled else (some, BLOCK_CELLS // 16)
+    parts = spans(len(pairs), n_words // planes.shape[2])
+    return np.hstack([np.empty((5, 0), np.int32), *thread_map(work, parts)])
 
 
 def count_pairs(matrix: Matrix, columns: np.ndarray, pairs: np.ndarray) -> PairCounts:
@@ -126,7 +134,8 @@ def count_pairs(matrix: Matrix, columns: np.ndarray, pairs: np.ndarray) -> PairC
     for part in spans(len(columns) if len(pairs) else 0, PLANE_VARIANTS):
         progress.report("Measuring kinship", part.start / len(columns))
         some = matrix.take(involved, columns[part])
-        counts += pair_counts(bit_planes(some, np.arange(some.shape[1])), places.reshape(-1, 2))
+        planes = bit_planes(some, np.arange(some.shape[1]))
+        counts += pair_counts(planes, places.reshape(-1, 2), matrix.is_fast)
     return PairCounts(*counts)
 
 

@@ -1,4 +1,4 @@
-"""Screens all pairs of samples for kinship, giving up on each as soon as it cannot be close."""
+"""Compares pairs of samples. The screen gives up on each as soon as it cannot be close."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 
 from dashboard.core.compiling import njit
-from dashboard.genetics.simd import intrinsic
+from dashboard.genetics.simd import count_bits, intrinsic
 
 # Words compared between two looks at a pair. Most strangers are told by the first 1,536 markers.
 STRIDE = 24
@@ -44,6 +44,26 @@ def _compare(_typing: Any, stages: Any, one: Any, other: Any) -> Any:
         return call("vector.reduce.add", word, total)
 
     return types.int64(stages, types.int64, types.int64), build
+
+
+@njit(cache=True, nogil=True)
+def count(planes: np.ndarray, pairs: np.ndarray, out: np.ndarray) -> None:
+    """Fill `out` as `pair_counts` says."""
+    for pair in range(len(pairs)):
+        i, j = pairs[pair, 0], pairs[pair, 1]
+        first = second = both = opposite = homozygous = 0
+        for word in range(planes.shape[2]):
+            het, hom, zero = planes[i, 0, word], planes[i, 1, word], planes[i, 2, word]
+            het2, hom2, zero2 = planes[j, 0, word], planes[j, 1, word], planes[j, 2, word]
+            first += count_bits(het & hom2)
+            second += count_bits(hom & het2)
+            both += count_bits(het & het2)
+            opposite += count_bits(hom & hom2 & (zero ^ zero2))
+            homozygous += count_bits(hom & hom2)
+        for field, n in enumerate(
+            (first, second, both, opposite, first + second + both + homozygous)
+        ):
+            out[field, pair] = n
 
 
 @njit(cache=True, nogil=True)

@@ -93,7 +93,7 @@ def _prune_once(
     """Return which variants are linked to a neighbour that stays, and each one's highest r²."""
     lags = np.arange(WINDOW, 0, -1)
 
-    def compare(part: slice) -> tuple[np.ndarray, np.ndarray]:
+    def compare(part: slice) -> None:
         progress.report("Pruning linked variants", part.start / len(variants))
         # Places beyond the ends are outside every window, so any variant can stand in.
         count = part.stop - part.start
@@ -102,20 +102,25 @@ def _prune_once(
         r = _with_window(values) - _with_window(shares)
         r *= sliding_window_view(factors[:-1], WINDOW) * factors[WINDOW:, None]
         r2 = np.square(r[:count]) * (lags <= neighbours[part, None])
-        return np.packbits(r2 > limit, axis=1).view(">u8")[:, 0], r2.max(axis=1)
+        links[part], strongest[part] = np.packbits(r2 > limit).view(">u8"), r2.max(axis=1)
 
-    linked, strongest = np.zeros(len(variants), bool), np.empty(len(variants), np.float32)
-    gone, last = 0, 0  # bit k: was the variant k places before `last` left out?
-    parts = spans(len(variants), CHUNK)
-    for part, (links, strongest[part]) in zip(parts, thread_map(compare, parts), strict=True):
-        places = np.flatnonzero(links)
-        for place, link in zip((part.start + places).tolist(), links[places].tolist(), strict=True):
-            gone <<= min(place - last, WINDOW)
-            if link & ~(gone >> 1):
-                linked[place] = True
-                gone |= 1
-            gone, last = gone & (1 << WINDOW) - 1, place
-    return linked, strongest
+    links, strongest = np.empty(len(variants), np.uint64), np.empty(len(variants), np.float32)
+    list(thread_map(compare, spans(len(variants), CHUNK)))
+    return _left_out(links), strongest
+
+
+def _left_out(links: np.ndarray) -> np.ndarray:
+    """Go through the variants in turn. Bit k of `links` ties one to the variant k + 1 before it."""
+    places, word = np.flatnonzero(links), (1 << WINDOW) - 1
+    steps = np.minimum(np.diff(places, append=len(links)), WINDOW + 1)
+    left_out, gone = np.zeros(len(links), bool), 0
+    for part in spans(len(places), 64 * CHUNK):
+        verdicts = []
+        for link, step in zip(links[places[part]].tolist(), steps[part].tolist(), strict=True):
+            verdicts.append(goes := link & gone != link)
+            gone = (gone << 1 | goes) << step - 1 & word
+        left_out[places[part]] = verdicts
+    return left_out
 
 
 def _with_window(rows: np.ndarray) -> np.ndarray:

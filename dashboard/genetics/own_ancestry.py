@@ -7,6 +7,7 @@ siblings. What is left once ancestry is taken out tells them apart, as in PC-Rel
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from dashboard.core import pca
 from dashboard.core.basis import Basis
 from dashboard.core.matrix import Matrix
 from dashboard.core.options import OPTIONS
-from dashboard.core.parallel import spans
+from dashboard.core.parallel import spans, thread_map
 from dashboard.core.projection import least_squares
 from dashboard.core.sampling import evenly
 from dashboard.core.scaling import centred, varying
@@ -33,7 +34,10 @@ MIN_MEMBERS = 3.5
 MIN_STRENGTH = 2.5
 # An outbred sample's unexplained variance equals its heterozygosity. A hybrid's is lower.
 HYBRID_BELOW = 0.9
-PAIRED_ROWS = 512
+PAIRED_ROWS, OTHER_ROWS = 512, 128
+
+# As (variants, rows): residuals with unit variance over each row's calls, and where those are.
+Unexplained = tuple[np.ndarray, np.ndarray]
 
 
 class OwnAncestry:
@@ -68,25 +72,32 @@ class OwnAncestry:
 
         Kinship is half the correlation of what ancestry leaves unexplained.
         """
-        for part in spans(len(some), PAIRED_ROWS):
-            values, present = self._residuals(some[part])
-            for other in spans(len(others), PAIRED_ROWS):
-                their_values, their_present = self._residuals(others[other])
-                shared = present @ their_present.T
-                kinship = values @ their_values.T / np.maximum(shared, 1) / 2
-                pairs = np.stack(np.meshgrid(some[part], others[other], indexing="ij"), axis=2)
-                yield pairs.reshape(-1, 2), kinship.ravel(), shared.ravel()
 
-    def _residuals(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return them with unit variance over each row's calls, and where those are."""
+        def compare(rows: np.ndarray, own: Unexplained, part: slice) -> tuple[np.ndarray, ...]:
+            (values, present), (their_values, their_present) = own, self._residuals(others[part])
+            shared = present.T @ their_present
+            kinship = values.T @ their_values / np.maximum(shared, 1) / 2
+            pairs = np.stack(np.meshgrid(rows, others[part], indexing="ij"), axis=2)
+            return pairs.reshape(-1, 2), kinship.ravel(), shared.ravel()
+
+        for rows in (some[part] for part in spans(len(some), PAIRED_ROWS)):
+            with_others = partial(compare, rows, self._residuals(rows))
+            yield from thread_map(with_others, spans(len(others), OTHER_ROWS))
+
+    def _residuals(self, rows: np.ndarray) -> Unexplained:
         assert self.basis
-        scaling = self.basis.scaling
-        values = self.matrix.take(rows, scaling.columns).block() - scaling.centre
-        values -= self.scores[rows] @ self.basis.components.T
-        present = np.isfinite(values).astype(np.float32)
-        values = np.nan_to_num(values, copy=False).astype(np.float32)
-        variances = np.vecdot(values, values) / np.maximum(present.sum(axis=1), 1)
-        return values / np.sqrt(np.maximum(variances, 1e-12))[:, None], present
+        columns, centre = self.basis.scaling.columns, self.basis.scaling.centre
+        # No call is −1, so about that centre only the gaps are 0.
+        values = self.matrix.take(rows).centred_features(columns, np.full(len(columns), -1.0))
+        present = (values != 0).astype(np.float32)
+        axes = np.column_stack([self.basis.components, centre + 1]).astype(np.float32)
+        values -= axes @ np.column_stack([self.scores[rows], np.ones(len(rows))]).T.astype(
+            np.float32
+        )
+        values *= present
+        variances = np.einsum("ij,ij->j", values, values) / np.maximum(present.sum(axis=0), 1)
+        values /= np.sqrt(np.maximum(variances, 1e-12))
+        return values, present
 
 
 def _unrelated(matrix: Matrix, rows: np.ndarray, call_rates: np.ndarray) -> np.ndarray:

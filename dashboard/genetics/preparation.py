@@ -53,7 +53,8 @@ def fit_genotypes(dataset: Dataset, options: FitOptions, books: Bookkeeper) -> G
     counts, samples = _screen_samples(cohort)
     filters.keep_common(cohort)
     scan = _screen_linked(cohort)
-    relatives = _screen_relatives(cohort, sexes, counts, samples.call_rate)
+    with single_threaded_blas():
+        relatives = _screen_relatives(cohort, sexes, counts, samples.call_rate)
     projection, n_filling, missing = _fit_without_outliers(cohort, samples.call_rate)
     genome = Genome.of(cohort.variants, cohort.columns)
     significance = judge(cohort.matrix, projection.basis, genome, cohort.weights)

@@ -199,7 +199,7 @@ def _error(few: Matrix) -> tuple[float, PairCounts]:
     """
     planes, pairs = bit_planes(few, np.arange(few.shape[1])), all_pairs(few.shape[0])
     stretches = np.array_split(planes, ERROR_STRETCHES, axis=2)
-    counts = np.array([pair_counts(part, pairs) for part in stretches])
+    counts = np.array([pair_counts(part, pairs, few.is_fast) for part in stretches])
     first, second = np.split(np.array([PairCounts(*part).kinship for part in counts]), 2)
     whole = PairCounts(*counts.sum(axis=0))
     gaps = np.abs(first - second) * np.sqrt(whole.support / (2 * ERROR_STRETCHES))

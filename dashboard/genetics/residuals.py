@@ -65,8 +65,14 @@ class Residuals:
         """For (windows, variants), return each one's first axis, and the sum of r² with that."""
 
         def some(part: slice) -> tuple[np.ndarray, np.ndarray]:
-            values = self.of_unit_length(windows[part].ravel()).reshape(*windows[part].shape, -1)
-            axes = np.vecmat(_leading_vectors(values @ values.transpose(0, 2, 1)), values)
+            shape = windows[part].shape
+            values, shares, squares = self._split(windows[part].ravel())
+            values, shares = values.reshape(*shape, -1), shares.reshape(*shape, -1)
+            # The residuals are never made, as their products follow from these.
+            factors = 1 / np.sqrt(np.maximum(squares, 1e-12)).reshape(shape)
+            r = (values @ values.mT - shares @ shares.mT) * factors[:, None] * factors[..., None]
+            loadings = _leading_vectors(r) * factors
+            axes = np.vecmat(loadings, values) - np.vecmat(loadings, shares) @ self.axes.T
             strengths = np.vecdot(axes, axes)
             return axes / np.sqrt(np.maximum(strengths, 1e-12))[:, None], strengths
 
@@ -108,8 +114,10 @@ class Residuals:
 
 def _leading_vectors(squares: np.ndarray) -> np.ndarray:
     """By repeated squaring, which takes a tenth of the time that `eigh` does on many small ones."""
-    for _ in range(SQUARINGS):
-        squares = squares / np.maximum(np.einsum("ijj->i", squares), 1e-12)[:, None, None]
+    # Scaled so, the largest eigenvalue lies between 1 / √WINDOW and 1, and its powers fit float32.
+    squares = squares @ squares
+    squares /= np.sqrt(np.maximum(np.einsum("ijk,ijk->i", squares, squares), 1e-30))[:, None, None]
+    for _ in range(SQUARINGS - 1):
         squares = squares @ squares
     longest = squares[np.arange(len(squares)), np.einsum("ijj->ij", squares).argmax(axis=1)]
     return longest / np.maximum(np.linalg.norm(longest, axis=1, keepdims=True), 1e-30)

@@ -71,6 +71,17 @@ def fill(_typing: Any, value: Any) -> Any:
 
 
 @intrinsic
+def fill_from(_typing: Any, array: Any, place: Any) -> Any:
+    """Repeat one value of a contiguous float32 array, taken as flat. Bounds are not checked."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        return _repeated(builder, builder.load(builder.gep(data, [arguments[1]])))
+
+    return VECTOR(array, types.intp), build
+
+
+@intrinsic
 def by_code(_typing: Any, word: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     """Take each value from `a`, `b`, `c` or `d`, as its two bits of `word` are 0, 1, 2 or 3."""
 
@@ -111,7 +122,8 @@ def _define(symbol: Any, instruction: str) -> None:
     @intrinsic
     def apply(_typing: Any, left: Any, right: Any) -> Any:
         def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-            return getattr(builder, instruction)(*arguments)
+            # The flag lets a product and a sum become one instruction.
+            return getattr(builder, instruction)(*arguments, flags=("contract",))
 
         return VECTOR(left, right), build
 

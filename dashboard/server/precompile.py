@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dashboard.genetics import products
+from dashboard.genetics import king, products
 from dashboard.genetics.fill import Fill
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import ReadOptions
@@ -40,6 +40,7 @@ def _products() -> None:
 def _relatives() -> None:
     from dashboard.genetics.kinship_kernel import STRIDE, screen
 
+    king.pair_counts(np.zeros((2, 3, 1), np.uint64), king.all_pairs(2), compiled=True)
     screen(np.zeros((1, 2, 3, STRIDE), np.uint64), 0, 2, 0.1, 1.0, np.empty((1, 2), np.int64))
 
 
