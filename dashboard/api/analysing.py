@@ -32,7 +32,7 @@ from dashboard.api.sources import (
     open_source,
     paths_of,
 )
-from dashboard.core.dataset import Kind
+from dashboard.core.dataset import Dataset, Kind
 from dashboard.core.doors import mention
 from dashboard.core.options import OPTIONS, FitOptions
 from dashboard.core.wording import listed
@@ -108,24 +108,18 @@ def pca(
     >>> pca(rows, scale="none").variance["fraction"].round(6).tolist()
     [0.788675, 0.211325]
     """
-    options = FitOptions(**{name: reading.pop(name) for name in OPTIONS if name in reading})
+    options = _take_options(reading)
     if refit and not (keep is None and remove is None):
         others = listed(map(mention, ("keep", "remove")))
         raise EigenlensError(
             f"{mention('refit')} says which rows to fit on, so leave out {others}."
         )
-    if hidden and ignore is not None:
-        both = listed(map(mention, ("hidden", "ignore")))
-        raise EigenlensError(f"{both} both say which rows to ignore. Give one of them.")
     with about(source):
         opened = _open(source, reading, labels, events, join, units, edits, recording)
         request, cache = Request(opened, recording, electrode, realign), Cache()
         dataset = pipeline.part(request, cache)
         rows = rows_in(refit) if refit else rows_by_name(dataset, keep, remove)
-        ignored = rows_in(hidden) if hidden else None
-        if ignore is not None:
-            ignored = encode_rows(named_rows(dataset, ignore, "ignore"))
-        options = replace(options, rows=rows, ignored=ignored)
+        options = replace(options, rows=rows, ignored=_ignored(dataset, ignore, hidden))
         request = replace(
             request, options=options, keeps_signs=bool(refit or hidden), assign=assign
         )
@@ -163,10 +157,10 @@ def project(
     if isinstance(onto, Analysis):
         model, reference = onto.outcome.model, pipeline.as_shown(onto)
     else:
-        model = result_folders.load_model(Path(onto))
         # A folder that has only its axes left can still be projected onto.
         with nullcontext() if assign else suppress(InputError):
             reference = result_folders.load(Path(onto)) if out or assign else None
+        model = reference.outcome.model if reference else result_folders.load_model(Path(onto))
     if not (reading.get("kind") or paths_of(source) or model.kind is Kind.SCORES):
         reading["kind"] = str(model.kind)
     with about(source):
@@ -203,14 +197,14 @@ def fst(
     source, with the `options` of `pca`.
     """
     if not isinstance(analysis, Analysis):
-        # These steps change the axes alone, which nobody will see.
-        idle = {"components": 1, "prune_r2": 1, "kinship": 0.5, "drop_regions": False}
-        analysis = pca(analysis, **idle | options)
+        request, sites = _screened(analysis, **options)
     elif options:
         raise EigenlensError(f"An analysis has its options already. Leave out {listed(options)}.")
-    square, pairs = differences.fst(analysis, groups)
+    else:
+        request, sites = analysis.request, differences.Sites.of(analysis)
+    square, pairs = differences.fst_at(sites, groups)
     if out:
-        inputs = provenance.inputs_of([analysis.request] if analysis.request else [])
+        inputs = provenance.inputs_of([request] if request else [])
         if Path(out).resolve() in (path.resolve() for path in inputs):
             raise InputError(
                 Path(out), f"the result would overwrite this input. Give another {mention('out')}."
@@ -218,6 +212,33 @@ def fst(
         with writing(Path(out)), replacing(Path(out)) as file:
             write_csv(pairs, file)
     return pairs if errors else square
+
+
+def _screened(source: Source, **given: Any) -> tuple[Request | None, differences.Sites]:
+    """Apply what matters to Fst among the options of `pca`, and fit nothing."""
+    options, bound = _take_options(given), inspect.signature(pca).bind(source, **given)
+    bound.apply_defaults()
+    opening = ("reading", "labels", "events", "join", "units", "edits", "recording")
+    named = bound.arguments
+    with about(source):
+        opened = _open(source, *(named[name] for name in opening))
+        request = Request(opened, named["recording"], named["electrode"])
+        dataset, edits = pipeline.part_and_edits(request, Cache())
+        options = replace(options, ignored=_ignored(dataset, named["ignore"], named["hidden"]))
+        return request, differences.Sites.screened(dataset, edits, options)
+
+
+def _take_options(keywords: dict[str, Any]) -> FitOptions:
+    return FitOptions(**{name: keywords.pop(name) for name in OPTIONS if name in keywords})
+
+
+def _ignored(dataset: Dataset, ignore: Ids | None, hidden: PathLike | None) -> str | None:
+    if ignore is None:
+        return rows_in(hidden) if hidden else None
+    if hidden:
+        both = listed(map(mention, ("hidden", "ignore")))
+        raise EigenlensError(f"{both} both say which rows to ignore. Give one of them.")
+    return encode_rows(named_rows(dataset, ignore, "ignore"))
 
 
 def _whole(analysis: Analysis) -> Analysis:

@@ -38,8 +38,8 @@ class Frequencies:
                 worth = 2 / (1 + _inbreeding(moments)) if selfing and level == 2 else level
                 copies[number] += worth * moments.count
                 counted[number] += worth * moments.count * moments.mean / 2
-        self.counted = counted / np.maximum(copies, 1)
-        self.copies = copies
+            counted[number] /= np.maximum(copies[number], 1)
+        self.counted, self.copies = counted, copies
 
     def between_groups(self) -> tuple[np.ndarray, np.ndarray]:
         """Return Fst and its standard error, both (groups, groups); NaN without shared variants.

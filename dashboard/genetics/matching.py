@@ -17,6 +17,8 @@ _UNSEEN = {"", ".", "0", "<NON_REF>", "<*>"}
 DOUBTFUL_FLIPS = 0.002
 # A name that so many variants have is a placeholder.
 MAX_REPEATS = 16
+# Positions on a contig have fewer bits than this.
+POSITION_BITS = 40
 # Two builds share about this many positions and alleles by chance.
 CHANCE_SHARE, CHANCE_MATCHES = 0.01, 30
 # So many sites without the counted allele must be promised for their lack to mean that.
@@ -73,8 +75,10 @@ class VariantMatches:
 
 def match_variants(reference: pd.DataFrame, new: pd.DataFrame) -> VariantMatches:
     """Match by position or by id, whichever pairs more variants with the same alleles."""
-    best = _match("position", _places(reference), _places(new), reference, new)
-    if len(best.new) < len(reference):
+    contigs: dict[str, int] = {}
+    places = _places(reference, contigs), _places(new, contigs)
+    best = _match("position", *places, reference, new)
+    if len(best.new) < min(len(reference), len(new)):
         by_id = _match("id", _names(reference), _names(new), reference, new)
         best = max(best, by_id, key=lambda matches: len(matches.new))
     if len(best.new) <= min(CHANCE_SHARE * min(len(reference), len(new)), CHANCE_MATCHES):
@@ -103,10 +107,11 @@ def check_sites(moments: Moments, scaling: Scaling) -> list[str]:
     return []
 
 
-def _places(variants: pd.DataFrame) -> pd.Series:
-    codes, contigs = pd.factorize(variants["chromosome"])
-    names = pd.Series([bare_name(contig) for contig in contigs], dtype="str").take(codes)
-    places = names.set_axis(variants.index) + ":" + variants["position"].astype("str")
+def _places(variants: pd.DataFrame, contigs: dict[str, int]) -> pd.Series:
+    """Return one number for each place. `contigs` numbers the bare names, and gains new ones."""
+    codes, names = pd.factorize(variants["chromosome"])
+    numbers = np.array([contigs.setdefault(bare_name(name), len(contigs)) for name in names], int)
+    places = variants["position"] + (numbers << POSITION_BITS)[codes]
     return places[variants["position"] > 0]
 
 
@@ -114,26 +119,46 @@ def _names(variants: pd.DataFrame) -> pd.Series:
     return variants["id"][~variants["id"].isin(["", "."])]
 
 
-def _keyed(keys: pd.Series, variants: pd.DataFrame) -> pd.DataFrame:
-    alleles = (
-        variants["counted"].astype("str") + "\t" + variants["other"].astype("str")
-    ).str.upper()
-    table = pd.DataFrame({"key": keys, "alleles": alleles}, index=keys.index).reset_index()
-    by_key = table.groupby("key", sort=False)["index"]
-    return table.assign(turn=by_key.cumcount())[by_key.transform("size") <= MAX_REPEATS]
+def _keyed(keys: pd.Series) -> pd.DataFrame:
+    """Give the records that share a key their turns."""
+    table = keys.rename("key").reset_index().assign(turn=np.int8(0))
+    if pd.Index(keys).is_unique:
+        return table
+    by_key = table[table["key"].duplicated(keep=False)].groupby("key", sort=False)["index"]
+    turns, sizes = by_key.cumcount(), by_key.transform("size")
+    table.loc[turns.index, "turn"] = turns.astype(np.int8)
+    return table.drop(sizes.index[sizes > MAX_REPEATS])
+
+
+def _judged(
+    pairs: pd.DataFrame, reference: pd.DataFrame, new: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the fate of each pair, and whether it is ambiguous. Few differ in their alleles."""
+    sides = (reference, pairs["index_x"]), (new, pairs["index_y"])
+    alleles = [
+        table[name].array.take(rows) for table, rows in sides for name in ("counted", "other")
+    ]
+    kinds = np.zeros(len(pairs), np.int64)
+    for column in alleles:
+        codes, words = pd.factorize(column)
+        kinds, distinct = pd.factorize(kinds * len(words) + codes)
+    examples = np.empty(len(distinct), np.intp)
+    examples[kinds] = np.arange(len(kinds))
+    spelled = (pd.Series(column.take(examples), dtype="str").str.upper() for column in alleles)
+    judged = np.array(list(map(_judge, *spelled)), np.uint8).reshape(-1, 2)
+    return judged[kinds, 0], judged[kinds, 1].astype(bool)
 
 
 def _match(
     by: str, left: pd.Series, right: pd.Series, reference: pd.DataFrame, new: pd.DataFrame
 ) -> VariantMatches:
-    pairs = _keyed(left, reference).merge(_keyed(right, new), on="key")
-    codes, kinds = pd.factorize(pairs["alleles_x"] + "\t" + pairs["alleles_y"])
-    judged = np.array([_judge(*kind.split("\t")) for kind in kinds], int).reshape(-1, 2)[codes]
-    pairs = pairs.assign(fate=judged[:, 0], ambiguous=judged[:, 1].astype(bool))
-    # Where a place has several records, the best fits pair first, and equal ones in order.
-    pairs = pairs.assign(apart=pairs["turn_x"] != pairs["turn_y"])
-    pairs = pairs.sort_values(["fate", "apart"], kind="stable").drop_duplicates("index_x")
-    pairs.loc[pairs["index_y"].duplicated(), "fate"] = Fate.OTHER_ALLELES.value
+    pairs = _keyed(left).merge(_keyed(right), on="key").drop(columns="key")
+    pairs["fate"], pairs["ambiguous"] = _judged(pairs, reference, new)
+    if (pairs["turn_x"] | pairs["turn_y"]).any():
+        # Where a place has several records, the best fits pair first, and equal ones in order.
+        pairs = pairs.assign(apart=pairs["turn_x"] != pairs["turn_y"])
+        pairs = pairs.sort_values(["fate", "apart"], kind="stable").drop_duplicates("index_x")
+        pairs.loc[pairs["index_y"].duplicated(), "fate"] = Fate.OTHER_ALLELES.value
     paired = pairs["fate"] < Fate.AMBIGUOUS
     telling = pairs["fate"][paired & ~pairs["ambiguous"]]
     if (telling >= Fate.FLIPPED).sum() > DOUBTFUL_FLIPS * len(telling):

@@ -4,6 +4,8 @@ import pytest
 
 import dashboard
 from dashboard.analysis import groups
+from dashboard.errors import EigenlensError
+from dashboard.genetics.simulate import Populations
 from tests.genetics import panels
 from tests.genetics.panels import dataset, draw, fit, plink2
 
@@ -44,6 +46,16 @@ def test_a_contrast_depends_on_its_two_groups_alone(public_data):
     assert before[:2] == after[:2] and before[2].equals(after[2])
     assert before[2]["fst"].eq(1).all(), "the fixed differences"
     assert dashboard.fst(every, "species").equals(dashboard.fst(refit, "species"))
+
+
+def test_fst_of_a_file_is_that_of_its_analysis(tmp_path):
+    bed = Populations(60, 900).write_plink(tmp_path / "p")
+    options = {"ignore": ["S1", "S7"], "exclude": "2-5", "remove": ["S3"], "maf": 0.2}
+    unfitted = dashboard.fst(bed, errors=True, **options)
+    assert unfitted.equals(dashboard.fst(dashboard.pca(bed, **options), errors=True))
+    assert not unfitted["fst"].equals(dashboard.fst(bed, ignore=["S1", "S7"], errors=True)["fst"])
+    with pytest.raises(EigenlensError, match="Fst needs genotypes"):
+        dashboard.fst(np.random.default_rng(0).random((9, 4)), np.arange(9) // 5)
 
 
 def test_the_standard_error_is_the_spread_between_studies_with_linkage():
