@@ -18,7 +18,8 @@ def scores_on(reference, data, **options):
 
 
 def swapped(data, share, missing=0.0):
-    counts, table = masked(data.matrix.block(), missing), data.features.copy()
+    counts = masked(data.matrix.block(), missing)
+    table = data.features.astype({"counted": "str", "other": "str"})
     chosen = np.random.default_rng(0).random(len(table)) < share
     counts[:, chosen] = 2 - counts[:, chosen]
     table.loc[chosen, ["counted", "other"]] = table.loc[chosen, ["other", "counted"]].to_numpy()
