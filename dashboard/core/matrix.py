@@ -15,7 +15,7 @@ ALL = slice(None)
 BLOCK_CELLS = 1 << 19
 # And one of this many within each core's own, which pays where a block is passed over repeatedly.
 NEAR_CELLS = 1 << 17
-BLOCKS_PER_SHARD = 16
+BLOCKS_PER_SHARD = 4
 # Genotypes have centres up to this, which float32 holds to within a ten-millionth.
 FLOAT32_CENTRE = 2
 # Products of uncentred values lose one digit where centres are this many times the scale.
@@ -144,19 +144,20 @@ class Matrix(ABC):
         """`features` gives (features, observations), which are still to be divided by `scale`."""
         n_features = len(scaling.columns)
         scales = np.broadcast_to(scale, n_features)[:, None]
-        step = max(32, NEAR_CELLS // self.shape[0])
+        step = max(32, BLOCK_CELLS // self.shape[0])
 
         def product(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             loadings = np.empty((n_features, vectors.shape[1]))
             as_type = cache(vectors.astype)
 
             def shard(parts: list[slice]) -> np.ndarray:
-                image = np.zeros(vectors.shape)
+                # BLAS is a third faster where the few vectors are the rows.
+                image = np.zeros(vectors.T.shape)
                 for part in parts:
                     values = features(scaling.part(part))
-                    loadings[part] = values @ as_type(values.dtype) / scales[part]
-                    image += values.T @ (loadings[part] / scales[part]).astype(values.dtype)
-                return image
+                    loadings[part] = (as_type(values.dtype).T @ values.T).T / scales[part]
+                    image += (loadings[part] / scales[part]).astype(values.dtype).T @ values
+                return image.T
 
             parts = spans(n_features, step)
             shards = [parts[some] for some in spans(len(parts), BLOCKS_PER_SHARD)]
