@@ -95,4 +95,12 @@ def _matches(name: str, item: str) -> bool:
 
 def genome_order(variants: pd.DataFrame) -> np.ndarray:
     """Return the rows by position, contig after contig as those first appear."""
-    return np.lexsort((variants["position"], numbered_contigs(variants)[0]))
+    contigs, positions = numbered_contigs(variants)[0], variants["position"].to_numpy()
+    if in_order(contigs, positions):
+        return np.arange(len(variants))
+    return np.lexsort((positions, contigs))
+
+
+def in_order(contigs: np.ndarray, positions: np.ndarray) -> bool:
+    steps = np.diff(contigs)
+    return bool(((steps > 0) | (steps == 0) & (positions[1:] >= positions[:-1])).all())

@@ -58,7 +58,7 @@ def prune(cohort: Cohort, genome: Callable[[], Genome], residuals: Callable[[], 
 
 def _neighbours(genome: Genome, variants: np.ndarray) -> np.ndarray:
     """Return how many of the variants just before each one are in its window."""
-    stride = genome.positions.max() + 2 * REACH_BP
+    stride = np.int64(genome.positions.max()) + 2 * REACH_BP
 
     def count(part: slice) -> np.ndarray:
         own = variants[max(part.start - WINDOW, 0) : part.stop]

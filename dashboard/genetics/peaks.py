@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dashboard.genetics.contigs import numbered_contigs
+from dashboard.genetics.contigs import in_order, numbered_contigs
 
 # A peak's variants carry over this many times the average squared loading.
 ENRICHMENT = 3
@@ -45,11 +45,16 @@ class Genome:
     def of(cls, variants: pd.DataFrame, chosen: np.ndarray) -> "Genome":
         """Return the genome of a table that holds just the `chosen` variants."""
         contigs, names = numbered_contigs(variants)
-        contigs, positions = contigs[chosen], variants["position"].to_numpy(np.int64)[chosen]
+        contigs, positions = contigs[chosen], variants["position"].to_numpy(np.int64)
+        # Beside the loadings of millions of variants, these decide the peak of memory.
+        narrow = np.int32 if positions.max(initial=len(chosen)) < 2**31 else np.int64
+        positions = positions.astype(narrow)[chosen]
         # PLINK puts unplaced variants on chromosome 0.
         placed = (positions > 0) & np.asarray(names != "0")[contigs]
-        if placed.all() and _in_order(contigs, positions):
-            return cls(np.arange(len(chosen)), chosen, contigs, positions, tuple(names))
+        if placed.all() and in_order(contigs, positions):
+            return cls(
+                np.arange(len(chosen), dtype=narrow), chosen, contigs, positions, tuple(names)
+            )
         order = np.lexsort((positions, contigs))
         order = order[placed[order]]
         return cls(order, chosen[order], contigs[order], positions[order], tuple(names))
@@ -93,11 +98,6 @@ class Genome:
         return int(before[: last + 1].argmin()), last
 
 
-def _in_order(contigs: np.ndarray, positions: np.ndarray) -> bool:
-    steps = np.diff(contigs)
-    return bool(((steps > 0) | (steps == 0) & (positions[1:] >= positions[:-1])).all())
-
-
 def _most_in_a_peak(loadings: np.ndarray, order: np.ndarray) -> float:
     """Bound a peak's share by what blocks hold beyond ENRICHMENT − 1 times the average.
 
@@ -105,5 +105,6 @@ def _most_in_a_peak(loadings: np.ndarray, order: np.ndarray) -> float:
     """
     length = -(-len(order) // BLOCKS)
     allowance = (ENRICHMENT - 1) * length / len(loadings)
-    weights = np.add.reduceat(np.square(loadings[order]), np.arange(0, len(order), length))
+    along = loadings[order]
+    weights = np.add.reduceat(np.square(along, out=along), np.arange(0, len(order), length))
     return float(ENRICHMENT * ((weights - allowance).clip(0).sum() + 2 * allowance))

@@ -112,7 +112,7 @@ def _tail_reach(strengths: np.ndarray) -> float:
 
 def _places(genome: Genome, firsts: np.ndarray, lasts: np.ndarray) -> pd.DataFrame:
     names = pd.array(genome.names, "str").take(genome.contigs[firsts])
-    ends = names, genome.positions[firsts], genome.positions[lasts]
+    ends = names, *genome.positions[[firsts, lasts]].astype(np.int64)
     return pd.DataFrame(dict(zip(PLACE, ends, strict=True)))
 
 
