@@ -99,7 +99,7 @@ def left_out(analysis: Analysis, axis: str) -> pd.DataFrame | None:
     names = pd.DataFrame({"id": dataset.ids}) if axis == ROWS else dataset.features
     assert names is not None
     table = names.iloc[places].drop(columns="passed", errors="ignore")
-    return table.assign(number=places + 1, reason=books.reasons(axis)[places])
+    return table.assign(number=places + 1, reason=books.reasons(axis, places))
 
 
 def relatives(analysis: Analysis) -> pd.DataFrame | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from dashboard.core.matrix import ALL, Index
 from dashboard.core.parallel import spans, thread_map
 from dashboard.core.wording import counted
 
@@ -77,10 +78,10 @@ class Ledger:
         for step in (step for step in self.steps if step.axis == axis):
             yield step, (remaining := remaining - step.left_out)
 
-    def reasons(self, axis: str) -> pd.Categorical:
+    def reasons(self, axis: str, places: Index = ALL) -> pd.Categorical:
         """Return why each row or feature was left out; missing where it was not."""
-        reasons = pd.Categorical.from_codes(getattr(self, axis), [s.reason for s in self.steps])
-        return reasons.remove_unused_categories()
+        codes, words = getattr(self, axis)[places], [step.reason for step in self.steps]
+        return pd.Categorical.from_codes(codes, words).remove_unused_categories()
 
     def left_out_by(self, *names: str) -> np.ndarray:
         """Return which features these steps left out."""
