@@ -18,6 +18,8 @@ from dashboard.core.spectrum import Spectrum
 # A matrix whose shorter side is at most this is solved exactly; the second bound holds for one
 # that is large and has a fast product.
 EXACT_SIDE, FAST_EXACT_SIDE = 1500, 1000
+# A hasty fit with a fast product iterates beyond this side.
+HASTY_EXACT_SIDE = 500
 # Eigenvalues below this share of the largest are rounding error, not components.
 RANK_TOLERANCE = 1e-12
 FLOAT32_PRODUCT_TOLERANCE, FLOAT32_GRAM_TOLERANCE = 1e-9, 1e-6
@@ -61,7 +63,9 @@ def fit_given_squares(
     count = min(count, n_rows - 1, n_features)
     weights = np.broadcast_to(1.0, (n_rows, 1)) if weights is None else weights[:, None]
     exact = _by_covariance if n_features <= n_rows else _by_gram
-    solve = partial(_by_iteration, hasty=hasty) if is_iterative(matrix, n_features) else exact
+    solve = (
+        partial(_by_iteration, hasty=hasty) if is_iterative(matrix, n_features, hasty) else exact
+    )
     with single_threaded_blas():
         axes, spectrum = solve(matrix, scaling, count, weights, squares)
     components, scores, sums, resolved = axes
@@ -71,8 +75,10 @@ def fit_given_squares(
     return Projection(basis, scores, np.ones(n_rows, bool), variances, basis.fractions)
 
 
-def is_iterative(matrix: Matrix, n_features: int) -> bool:
-    return min(matrix.shape[0], n_features) > (FAST_EXACT_SIDE if matrix.is_fast else EXACT_SIDE)
+def is_iterative(matrix: Matrix, n_features: int, hasty: bool = False) -> bool:
+    if not matrix.is_fast:
+        return min(matrix.shape[0], n_features) > EXACT_SIDE
+    return min(matrix.shape[0], n_features) > (HASTY_EXACT_SIDE if hasty else FAST_EXACT_SIDE)
 
 
 def spreading(distribute: Distributor) -> AbstractContextManager[None]:

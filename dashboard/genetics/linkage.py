@@ -24,7 +24,7 @@ FALSE_SHARE = 0.02
 # Survivors become neighbours, so pruning repeats while a round takes more than this share.
 WORTH_REPEATING = 0.2
 # Variants expanded at a time, and those among them that meet their windows in one product.
-CHUNK, BAND = 16 * WINDOW, WINDOW // 2
+CHUNK, BAND = 32 * WINDOW, WINDOW // 2
 
 
 def prune(cohort: Cohort, genome: Callable[[], Genome], residuals: Callable[[], Residuals]) -> None:

@@ -94,7 +94,9 @@ class Residuals:
             return self.axes
         scaling = self.scaling.part(thinned)
         scaling = replace(scaling, scale=scaling.scale * np.sqrt(self._loudness(thinned)))
-        fit = pca.fit(self.matrix, scaling, self.moments, STRUCTURE_COMPONENTS, self.weights)
+        fit = pca.fit(
+            self.matrix, scaling, self.moments, STRUCTURE_COMPONENTS, self.weights, hasty=True
+        )
         margins = [margin for margin, _ in survey(fit.basis, self.genome.part(thinned))]
         chosen = fit.scores[:, np.flatnonzero(np.greater(margins, BEYOND_DOUBT))]
         return chosen if self.weights is None else chosen * self.weights[:, None]
