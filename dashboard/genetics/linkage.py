@@ -23,8 +23,9 @@ BACKGROUND_VARIANTS = 512
 FALSE_SHARE = 0.02
 # Survivors become neighbours, so pruning repeats while a round takes more than this share.
 WORTH_REPEATING = 0.2
-# Variants expanded at a time, and those among them that meet their windows in one product.
-CHUNK, BAND = 32 * WINDOW, WINDOW // 2
+# Calls expanded at a time, and the variants that meet their windows in one product.
+CHUNK_CELLS, BAND = 1 << 20, WINDOW // 2
+LISTED_VARIANTS = 1 << 15
 
 
 def prune(cohort: Cohort, genome: Callable[[], Genome], residuals: Callable[[], Residuals]) -> None:
@@ -66,7 +67,7 @@ def _neighbours(genome: Genome, variants: np.ndarray) -> np.ndarray:
         counts = np.arange(len(line)) - np.searchsorted(line, line - REACH_BP)
         return np.minimum(counts[part.start - part.stop :], WINDOW).astype(np.uint8)
 
-    return np.concatenate(list(thread_map(count, spans(len(variants), 16 * CHUNK))))
+    return np.concatenate(list(thread_map(count, spans(len(variants), LISTED_VARIANTS))))
 
 
 def _background(residuals: Residuals, variants: np.ndarray, n_neighbours: float) -> float:
@@ -91,7 +92,7 @@ def _prune_once(
     residuals: Residuals, variants: np.ndarray, neighbours: np.ndarray, limit: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return which variants are linked to a neighbour that stays, and each one's highest r²."""
-    lags = np.arange(WINDOW, 0, -1)
+    lags = np.arange(WINDOW, 0, -1, np.uint8)
 
     def compare(part: slice) -> None:
         progress.report("Pruning linked variants", part.start / len(variants))
@@ -99,13 +100,19 @@ def _prune_once(
         count = part.stop - part.start
         places = np.arange(part.start - WINDOW, part.stop + -count % BAND)
         values, shares, factors = residuals.parts(variants.take(places, mode="clip"))
-        r = _with_window(values) - _with_window(shares)
-        r *= sliding_window_view(factors[:-1], WINDOW) * factors[WINDOW:, None]
-        r2 = np.square(r[:count]) * (lags <= neighbours[part, None])
-        links[part], strongest[part] = np.packbits(r2 > limit).view(">u8"), r2.max(axis=1)
+        r = _by_window(_band_products(values) - _band_products(shares))[:count]
+        r *= sliding_window_view(factors, WINDOW)[:count]
+        r *= factors[WINDOW:, None][:count]
+        if (near := neighbours[part]).min() < WINDOW:
+            r *= lags <= near[:, None]
+        r2 = np.square(r, out=r)
+        links[part] = np.packbits(r2 > limit).view(">u8")
+        # Floats that are not negative sort as their bits do, and integers compare faster.
+        strongest[part] = r2.view(np.int32).max(axis=1).view(np.float32)
 
     links, strongest = np.empty(len(variants), np.uint64), np.empty(len(variants), np.float32)
-    list(thread_map(compare, spans(len(variants), CHUNK)))
+    step = CHUNK_CELLS // max(residuals.matrix.shape[0], 2 * WINDOW)
+    list(thread_map(compare, spans(len(variants), step)))
     return _left_out(links), strongest
 
 
@@ -114,7 +121,7 @@ def _left_out(links: np.ndarray) -> np.ndarray:
     places, word = np.flatnonzero(links), (1 << WINDOW) - 1
     steps = np.minimum(np.diff(places, append=len(links)), WINDOW + 1)
     left_out, gone = np.zeros(len(links), bool), 0
-    for part in spans(len(places), 64 * CHUNK):
+    for part in spans(len(places), LISTED_VARIANTS):
         verdicts = []
         for link, step in zip(links[places[part]].tolist(), steps[part].tolist(), strict=True):
             verdicts.append(goes := link & gone != link)
@@ -123,10 +130,13 @@ def _left_out(links: np.ndarray) -> np.ndarray:
     return left_out
 
 
-def _with_window(rows: np.ndarray) -> np.ndarray:
-    """Return the products of each row from WINDOW on with the WINDOW rows before it."""
+def _band_products(rows: np.ndarray) -> np.ndarray:
+    """Multiply each band of rows, from WINDOW on, by itself and the WINDOW rows before it."""
     around = sliding_window_view(rows, WINDOW + BAND, axis=0)[::BAND]
-    products = rows[WINDOW:].reshape(len(around), BAND, rows.shape[1]) @ around
-    # Within a band, each row's window starts one place later than that of the row before.
-    windows = sliding_window_view(products.reshape(len(around), -1), WINDOW, axis=1)
-    return windows[:, :: WINDOW + BAND + 1].reshape(-1, WINDOW)
+    return rows[WINDOW:].reshape(len(around), BAND, rows.shape[1]) @ around
+
+
+def _by_window(products: np.ndarray) -> np.ndarray:
+    """Within a band, each row's window starts one place later than that of the row before."""
+    windows = sliding_window_view(products.reshape(len(products), -1), WINDOW, axis=1)
+    return windows[:, :: WINDOW + BAND + 1].copy().reshape(-1, WINDOW)

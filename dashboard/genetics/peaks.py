@@ -49,7 +49,8 @@ class Genome:
         # PLINK puts unplaced variants on chromosome 0.
         placed = (positions > 0) & np.asarray(names != "0")[contigs]
         if placed.all() and _in_order(contigs, positions):
-            return cls(np.arange(len(chosen)), chosen, contigs, positions, tuple(names))
+            order = np.arange(len(chosen), dtype=np.int32)
+            return cls(order, chosen, contigs, positions, tuple(names))
         order = np.lexsort((positions, contigs))
         order = order[placed[order]]
         return cls(order, chosen[order], contigs[order], positions[order], tuple(names))
@@ -105,5 +106,6 @@ def _most_in_a_peak(loadings: np.ndarray, order: np.ndarray) -> float:
     """
     length = -(-len(order) // BLOCKS)
     allowance = (ENRICHMENT - 1) * length / len(loadings)
-    weights = np.add.reduceat(np.square(loadings[order]), np.arange(0, len(order), length))
+    squares = loadings[order]
+    weights = np.add.reduceat(np.square(squares, out=squares), np.arange(0, len(order), length))
     return float(ENRICHMENT * ((weights - allowance).clip(0).sum() + 2 * allowance))
