@@ -47,14 +47,13 @@ class Genome:
         contigs, names = numbered_contigs(variants)
         contigs, positions = contigs[chosen], variants["position"].to_numpy(np.int64)
         # Beside the loadings of millions of variants, these decide the peak of memory.
-        narrow = np.int32 if positions.max(initial=len(chosen)) < 2**31 else np.int64
+        narrow = np.int32 if positions.max(initial=0) < 2**31 else np.int64
         positions = positions.astype(narrow)[chosen]
         # PLINK puts unplaced variants on chromosome 0.
         placed = (positions > 0) & np.asarray(names != "0")[contigs]
         if placed.all() and in_order(contigs, positions):
-            return cls(
-                np.arange(len(chosen), dtype=narrow), chosen, contigs, positions, tuple(names)
-            )
+            order = np.arange(len(chosen), dtype=np.int32)
+            return cls(order, chosen, contigs, positions, tuple(names))
         order = np.lexsort((positions, contigs))
         order = order[placed[order]]
         return cls(order, chosen[order], contigs[order], positions[order], tuple(names))
@@ -105,6 +104,6 @@ def _most_in_a_peak(loadings: np.ndarray, order: np.ndarray) -> float:
     """
     length = -(-len(order) // BLOCKS)
     allowance = (ENRICHMENT - 1) * length / len(loadings)
-    along = loadings[order]
-    weights = np.add.reduceat(np.square(along, out=along), np.arange(0, len(order), length))
+    squares = loadings[order]
+    weights = np.add.reduceat(np.square(squares, out=squares), np.arange(0, len(order), length))
     return float(ENRICHMENT * ((weights - allowance).clip(0).sum() + 2 * allowance))
