@@ -9,6 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from dashboard.core.matrix import BLOCK_CELLS
+from dashboard.core.parallel import spans, thread_map
+
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
 # Text that looks guarded already is guarded again, so that a reader can always take one off.
 _FORMULA = r"'*[=+\-@\t\r]"
@@ -20,23 +23,37 @@ def write_csv(table: pd.DataFrame, file: IO[bytes]) -> None:
     csv.writer(header, lineterminator="\n").writerow(_as_text(pd.Series(table.columns)))
     file.write(header.getvalue().encode())
     columns = [_column(values) for _, values in table.items()]
-    texts = (values for values in columns if pd.api.types.is_string_dtype(values))
     # Arrow quotes either all text or none, and bare cells suit awk and cut better.
-    quoting = "needed" if any(text.str.contains(r'[",\r\n]').any() for text in texts) else "none"
-    arrays = pa.table([pa.array(values) for values in columns], list(map(str, range(len(columns)))))
+    quoting = "needed" if any(thread_map(_needs_quotes, columns)) else "none"
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
-    # Arrow writes its unfilled buffer for a column's empty first chunk.
-    pyarrow.csv.write_csv(arrays.combine_chunks(), file, options)
+    arrays = pa.table([pa.array(values) for values in columns], list(map(str, range(len(columns)))))
+
+    def lines(part: slice) -> pa.Buffer:
+        # Arrow writes its unfilled buffer for a column's empty first chunk.
+        pyarrow.csv.write_csv(
+            arrays[part].combine_chunks(), text := pa.BufferOutputStream(), options
+        )
+        return text.getvalue()
+
+    for text in thread_map(lines, spans(len(arrays), BLOCK_CELLS // max(len(columns), 1))):
+        file.write(text)
 
 
 def _column(values: pd.Series) -> pd.Series:
-    categorical = isinstance(values.dtype, pd.CategoricalDtype)
-    numeric = pd.api.types.is_numeric_dtype(values.cat.categories if categorical else values)
+    numeric = pd.api.types.is_numeric_dtype(values.cat.categories if _is_coded(values) else values)
     return values if numeric else _as_text(values)
 
 
+def _is_coded(values: pd.Series) -> bool:
+    return isinstance(values.dtype, pd.CategoricalDtype)
+
+
+def _needs_quotes(values: pd.Series) -> bool:
+    return pd.api.types.is_string_dtype(values) and values.str.contains(r'[",\r\n]').any()
+
+
 def _as_text(values: pd.Series) -> pd.Series:
-    if isinstance(values.dtype, pd.CategoricalDtype):
+    if _is_coded(values):
         labels = _as_text(pd.Series(values.cat.categories)).array
         return pd.Series(labels.take(values.cat.codes.to_numpy(), allow_fill=True))
     text = values.astype("str")
