@@ -18,8 +18,6 @@ NEAR_CELLS = 1 << 17
 BLOCKS_PER_SHARD = 4
 # Genotypes have centres up to this, which float32 holds to within a ten-millionth.
 FLOAT32_CENTRE = 2
-# Products of uncentred values lose one digit where centres are this many times the scale.
-MAX_OFFSET = 10
 
 # Given Q (observations, width), returns ZZᵀQ and ZᵀQ for a standardised matrix Z.
 GramProduct = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -238,32 +236,9 @@ class DenseMatrix(Matrix):
         blurred = np.abs(scaling.centre).max() > FLOAT32_CENTRE
         if blurred or not np.can_cast(self.values.dtype, np.float32):
             return super().gram_product(scaling)
-        if self._is_centred_by_rows(scaling):
-            return self._uncopied_product(scaling)
         return self._product_in_blocks(
             scaling, lambda part: self.centred_features(part.columns, part.centre), scaling.scale
         )
-
-    def _is_centred_by_rows(self, scaling: Scaling) -> bool:
-        """Are these float32 values without gaps, whose centres are their means, and modest?"""
-        offsets = scaling.centre / scaling.scale
-        if self.values.dtype != np.float32 or np.square(offsets).mean() > MAX_OFFSET**2:
-            return False
-        with np.errstate(invalid="ignore", over="ignore"):
-            means = np.ones(self.shape[0], np.float32) @ self.values / self.shape[0]
-        return np.allclose(means[scaling.columns] / scaling.scale, offsets, rtol=1e-5, atol=1e-6)
-
-    def _uncopied_product(self, scaling: Scaling) -> GramProduct:
-        """Centring the vectors and their image does the same as centring every feature."""
-        uncentred = self._product_in_blocks(
-            scaling, lambda part: self.values.T[as_slice(part.columns)], scaling.scale
-        )
-
-        def product(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            image, loadings = uncentred(vectors - vectors.mean(axis=0))
-            return image - image.mean(axis=0), loadings
-
-        return product
 
     @property
     def _by_feature(self) -> bool:

@@ -181,7 +181,7 @@ def _find_gaps(words: np.ndarray, codes: np.ndarray, samples: np.ndarray) -> int
 
 
 @njit(nogil=True, inline="always")
-def _four_products(
+def four_products(
     left: np.ndarray, starts: tuple, step: int, right: np.ndarray, depth: int
 ) -> tuple:
     """Multiply `right` by four rows of `left`, whose values lie `step` apart from these starts."""
@@ -204,7 +204,7 @@ def _fill_gaps(
     for at in range(0, len(samples), 4):
         four = samples[at], samples[at + 1], samples[at + 2], samples[at + 3]
         starts = depth * four[0], depth * four[1], depth * four[2], depth * four[3]
-        guesses = _four_products(scores, starts, 1, own, depth)
+        guesses = four_products(scores, starts, 1, own, depth)
         for i in range(4):
             store(fills, at + i, by_code(codes[four[i]], zero, guesses[i], zero, zero))
 
@@ -220,9 +220,7 @@ def _weigh_gaps(
     for at in range(len(samples)):
         store(near, at, load(vectors, samples[at]))
     for slot in range(0, TILE, 4):
-        sums = _four_products(
-            fills, (slot, slot + 1, slot + 2, slot + 3), WIDTH, near, len(samples)
-        )
+        sums = four_products(fills, (slot, slot + 1, slot + 2, slot + 3), WIDTH, near, len(samples))
         for i in range(4):
             store(loadings, slot + i, load(loadings, slot + i) + sums[i])
 
@@ -233,7 +231,7 @@ def _spread_gaps(
 ) -> None:
     for at in range(0, len(samples), 4):
         starts = WIDTH * at, WIDTH * (at + 1), WIDTH * (at + 2), WIDTH * (at + 3)
-        sums = _four_products(fills, starts, 1, loadings, TILE)
+        sums = four_products(fills, starts, 1, loadings, TILE)
         for i in range(4):
             store(image, samples[at + i], load(image, samples[at + i]) + sums[i])
 

@@ -28,7 +28,7 @@ class Tiles:
     def __init__(
         self, rows: np.ndarray, n_samples: int, variants: np.ndarray, values: Sequence[np.ndarray]
     ) -> None:
-        self.rows = _read_only(rows)
+        self.rows = read_only(rows)
         self.n_samples = n_samples
         self.n_variants = len(variants)
         self.variants = _padded(variants, len(variants) + -len(variants) % TILE, np.int64)
@@ -47,26 +47,26 @@ class Tiles:
             parts = [self.gram_product(vectors[:, part], fill) for part in spans(width, WIDTH)]
             return np.hstack([image for image, _ in parts]), np.hstack([part for _, part in parts])
         ((padded, lanes),) = _in_lanes([vectors], self._n_rows)
-        loadings = _aligned_zeros(len(self.variants))
+        loadings = aligned_zeros(len(self.variants))
         if fill is None:
             image = self._image(lanes, padded, loadings)
         else:
             self._image(lanes, padded, loadings, wanted=False)
             image = self._image_of_gaps(fill, padded, loadings)
-            image += self._image(lanes, _aligned_zeros(0), loadings)
+            image += self._image(lanes, aligned_zeros(0), loadings)
         return image[:, :width], loadings[: self.n_variants, :width]
 
     def times(self, weights: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Return Z · weights for each term."""
         groups = _in_lanes(weights, len(self.variants))
-        images = [self._image(lanes, _aligned_zeros(0), some) for some, lanes in groups]
+        images = [self._image(lanes, aligned_zeros(0), some) for some, lanes in groups]
         return _by_term(np.hstack(images), weights)
 
     def transposed_times(self, weights: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Return Zᵀ · weights for each term."""
         found = []
         for some, lanes in _in_lanes(weights, self._n_rows):
-            found.append(_aligned_zeros(len(self.variants)))
+            found.append(aligned_zeros(len(self.variants)))
             self._image(lanes, some, found[-1], wanted=False)
         return _by_term(np.hstack(found)[: self.n_variants], weights)
 
@@ -92,13 +92,13 @@ class Tiles:
         return self._over_shards(add, self._n_rows)
 
     def _scratch(self, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-        return _aligned_zeros(n_rows), np.zeros((4, self._n_rows // 4), np.uint32)
+        return aligned_zeros(n_rows), np.zeros((4, self._n_rows // 4), np.uint32)
 
     def _over_shards(self, add: Callable[[slice, np.ndarray], None], n_rows: int) -> np.ndarray:
         """Add up the images that a kernel makes of each shard of the variants."""
 
         def shard(part: slice) -> np.ndarray:
-            add(part, image := _aligned_zeros(n_rows))
+            add(part, image := aligned_zeros(n_rows))
             return image
 
         total = np.zeros((n_rows, WIDTH))
@@ -110,13 +110,13 @@ class Tiles:
 def tallied(rows: np.ndarray, n_samples: int) -> np.ndarray:
     """Return how often the codes 1, 2 and 3 occur in each row, as (3, variants)."""
     out = np.empty((3, len(rows)), np.int32)
-    bit_kernels.tally(_read_only(rows), n_samples, out)
+    bit_kernels.tally(read_only(rows), n_samples, out)
     return out
 
 
 def taken(rows: np.ndarray, variants: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """Return the packed rows of these variants and samples."""
-    rows, variants, pieces = _read_only(rows), variants.astype(np.int64), _pieces(samples)
+    rows, variants, pieces = read_only(rows), variants.astype(np.int64), _pieces(samples)
     out = np.empty((len(variants), -(-len(samples) // 4)), np.uint8)
 
     def shard(part: slice) -> None:
@@ -129,7 +129,7 @@ def taken(rows: np.ndarray, variants: np.ndarray, samples: np.ndarray) -> np.nda
 def expanded(rows: np.ndarray, variants: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Return float32 (variants, padded samples), where a call is worth `values[variant, code]`."""
     out = np.empty((len(variants), -(-4 * rows.shape[1] // WIDTH) * WIDTH), np.float32)
-    bit_kernels.expand(_read_only(rows), variants.astype(np.int64), values, out)
+    bit_kernels.expand(read_only(rows), variants.astype(np.int64), values, out)
     return out
 
 
@@ -157,7 +157,7 @@ def _in_lanes(
     """Yield the columns of all terms, WIDTH at a time, and which lanes each term has there."""
     edges = np.cumsum([0, *(some.shape[1] for some in weights)])
     for first in range(0, edges[-1], WIDTH):
-        columns, lanes = _aligned_zeros(n_rows), _aligned_zeros(len(weights))
+        columns, lanes = aligned_zeros(n_rows), aligned_zeros(len(weights))
         for term, some in enumerate(weights):
             own = slice(*(edges[term : term + 2] - first).clip(0, WIDTH))
             skipped = max(first - edges[term], 0)
@@ -170,7 +170,7 @@ def _by_term(columns: np.ndarray, weights: Sequence[np.ndarray]) -> list[np.ndar
     return np.hsplit(columns, np.cumsum([some.shape[1] for some in weights]))[:-1]
 
 
-def _read_only(rows: np.ndarray) -> np.ndarray:
+def read_only(rows: np.ndarray) -> np.ndarray:
     """One array type for memory maps and fresh arrays alike, so a kernel compiles once."""
     rows = np.ascontiguousarray(rows).view()
     rows.flags.writeable = False
@@ -183,7 +183,7 @@ def _padded(array: np.ndarray, n_rows: int, dtype: type = np.float32) -> np.ndar
     return padded
 
 
-def _aligned_zeros(n_rows: int) -> np.ndarray:
+def aligned_zeros(n_rows: int) -> np.ndarray:
     """Return float32 (n_rows, WIDTH) with each row in one cache line."""
     buffer = np.zeros((n_rows + 1) * WIDTH, np.float32)
     skip = -buffer.ctypes.data % CACHE_LINE_BYTES // buffer.itemsize

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dashboard.genetics import king, products
+from dashboard.core.matrix import Scaling
+from dashboard.genetics import dosages, king, products
 from dashboard.genetics.fill import Fill
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import ReadOptions
@@ -24,7 +25,7 @@ VCF_SAMPLES, SPIKES = 2000, 1500
 
 def compile_ahead() -> None:
     """Fill numba's disk cache, first with what a first picture needs."""
-    for exercise in (_products, _vcf, _relatives, _plexon, _spikes):
+    for exercise in (_products, _vcf, _relatives, _dosages, _plexon, _spikes):
         exercise()
 
 
@@ -35,6 +36,12 @@ def _products() -> None:
     products.tallied(calls.rows, 4)
     products.expanded(calls.rows, variants, values.astype(np.float32))
     products.taken(calls.rows, variants, np.arange(4))
+
+
+def _dosages() -> None:
+    rows = np.ones((4, 4), np.float32)
+    dosages.moments_of(rows)
+    dosages.product_of(rows, Scaling.as_stored(np.arange(4)), rows)
 
 
 def _relatives() -> None:

@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dashboard.core.matrix import DenseMatrix
 from dashboard.core.parallel import thread_map
 from dashboard.core.wording import counted
 from dashboard.errors import InputError
 from dashboard.genetics.dataset import genotype_dataset
+from dashboard.genetics.dosages import Dosages
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import Contents
 from dashboard.readers.genotypes.columns import SplitLines, all_rows, coded, row_blocks
@@ -55,7 +55,7 @@ class SampleList:
         n_repeated = self.ids.duplicated().sum()
         note = f"{n_repeated:,} repeat an earlier one" if n_repeated else self.id_note
         dataset = genotype_dataset(
-            PackedGenotypes(rows, len(self)) if rows.dtype == np.uint8 else DenseMatrix(rows.T),
+            PackedGenotypes(rows, len(self)) if rows.dtype == np.uint8 else Dosages(rows.T),
             self.ids,
             # Arrow would join the chunks anew for each pick of a few rows.
             coded(variants).combine_chunks().to_pandas(split_blocks=True),
