@@ -46,6 +46,7 @@ EXPORTS = {
 EXACT, APPROX = "--bfile {stem} --pca 10", "--bfile {stem} --pca 10 approx"
 PRUNE = "--bfile {stem} --geno 0.5 --mind 0.5 --maf 0.01 --indep-pairwise 64 1 0.2"
 UNRELATED = " --extract {out}.prune.in --mind 0.5 --king-cutoff 0.0884"
+AS_PROJECTION = "no-mean-imputation variance-standardize --score-col-nums 6-15"
 EIGENLENS = (sys.executable, "-m", "dashboard")
 HEADINGS = ("Job", "Eigenlens", "First run", "Peer", "Ratio", "Target", "Peak MB", "Limit MB")
 
@@ -159,6 +160,20 @@ class Bench:
             show("Its standard figure", drawing, None, "", limit=limit)
         shutil.rmtree(result)
 
+    def fst(self) -> None:
+        ours = run([*EIGENLENS, "fst", self.prepared("wide.bed")])
+        peer = self.plink2("--bfile {stem} --family --fst CATPHENO", "wide.bed")
+        show("Fst with standard errors, 300 × 2,000,000; plink2 gives none", ours, peer, "")
+
+    def project(self) -> None:
+        bed, fit = self.prepared("wide.bed"), self.scratch / "reference"
+        run([*EIGENLENS, "pca", bed, "--filters", "none", "--out", fit])
+        ours = run([*EIGENLENS, "project", bed, "--onto", fit, "--out", self.scratch / "projected"])
+        self.plink2(f"{EXACT} allele-wts --freq counts", bed.name, out=fit)
+        scoring = f"--read-freq {fit}.acount --score {fit}.eigenvec.allele 2 5 header-read"
+        peer = self.plink2(f"--bfile {{stem}} {scoring} {AS_PROJECTION}", bed.name)
+        show("Projecting 300 × 2,000,000 on 10 PCs", ours, peer, "")
+
     def refit(self) -> None:
         ours = warm(pca_in_process.refit, self.prepared("block5.bed"), self.scratch / "peer.ids")
         peer = self.plink2(EXACT + " --keep {out}.ids", "block5.bed")
@@ -175,7 +190,7 @@ class Bench:
         print("\n" + warm(pca_in_process.false_alarms, self.scratch), flush=True)
 
 
-IN_PROCESS = ("refit", "spikes", "accuracy", "panmictic")
+OTHERS = ("fst", "project", "refit", "spikes", "accuracy", "panmictic")
 
 
 def restart_positions(bim: Path) -> None:
@@ -207,7 +222,7 @@ def show(
 
 
 def main() -> None:
-    rows = [*JOBS, *IN_PROCESS]
+    rows = [*JOBS, *OTHERS]
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(rows))
     parser.add_argument("--folder", type=Path, default=INPUTS)
