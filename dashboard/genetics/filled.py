@@ -6,6 +6,7 @@ import numpy as np
 
 from dashboard.core.matrix import ALL, GramProduct, Index, Overlay, Scaling, as_places
 from dashboard.genetics.fill import Fill
+from dashboard.genetics.measures import calls_and_presence
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.genetics.streaming import StreamedGenotypes
 
@@ -28,11 +29,10 @@ class Filled(Overlay):
         return np.where(np.isnan(values), guesses, values)
 
     def centred_features(self, columns: np.ndarray, centre: np.ndarray) -> np.ndarray:
-        # No call is −1, so about that centre only the gaps are 0.
-        values = self.matrix.centred_features(columns, np.full(len(columns), -1.0))
+        calls, present = calls_and_presence(self.matrix, columns)
         shifts = self._shifts(self._places(columns)).astype(np.float32)
         guesses = shifts @ self.fill.scores.T.astype(np.float32)
-        return np.where(values == 0, guesses, values - (centre + 1).astype(np.float32)[:, None])
+        return np.where(present, calls - centre.astype(np.float32)[:, None], guesses)
 
     def gram_product(self, scaling: Scaling) -> GramProduct:
         if isinstance(self.matrix, PackedGenotypes | StreamedGenotypes):

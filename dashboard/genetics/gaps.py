@@ -6,6 +6,7 @@ squares, and then stand in for those that are not.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -34,20 +35,30 @@ def fit_with_gaps(
     matrix: Matrix, scaling: Scaling, moments: Moments, count: int, weights: np.ndarray | None
 ) -> tuple[Projection, int]:
     """As `pca.fit`. Also return how many components filled the gaps; with none, the mean did."""
-    # A hasty first fit serves, unless the filled matrix shows a component that it missed.
-    for hasty in (True, False) if pca.is_iterative(matrix, len(scaling.columns)) else (False,):
-        first = pca.fit(matrix, scaling, moments, max(count, MIN_COMPONENTS), weights, hasty)
-        spectrum, most = first.basis.spectrum, min(len(first.basis), MAX_COMPONENTS)
-        assert spectrum
-        if not (n_real := min(spectrum.noise.count, most)):
-            break
-        calls = _Calls(matrix, scaling, moments, weights, spectrum)
-        if fill := calls.fitted_fill(first.scores[:, :n_real]):
-            fit = calls.refitted(fill, count)
-            assert fit.basis.spectrum
-            if not hasty or min(fit.basis.spectrum.noise.count, most) <= n_real:
-                return fit, fill.scores.shape[1]
-    return projection.leading(first, count), 0
+    with_means = partial(pca.fit, matrix, scaling, moments, max(count, MIN_COMPONENTS), weights)
+
+    def filled_from(first: Projection) -> tuple[Projection, int] | None:
+        assert first.basis.spectrum
+        calls = _Calls(matrix, scaling, moments, weights, first.basis.spectrum)
+        if (n_real := _n_real(first)) and (fill := calls.fitted_fill(first.scores[:, :n_real])):
+            return calls.refitted(fill, count), fill.scores.shape[1]
+        return None
+
+    hasty = pca.is_iterative(matrix, len(scaling.columns))
+    first = with_means(hasty)
+    found, n_real = filled_from(first), _n_real(first)
+    # Haste serves, unless nothing was filled or the filled matrix shows a further component.
+    if hasty and n_real and (not found or _n_real(found[0], len(first.basis)) > found[1]):
+        first = with_means()
+        if _n_real(first) != n_real:
+            found = filled_from(first)
+    return found or (projection.leading(first, count), 0)
+
+
+def _n_real(fit: Projection, n_fitted: int | None = None) -> int:
+    """Return how many components above noise could fill the gaps."""
+    assert fit.basis.spectrum
+    return min(fit.basis.spectrum.noise.count, n_fitted or len(fit.basis), MAX_COMPONENTS)
 
 
 class _Calls:

@@ -60,6 +60,14 @@ class CallCounts:
         )
 
 
+def calls_and_presence(matrix: Matrix, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return two of float32 (variants, samples): the calls, and 1 for each. Gaps are 0 in both."""
+    # No call is −1, so about that centre only the gaps are 0.
+    calls = matrix.centred_features(columns, np.full(len(columns), -1.0))
+    present = (calls != 0).astype(np.float32)
+    return calls - present, present
+
+
 def heterozygosity_of(calls: np.ndarray) -> np.ndarray:
     return calls * (2 - calls)
 

@@ -2,12 +2,16 @@
 
 import numpy as np
 
-from dashboard.core.matrix import BLOCK_CELLS, Matrix, Scaling
+from dashboard.core.matrix import NEAR_CELLS, Matrix, Scaling
 from dashboard.core.parallel import single_threaded_blas, spans, thread_map
 from dashboard.core.sampling import evenly
-from dashboard.genetics.measures import expected_heterozygosity, heterozygosity_of
+from dashboard.genetics.measures import (
+    calls_and_presence,
+    expected_heterozygosity,
+    heterozygosity_of,
+)
 
-MAX_VARIANTS = 16_384
+MAX_VARIANTS, ROWS_AT_ONCE = 16_384, 128
 # With less than this share of the predicted heterozygous calls, a diploid's are single alleles.
 HAPLOID_BELOW = 0.1
 # The standard error of a misfit, times the root of the heterozygous calls that are predicted.
@@ -29,19 +33,25 @@ def misfit(
     are those of `rows`.
     """
     some = evenly(np.arange(len(components)), MAX_VARIANTS)
-    scaling, shifts = scaling.part(some), components[some] * scaling.scale[some, None]
+    scaling = scaling.part(some)
+    # The centre counts as one more component, on which everybody scores 1.
+    axes = np.c_[components[some] * scaling.scale[:, None], scaling.centre].astype(np.float32)
+    scores = np.c_[scores, np.ones(len(scores))].astype(np.float32)
 
     def sums(part: slice) -> np.ndarray:
-        calls = matrix.take(rows[part], scaling.columns).block()
-        predicted = (scaling.centre + scores[part] @ shifts.T).clip(0, 2)
-        terms = (
-            (calls - predicted) ** 2,
-            heterozygosity_of(calls),
-            expected_heterozygosity(predicted),
-        )
-        return np.array([term.sum(axis=1, where=np.isfinite(calls)) for term in terms])
+        own, totals = matrix.take(rows[part], scaling.columns), np.zeros((3, len(rows[part])))
+        for block in spans(len(some), NEAR_CELLS // own.shape[0]):
+            calls, present = calls_and_presence(own, np.arange(block.start, block.stop))
+            predicted = (axes[block] @ scores[part].T).clip(0, 2) * present
+            terms = (
+                (calls - predicted) ** 2,
+                heterozygosity_of(calls),
+                expected_heterozygosity(predicted),
+            )
+            totals += [term.sum(axis=0) for term in terms]
+        return totals
 
-    parts = spans(len(rows), max(32, BLOCK_CELLS // len(some)))
+    parts = spans(len(rows), ROWS_AT_ONCE)
     with single_threaded_blas():
         unexplained, found, expected = np.hstack([np.empty((3, 0)), *thread_map(sums, parts)])
     expected = np.maximum(expected, 1e-9)

@@ -23,7 +23,7 @@ from dashboard.core.spectrum import MIN_EIGENVALUES
 from dashboard.genetics.cohort import Cohort, sample_weights
 from dashboard.genetics.duplicates import MAX_MISMATCH
 from dashboard.genetics.king import all_pairs, count_pairs, to_drop
-from dashboard.genetics.measures import CallCounts
+from dashboard.genetics.measures import CallCounts, calls_and_presence
 
 MARKERS, TRAINING_SAMPLES, COMPONENTS = 8192, 300, 10
 # Closer pairs than this do not both take part in the fit, or their family could become an axis.
@@ -86,14 +86,10 @@ class OwnAncestry:
 
     def _residuals(self, rows: np.ndarray) -> Unexplained:
         assert self.basis
-        columns, centre = self.basis.scaling.columns, self.basis.scaling.centre
-        # No call is −1, so about that centre only the gaps are 0.
-        values = self.matrix.take(rows).centred_features(columns, np.full(len(columns), -1.0))
-        present = (values != 0).astype(np.float32)
-        axes = np.column_stack([self.basis.components, centre + 1]).astype(np.float32)
-        values -= axes @ np.column_stack([self.scores[rows], np.ones(len(rows))]).T.astype(
-            np.float32
-        )
+        scaling = self.basis.scaling
+        values, present = calls_and_presence(self.matrix.take(rows), scaling.columns)
+        values -= scaling.centre.astype(np.float32)[:, None]
+        values -= self.basis.components.astype(np.float32) @ self.scores[rows].T.astype(np.float32)
         values *= present
         variances = np.einsum("ij,ij->j", values, values) / np.maximum(present.sum(axis=0), 1)
         values /= np.sqrt(np.maximum(variances, 1e-12))

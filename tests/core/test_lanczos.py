@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
@@ -17,6 +19,17 @@ def test_finds_separate_eigenvectors_at_any_size(size, count):
     axes, _, vectors, resolved, _ = solve(0.9 ** np.arange(size), count)
     assert resolved.all()
     assert np.abs((axes[:, :count] * vectors).sum(axis=0)).min() > 0.99999
+
+
+def test_haste_finds_what_is_above_noise_in_fewer_steps():
+    noise = np.random.default_rng(1).standard_normal((600, 2400))
+    values = np.append([20.0, 8], np.linalg.eigvalsh(noise @ noise.T / 2400)[2:])
+    multiply = Mock(side_effect=lambda block: values[:, None] * block)
+    leading_eigenvectors(multiply, 600, 10, 600, values.sum())
+    n_careful, multiply.call_count = multiply.call_count, 0
+    vectors, _, spectrum = leading_eigenvectors(multiply, 600, 10, 600, values.sum(), hasty=True)
+    assert multiply.call_count < 0.7 * n_careful
+    assert spectrum.noise.count == 2 and np.abs(np.diag(vectors)[:2]).min() > 0.99999
 
 
 def test_low_rank_gives_orthonormal_vectors():

@@ -1,10 +1,13 @@
 """Missing calls must move nobody, and make no axis."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import dashboard
 from dashboard.core import pca
+from dashboard.core.lanczos import leading_eigenvectors
 from tests.genetics import panels
 from tests.genetics.panels import COMPILED_CELLS, dataset, draw, explained, fit, masked
 
@@ -30,6 +33,20 @@ def test_poorly_called_samples_stand_with_their_population(way, monkeypatch):
     assert reach(analysis, poor) == pytest.approx(1, abs=0.04)
     assert analysis.outcome.verdict.above_noise.sum() == 2
     assert reach(fit(data, filters="none"), poor) < 0.65, "the mean, as in plink2"
+
+
+def test_a_component_that_haste_misses_fills_the_gaps_too(monkeypatch):
+    def blind(multiply, size, count, rank, trace, hasty):
+        vectors, resolved, spectrum = leading_eigenvectors(multiply, size, count, rank, trace)
+        if hasty:
+            vars(spectrum)["noise"] = replace(spectrum.noise, count=1)
+        return vectors, resolved, spectrum
+
+    monkeypatch.setattr(pca, "EXACT_SIDE", 0)
+    monkeypatch.setattr(pca, "leading_eigenvectors", blind)
+    poor = np.arange(120) % 5 == 0
+    counts = masked(draw([40] * 3, 4000, fst=0.06), np.where(poor, 0.45, 0.03)[:, None])
+    assert reach(fit(dataset(counts)), poor) == pytest.approx(1, abs=0.04)
 
 
 def test_a_library_that_lacks_other_loci_makes_no_axis():

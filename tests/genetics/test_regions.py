@@ -7,6 +7,8 @@ import pytest
 import dashboard
 from dashboard.analysis import regions, selecting, tables
 from dashboard.core.selection import Group
+from dashboard.genetics import linkage
+from dashboard.genetics.peaks import Genome
 from tests.genetics import panels
 from tests.genetics.panels import Panmictic, dataset, draw, explained, fit, with_inversion
 
@@ -98,3 +100,29 @@ def test_a_genome_without_regions_has_a_track_too(tmp_path):
     analysis = dashboard.pca(panels.write_panel(tmp_path / "p", draw([30], 3300))[0])
     dashboard.figure(analysis, tmp_path / "a.svg", chart="genome")
     assert analysis.karyotypes.empty and ">Strength<" in (tmp_path / "a.svg").read_text()
+
+
+@pytest.mark.parametrize("length", [5, 37, 900, 2000])
+def test_a_stretch_just_heavy_enough_is_a_peak(length):
+    genome = Genome.of(panels.variants(60_000, contigs=2), np.arange(60_000))
+    weights = np.full(60_000, 0.895 / (60_000 - length))
+    weights[4321 : 4321 + length] = 0.105 / length
+    peak = genome.peak(np.sqrt(weights).astype(np.float32), margin=1)
+    assert (peak.n_variants, peak.share) == (length, pytest.approx(0.105))
+
+
+def test_pruning_keeps_what_a_plain_pass_over_the_correlations_keeps(monkeypatch):
+    monkeypatch.setattr(linkage, "CHUNK_CELLS", 30_000)
+    monkeypatch.setattr(linkage, "LISTED_VARIANTS", 50)
+    rng, counts = np.random.default_rng(0), draw([200], 1500)
+    for variant in np.sort(rng.choice(np.arange(70, 1500), 200, replace=False)):
+        copied, source = rng.random(200) < 0.8, variant - rng.choice([1, 2, 63, 64, 65])
+        counts[copied, variant] = counts[copied, source]
+    table = panels.variants(1500, contigs=3)
+    kept, r2 = [], np.corrcoef(counts.T) ** 2
+    for variant, contig in enumerate(contigs := table["chromosome"].to_numpy()):
+        near = [k for k in kept[-64:] if variant - k <= 64 and contigs[k] == contig]
+        if not (r2[variant, near] > 0.3).any():
+            kept.append(variant)
+    ledger = fit(dataset(counts, table), filters="none", prune_r2=0.3).outcome.ledger
+    assert np.flatnonzero(~ledger.left_out_by("prune_r2")).tolist() == kept

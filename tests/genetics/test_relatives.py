@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -9,13 +11,16 @@ from tests.genetics import panels
 from tests.genetics.panels import child, dataset, draw, fit, masked, plink2, read
 
 
-def test_kinship_equals_plink2(public_data, program, tmp_path):
+@pytest.mark.parametrize("compiled", [False, True])
+def test_kinship_equals_plink2(public_data, program, tmp_path, compiled):
     bed = public_data / panels.WOLVES
     plink2(program, bed, tmp_path / "k", "--dog", "--make-king", "square")
     theirs, matrix = np.loadtxt(tmp_path / "k.king"), read(bed).matrix
     pairs = all_pairs(matrix.shape[0])
-    ours = count_pairs(matrix, np.arange(matrix.shape[1]), pairs).kinship
-    np.testing.assert_allclose(ours, theirs[*pairs.T], atol=1e-5)
+    ours = count_pairs(replace(matrix, compiled=compiled), np.arange(matrix.shape[1]), pairs)
+    np.testing.assert_allclose(ours.kinship, theirs[*pairs.T], atol=1e-5)
+    called = np.isfinite(matrix.block()).astype(float)
+    np.testing.assert_array_equal(ours.shared, (called @ called.T)[*pairs.T])
 
 
 @pytest.mark.parametrize("path", [panels.AIMS, panels.DOSAGE])
