@@ -108,7 +108,7 @@ class Matrix(ABC):
 
         def share(part: slice) -> list[np.ndarray]:
             values = self._with_gaps(scaling.part(part))
-            return [_applied(apply, values) @ weights[part] for apply, weights in terms]
+            return [_times(_applied(apply, values), weights[part]) for apply, weights in terms]
 
         with single_threaded_blas():
             return added(thread_map(share, self._near_parts(scaling)))
@@ -118,7 +118,7 @@ class Matrix(ABC):
 
         def share(part: slice) -> list[np.ndarray]:
             values = self._with_gaps(scaling.part(part))
-            return [_applied(apply, values).T @ weights for apply, weights in terms]
+            return [_times(_applied(apply, values).T, weights) for apply, weights in terms]
 
         with single_threaded_blas():
             return stacked(thread_map(share, self._near_parts(scaling)))
@@ -269,7 +269,12 @@ def stacked(shares: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
 
 
 def _applied(apply: Elementwise, values: np.ndarray) -> np.ndarray:
-    return _gaps_zeroed(np.asarray(apply(values), float))
+    return _gaps_zeroed(np.asarray(apply(values), values.dtype))
+
+
+def _times(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Multiply in the precision of the values. The blocks' products add up in float64."""
+    return np.asarray(values @ weights.astype(values.dtype, copy=False), float)
 
 
 def _moments_of(held: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from dashboard.core.matrix import (
     Index,
     Moments,
     Scaling,
+    as_slice,
 )
 from dashboard.core.parallel import spans, thread_map
 from dashboard.genetics import packed
@@ -38,6 +39,13 @@ class Dosages(DenseMatrix):
         if not self.is_compiled:
             return super().gram_product(scaling)
         return lambda vectors: product_of(self.values.T, scaling, vectors)
+
+    def _with_gaps(self, scaling: Scaling) -> np.ndarray:
+        if not self.is_compiled:
+            return super()._with_gaps(scaling)
+        values = self.values[:, as_slice(scaling.columns)] - scaling.centre.astype(np.float32)
+        values /= scaling.scale.astype(np.float32)
+        return values
 
 
 def moments_of(rows: np.ndarray) -> Moments:

@@ -31,3 +31,7 @@ def test_dosages_are_measured_and_multiplied_as_numpy_does_in_float64(
     image, loadings = matrix.gram_product(scaling)(vectors)
     np.testing.assert_allclose(loadings, z.T @ vectors, atol=5e-4)
     np.testing.assert_allclose(image, z @ z.T @ vectors, atol=2e-3)
+    (by_row,) = matrix.row_sums(scaling, [(np.square, loadings)])
+    (by_column,) = matrix.column_sums(scaling, [(np.isnan, vectors)])
+    np.testing.assert_allclose(by_row, z**2 @ loadings, atol=2e-3)
+    np.testing.assert_allclose(by_column, np.isnan(exact[:, columns]).T @ vectors, atol=1e-4)
