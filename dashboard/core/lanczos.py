@@ -19,7 +19,7 @@ ANGLE_TOLERANCE = 3e-3
 ROUNDING = 1e-6
 # The noise bulk is where BLOCK further eigenvalues crowd within this share below one.
 BULK_WIDTH = 0.05
-# On the estimate of what is still to come, which proves about four times the final error.
+# On the estimate of what is still to come, which proves two to four times the final error.
 BULK_VARIANCE_TOLERANCE, HASTY_TOLERANCE = 1e-2, 1e-1
 # Columns whose Gram matrix is conditioned better than this are made orthonormal by way of that.
 WELL_CONDITIONED = 1e6
@@ -95,7 +95,7 @@ def _orthonormal(rest: np.ndarray, basis: list[np.ndarray]) -> np.ndarray:
 
 
 def _span_of(vectors: np.ndarray) -> np.ndarray:
-    """Return orthonormal columns. Two products take a tenth of the time of a tall QR."""
+    """Return orthonormal columns. Two products take less time than a tall QR."""
     squares, directions = np.linalg.eigh(vectors.T @ vectors)
     if squares[0] * WELL_CONDITIONED <= squares[-1]:
         return np.linalg.qr(vectors).Q

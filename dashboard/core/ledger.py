@@ -99,10 +99,13 @@ class Bookkeeper:
         }
         self._kept: dict[str, np.ndarray] = {}
 
+    def is_kept(self, axis: str) -> np.ndarray:
+        return self._codes[axis] == KEPT
+
     def kept(self, axis: str) -> np.ndarray:
         """Callers share one array, as there may be millions of places."""
         if axis not in self._kept:
-            self._kept[axis] = np.flatnonzero(self._codes[axis] == KEPT)
+            self._kept[axis] = np.flatnonzero(self.is_kept(axis))
         return self._kept[axis]
 
     def left_out_as(self, step: Step) -> np.ndarray:

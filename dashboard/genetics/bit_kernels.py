@@ -13,7 +13,7 @@ MOVES = 5
 
 
 @njit(nogil=True, inline="always")
-def _word(row: np.ndarray, first: int) -> int:
+def _word(row: np.ndarray, first: int) -> np.uint64:
     """Return eight bytes from `first` on, with zeros for those beyond the row."""
     if first + 8 <= len(row):
         return word_at(row, first)
@@ -26,7 +26,7 @@ def _word(row: np.ndarray, first: int) -> int:
 
 
 @njit(nogil=True, inline="always")
-def _bits_set(word: int) -> tuple[int, int, int]:
+def _bits_set(word: np.uint64) -> tuple[int, int, int]:
     """Count the calls whose low bit is set, whose high bit is, and that have both."""
     low, high = word & LOW_BITS, word >> uint64(1) & LOW_BITS
     return count_bits(low), count_bits(high), count_bits(low & high)

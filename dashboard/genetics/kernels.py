@@ -162,7 +162,7 @@ def gram_product(
 
 
 @njit(nogil=True)
-def _find_gaps(words: np.ndarray, codes: np.ndarray, samples: np.ndarray) -> int:
+def _find_gaps(words: np.ndarray, codes: np.ndarray, samples: np.ndarray) -> np.int64:
     """Put each sample's calls in a tile into `codes`. List and count the samples with a gap.
 
     The list is padded to a multiple of four, with the place of a last code that holds no gap.

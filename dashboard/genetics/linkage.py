@@ -18,13 +18,15 @@ from dashboard.genetics.residuals import MIN_SAMPLES, Residuals
 STEP = Step("prune_r2", OPTIONS["prune_r2"].title, FEATURES, "linked to a kept variant")
 # A variant is compared with this many before it, one for each bit of a word, within this reach.
 WINDOW, REACH_BP = 64, 1_000_000
-BACKGROUND_VARIANTS = 512
+# The background is measured on so many common variants, chosen among so many.
+BACKGROUND_VARIANTS, BACKGROUND_POOL = 512, 1 << 17
 # The threshold rises above the background until about this share of unlinked variants go.
 FALSE_SHARE = 0.02
 # Survivors become neighbours, so pruning repeats while a round takes more than this share.
 WORTH_REPEATING = 0.2
 # Calls expanded at a time, and the variants that meet their windows in one product.
 CHUNK_CELLS, BAND = 1 << 20, WINDOW // 2
+# Variants whose positions or links are gone through at a time.
 LISTED_VARIANTS = 1 << 15
 
 
@@ -33,9 +35,7 @@ def prune(cohort: Cohort, genome: Callable[[], Genome], residuals: Callable[[], 
     if not (limit := cohort.setting(STEP)):
         return None
     step = replace(STEP, threshold=limit)
-    marked = np.zeros(len(cohort.variants), bool)
-    marked[cohort.columns] = True
-    kept = np.flatnonzero(marked[genome().columns])
+    kept = np.flatnonzero(cohort.books.is_kept(FEATURES)[genome().columns])
     if len(kept) < 2:
         return cohort.skip(step, "the variants have no positions")
     if not (neighbours := _neighbours(genome(), kept)).any():
@@ -44,17 +44,17 @@ def prune(cohort: Cohort, genome: Callable[[], Genome], residuals: Callable[[], 
         return cohort.skip(step, f"linkage cannot be measured in under {MIN_SAMPLES} samples")
     if cohort.options.prune_r2 is None:
         limit = max(limit, _background(residuals(), kept, neighbours.mean()))
-    marked[:], histogram = False, None
+    fails, histogram = np.zeros(len(cohort.variants), bool), None
     while True:
         linked, strongest = _prune_once(residuals(), kept, neighbours, limit)
         histogram = histogram or Histogram.of("highest r² with a neighbour", strongest, 0, 1)
-        marked[genome().columns[kept[linked]]] = True
+        fails[genome().columns[kept[linked]]] = True
         if linked.mean() <= WORTH_REPEATING:
             break
         kept = kept[~linked]
         neighbours = _neighbours(genome(), kept)
     step = replace(step, threshold=limit, histogram=histogram)
-    return cohort.leave_out(step, marked[cohort.columns])
+    return cohort.leave_out(step, fails[cohort.columns])
 
 
 def _neighbours(genome: Genome, variants: np.ndarray) -> np.ndarray:
@@ -72,8 +72,8 @@ def _neighbours(genome: Genome, variants: np.ndarray) -> np.ndarray:
 
 def _background(residuals: Residuals, variants: np.ndarray, n_neighbours: float) -> float:
     """Return the r² that chance and leftover structure give to variants too far apart to link."""
+    variants = evenly(variants, BACKGROUND_POOL)
     # Rare variants coincide by chance at any threshold, and losing some of them costs little.
-    variants = evenly(variants, 256 * BACKGROUND_VARIANTS)
     genome, imbalance = residuals.genome, np.abs(residuals.scaling.centre[variants] - 1)
     variants = evenly(variants[imbalance <= np.median(imbalance)], BACKGROUND_VARIANTS)
     contigs, positions = genome.contigs[variants], genome.positions[variants]
@@ -92,7 +92,7 @@ def _prune_once(
     residuals: Residuals, variants: np.ndarray, neighbours: np.ndarray, limit: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return which variants are linked to a neighbour that stays, and each one's highest r²."""
-    lags = np.arange(WINDOW, 0, -1, np.uint8)
+    lags = np.arange(WINDOW, 0, -1, dtype=np.uint8)
 
     def compare(part: slice) -> None:
         progress.report("Pruning linked variants", part.start / len(variants))

@@ -52,8 +52,8 @@ class Genome:
         # PLINK puts unplaced variants on chromosome 0.
         placed = (positions > 0) & np.asarray(names != "0")[contigs]
         if placed.all() and in_order(contigs, positions):
-            order = np.arange(len(chosen), dtype=np.int32)
-            return cls(order, chosen, contigs, positions, tuple(names))
+            as_read = np.arange(len(chosen), dtype=np.int32)
+            return cls(as_read, chosen, contigs, positions, tuple(names))
         order = np.lexsort((positions, contigs))
         order = order[placed[order]]
         return cls(order, chosen[order], contigs[order], positions[order], tuple(names))
