@@ -45,9 +45,9 @@ class Sites:
         if dataset.kind is not Kind.GENOTYPES:
             raise EigenlensError(f"Fst needs genotypes, and this was read as {dataset.kind}.")
         books, ignored = Bookkeeper(dataset.matrix.shape), ignored_rows(dataset, options)
-        screen_sites(
-            Cohort(dataset, options, books), infer_sexes(dataset, np.flatnonzero(~ignored))
-        )
+        if not len(rows := np.flatnonzero(~ignored)):
+            raise EigenlensError("Fst needs samples, and all are ignored.")
+        screen_sites(Cohort(dataset, options, books), infer_sexes(dataset, rows))
         return cls(KINDS[dataset.kind].annotate(dataset, edits), options, books.close(), ignored)
 
     def frequencies(self, rows: list[np.ndarray]) -> tuple[Frequencies, np.ndarray]:

@@ -54,6 +54,8 @@ def test_fst_of_a_file_is_that_of_its_analysis(tmp_path):
     unfitted = dashboard.fst(bed, errors=True, **options)
     assert unfitted.equals(dashboard.fst(dashboard.pca(bed, **options), errors=True))
     assert not unfitted["fst"].equals(dashboard.fst(bed, ignore=["S1", "S7"], errors=True)["fst"])
+    with pytest.raises(EigenlensError, match="all are ignored"):
+        dashboard.fst(bed, ignore=[f"S{number}" for number in range(1, 61)])
     with pytest.raises(EigenlensError, match="Fst needs genotypes"):
         dashboard.fst(np.random.default_rng(0).random((9, 4)), np.arange(9) // 5)
 
