@@ -18,6 +18,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from benchmarks.support import pca_in_process
 from benchmarks.support.patchy import patchy
 from benchmarks.support.processes import Cost, run
@@ -44,6 +46,7 @@ EXPORTS = {
 EXACT, APPROX = "--bfile {stem} --pca 10", "--bfile {stem} --pca 10 approx"
 PRUNE = "--bfile {stem} --geno 0.5 --mind 0.5 --maf 0.01 --indep-pairwise 64 1 0.2"
 UNRELATED = " --extract {out}.prune.in --mind 0.5 --king-cutoff 0.0884"
+AS_PROJECTION = "no-mean-imputation variance-standardize --score-col-nums 6-15"
 EIGENLENS = (sys.executable, "-m", "dashboard")
 HEADINGS = ("Job", "Eigenlens", "First run", "Peer", "Ratio", "Target", "Peak MB", "Limit MB")
 
@@ -127,6 +130,7 @@ class Bench:
         stem = self.folder / source.partition(".")[0]
         if stem.name in PANELS and not stem.with_suffix(".bim").exists():
             run([sys.executable, SIMULATOR, stem, *PANELS[stem.name].split()])
+            restart_positions(stem.with_suffix(".bim"))
         if stem.name == "patchy" and not stem.with_suffix(".bim").exists():
             patchy(stem, self.prepared("big.bed").with_suffix(""))
         if not (self.folder / source).exists():
@@ -156,6 +160,20 @@ class Bench:
             show("Its standard figure", drawing, None, "", limit=limit)
         shutil.rmtree(result)
 
+    def fst(self) -> None:
+        ours = run([*EIGENLENS, "fst", self.prepared("wide.bed")])
+        peer = self.plink2("--bfile {stem} --family --fst CATPHENO", "wide.bed")
+        show("Fst with standard errors, 300 × 2,000,000; plink2 gives none", ours, peer, "")
+
+    def project(self) -> None:
+        bed, fit = self.prepared("wide.bed"), self.scratch / "reference"
+        run([*EIGENLENS, "pca", bed, "--filters", "none", "--out", fit])
+        ours = run([*EIGENLENS, "project", bed, "--onto", fit, "--out", self.scratch / "projected"])
+        self.plink2(f"{EXACT} allele-wts --freq counts", bed.name, out=fit)
+        scoring = f"--read-freq {fit}.acount --score {fit}.eigenvec.allele 2 5 header-read"
+        peer = self.plink2(f"--bfile {{stem}} {scoring} {AS_PROJECTION}", bed.name)
+        show("Projecting 300 × 2,000,000 on 10 PCs", ours, peer, "")
+
     def refit(self) -> None:
         ours = warm(pca_in_process.refit, self.prepared("block5.bed"), self.scratch / "peer.ids")
         peer = self.plink2(EXACT + " --keep {out}.ids", "block5.bed")
@@ -172,7 +190,15 @@ class Bench:
         print("\n" + warm(pca_in_process.false_alarms, self.scratch), flush=True)
 
 
-IN_PROCESS = ("refit", "spikes", "accuracy", "panmictic")
+OTHERS = ("fst", "project", "refit", "spikes", "accuracy", "panmictic")
+
+
+def restart_positions(bim: Path) -> None:
+    """The simulator counts on across chromosomes, and plink2 refuses positions over 2³¹."""
+    variants = pd.read_csv(bim, sep="\t", header=None)
+    if variants[3].max() >= 2**31:
+        variants[3] -= variants.groupby(0)[3].transform("min") - 1000
+        variants.to_csv(bim, sep="\t", header=False, index=False)
 
 
 def warm(measure: Callable[..., Any], *arguments: Path) -> Any:
@@ -196,7 +222,7 @@ def show(
 
 
 def main() -> None:
-    rows = [*JOBS, *IN_PROCESS]
+    rows = [*JOBS, *OTHERS]
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(rows))
     parser.add_argument("--folder", type=Path, default=INPUTS)

@@ -15,14 +15,16 @@ ALL = slice(None)
 BLOCK_CELLS = 1 << 19
 # And one of this many within each core's own, which pays where a block is passed over repeatedly.
 NEAR_CELLS = 1 << 17
-BLOCKS_PER_SHARD = 16
+BLOCKS_PER_SHARD = 4
 # Genotypes have centres up to this, which float32 holds to within a ten-millionth.
 FLOAT32_CENTRE = 2
 
 # Given Q (observations, width), returns ZZᵀQ and ZᵀQ for a standardised matrix Z.
 GramProduct = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
-# A function from standardised values (NaN where missing) to new ones; weights (features, width).
-Term = tuple[Callable[[np.ndarray], np.ndarray], np.ndarray]
+# A function from standardised values to new ones. It takes and may give NaN for a missing one.
+Elementwise = Callable[[np.ndarray], np.ndarray]
+# With weights (features, width).
+Term = tuple[Elementwise, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,18 @@ class Moments:
     count: np.ndarray
     mean: np.ndarray
     squares: np.ndarray  # sum of squared deviations from the mean; exactly 0 if constant
+
+    @classmethod
+    def gathered(cls, of_part: Callable[[slice], "Moments"], length: int, step: int) -> "Moments":
+        """Measure `step` features at a time, on all cores."""
+        whole = cls(np.empty(length, np.int32), np.empty(length), np.empty(length))
+
+        def fill(part: slice) -> None:
+            for name, values in vars(of_part(part)).items():
+                getattr(whole, name)[part] = values
+
+        list(thread_map(fill, spans(length, step)))
+        return whole
 
 
 @dataclass(frozen=True)
@@ -44,7 +58,7 @@ class Scaling:
 
     @classmethod
     def as_stored(cls, columns: np.ndarray) -> "Scaling":
-        return cls(columns, np.zeros(len(columns)), np.ones(len(columns)))
+        return cls(columns, np.broadcast_to(0.0, len(columns)), np.broadcast_to(1.0, len(columns)))
 
     def part(self, index: Index) -> "Scaling":
         return Scaling(self.columns[index], self.centre[index], self.scale[index])
@@ -94,7 +108,7 @@ class Matrix(ABC):
 
         def share(part: slice) -> list[np.ndarray]:
             values = self._with_gaps(scaling.part(part))
-            return [_applied(apply, values) @ weights[part] for apply, weights in terms]
+            return [_times(_applied(apply, values), weights[part]) for apply, weights in terms]
 
         with single_threaded_blas():
             return added(thread_map(share, self._near_parts(scaling)))
@@ -104,7 +118,7 @@ class Matrix(ABC):
 
         def share(part: slice) -> list[np.ndarray]:
             values = self._with_gaps(scaling.part(part))
-            return [_applied(apply, values).T @ weights for apply, weights in terms]
+            return [_times(_applied(apply, values).T, weights) for apply, weights in terms]
 
         with single_threaded_blas():
             return stacked(thread_map(share, self._near_parts(scaling)))
@@ -128,19 +142,20 @@ class Matrix(ABC):
         """`features` gives (features, observations), which are still to be divided by `scale`."""
         n_features = len(scaling.columns)
         scales = np.broadcast_to(scale, n_features)[:, None]
-        step = max(32, NEAR_CELLS // self.shape[0])
+        step = max(32, BLOCK_CELLS // self.shape[0])
 
         def product(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             loadings = np.empty((n_features, vectors.shape[1]))
             as_type = cache(vectors.astype)
 
             def shard(parts: list[slice]) -> np.ndarray:
-                image = np.zeros(vectors.shape)
+                # BLAS is a third faster where the few vectors are the rows.
+                image = np.zeros(vectors.T.shape)
                 for part in parts:
                     values = features(scaling.part(part))
-                    loadings[part] = values @ as_type(values.dtype) / scales[part]
-                    image += values.T @ (loadings[part] / scales[part]).astype(values.dtype)
-                return image
+                    loadings[part] = (as_type(values.dtype).T @ values.T).T / scales[part]
+                    image += (loadings[part] / scales[part]).astype(values.dtype).T @ values
+                return image.T
 
             parts = spans(n_features, step)
             shards = [parts[some] for some in spans(len(parts), BLOCKS_PER_SHARD)]
@@ -201,9 +216,11 @@ class DenseMatrix(Matrix):
 
     def moments(self) -> Moments:
         if self._by_feature and self.shape[0] <= BLOCK_CELLS:
-            parts = spans(self.shape[1], NEAR_CELLS // max(self.shape[0], 1))
-            found = thread_map(lambda part: _moments_of(self.values[:, part]), parts)
-            return Moments(*np.hstack([np.empty((3, 0)), *found]))
+            return Moments.gathered(
+                lambda part: Moments(*_moments_of(self.values[:, part])),
+                self.shape[1],
+                NEAR_CELLS // max(self.shape[0], 1),
+            )
         parts = spans(self.shape[0], max(16, BLOCK_CELLS // max(self.shape[1], 1)))
         found = thread_map(lambda rows: _moments_of(self.values[rows]), parts)
         return Moments(*reduce(_pooled, found, np.zeros((3, self.shape[1]))))
@@ -236,6 +253,11 @@ def as_slice(columns: np.ndarray) -> Index:
     return columns
 
 
+def as_places(index: Index, length: int) -> np.ndarray:
+    """Return the places that a slice or an array of places stands for."""
+    return np.arange(*index.indices(length)) if isinstance(index, slice) else index
+
+
 def added(shares: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
     """Add up one or more lists of arrays, place by place."""
     return reduce(lambda totals, share: list(map(np.add, totals, share)), shares)
@@ -246,8 +268,13 @@ def stacked(shares: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
     return [np.concatenate(parts) for parts in zip(*shares, strict=True)]
 
 
-def _applied(apply: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
-    return _gaps_zeroed(np.asarray(apply(values), float))
+def _applied(apply: Elementwise, values: np.ndarray) -> np.ndarray:
+    return _gaps_zeroed(np.asarray(apply(values), values.dtype))
+
+
+def _times(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Multiply in the precision of the values. The blocks' products add up in float64."""
+    return np.asarray(values @ weights.astype(values.dtype, copy=False), float)
 
 
 def _moments_of(held: np.ndarray) -> np.ndarray:

@@ -18,48 +18,61 @@ from dashboard.genetics.residuals import MIN_SAMPLES, Residuals
 STEP = Step("prune_r2", OPTIONS["prune_r2"].title, FEATURES, "linked to a kept variant")
 # A variant is compared with this many before it, one for each bit of a word, within this reach.
 WINDOW, REACH_BP = 64, 1_000_000
-BACKGROUND_VARIANTS = 512
+# The background is measured on so many common variants, chosen among so many.
+BACKGROUND_VARIANTS, BACKGROUND_POOL = 512, 1 << 17
 # The threshold rises above the background until about this share of unlinked variants go.
 FALSE_SHARE = 0.02
 # Survivors become neighbours, so pruning repeats while a round takes more than this share.
 WORTH_REPEATING = 0.2
-# Variants expanded at a time, and those among them that meet their windows in one product.
-CHUNK, BAND = 16 * WINDOW, WINDOW // 2
+# Calls expanded at a time, and the variants that meet their windows in one product.
+CHUNK_CELLS, BAND = 1 << 20, WINDOW // 2
+# Variants whose positions or links are gone through at a time.
+LISTED_VARIANTS = 1 << 15
 
 
-def prune(cohort: Cohort, genome: Genome, residuals: Callable[[], Residuals]) -> None:
+def prune(cohort: Cohort, genome: Callable[[], Genome], residuals: Callable[[], Residuals]) -> None:
     """`genome` may still hold variants that have since been left out."""
     if not (limit := cohort.setting(STEP)):
         return None
     step = replace(STEP, threshold=limit)
-    candidates = kept = np.flatnonzero(np.isin(genome.columns, cohort.columns))
+    kept = np.flatnonzero(cohort.books.is_kept(FEATURES)[genome().columns])
     if len(kept) < 2:
         return cohort.skip(step, "the variants have no positions")
-    if not (neighbours := _neighbours(genome, kept)).any():
+    if not (neighbours := _neighbours(genome(), kept)).any():
         return cohort.skip(step, f"no two variants lie within {REACH_BP / 1e6:g} Mb")
     if len(cohort.rows) < MIN_SAMPLES:
         return cohort.skip(step, f"linkage cannot be measured in under {MIN_SAMPLES} samples")
     if cohort.options.prune_r2 is None:
         limit = max(limit, _background(residuals(), kept, neighbours.mean()))
-    kept, strongest = _prune_once(residuals(), kept, limit)
-    n_before = len(candidates)
-    while len(kept) < (1 - WORTH_REPEATING) * n_before:
-        n_before = len(kept)
-        kept = _prune_once(residuals(), kept, limit)[0]
-    fails = np.isin(cohort.columns, genome.columns[np.setdiff1d(candidates, kept)])
-    histogram = Histogram.of("highest r² with a neighbour", strongest, 0, 1)
-    return cohort.leave_out(replace(step, threshold=limit, histogram=histogram), fails)
+    fails, histogram = np.zeros(len(cohort.variants), bool), None
+    while True:
+        linked, strongest = _prune_once(residuals(), kept, neighbours, limit)
+        histogram = histogram or Histogram.of("highest r² with a neighbour", strongest, 0, 1)
+        fails[genome().columns[kept[linked]]] = True
+        if linked.mean() <= WORTH_REPEATING:
+            break
+        kept = kept[~linked]
+        neighbours = _neighbours(genome(), kept)
+    step = replace(step, threshold=limit, histogram=histogram)
+    return cohort.leave_out(step, fails[cohort.columns])
 
 
 def _neighbours(genome: Genome, variants: np.ndarray) -> np.ndarray:
     """Return how many of the variants just before each one are in its window."""
-    line = genome.contigs[variants] * (genome.positions.max() + 2 * REACH_BP)
-    line += genome.positions[variants]
-    return np.minimum(np.arange(len(line)) - np.searchsorted(line, line - REACH_BP), WINDOW)
+    stride = np.int64(genome.positions.max()) + 2 * REACH_BP
+
+    def count(part: slice) -> np.ndarray:
+        own = variants[max(part.start - WINDOW, 0) : part.stop]
+        line = genome.contigs[own] * stride + genome.positions[own]
+        counts = np.arange(len(line)) - np.searchsorted(line, line - REACH_BP)
+        return np.minimum(counts[part.start - part.stop :], WINDOW).astype(np.uint8)
+
+    return np.concatenate(list(thread_map(count, spans(len(variants), LISTED_VARIANTS))))
 
 
 def _background(residuals: Residuals, variants: np.ndarray, n_neighbours: float) -> float:
     """Return the r² that chance and leftover structure give to variants too far apart to link."""
+    variants = evenly(variants, BACKGROUND_POOL)
     # Rare variants coincide by chance at any threshold, and losing some of them costs little.
     genome, imbalance = residuals.genome, np.abs(residuals.scaling.centre[variants] - 1)
     variants = evenly(variants[imbalance <= np.median(imbalance)], BACKGROUND_VARIANTS)
@@ -76,37 +89,54 @@ def _background(residuals: Residuals, variants: np.ndarray, n_neighbours: float)
 
 
 def _prune_once(
-    residuals: Residuals, variants: np.ndarray, limit: float
+    residuals: Residuals, variants: np.ndarray, neighbours: np.ndarray, limit: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Keep each variant unless a kept neighbour is linked to it. Also return each highest r²."""
-    neighbours = _neighbours(residuals.genome, variants)
-    lags = np.arange(WINDOW, 0, -1)
+    """Return which variants are linked to a neighbour that stays, and each one's highest r²."""
+    lags = np.arange(WINDOW, 0, -1, dtype=np.uint8)
 
-    def compare(part: slice) -> tuple[np.ndarray, np.ndarray]:
+    def compare(part: slice) -> None:
         progress.report("Pruning linked variants", part.start / len(variants))
         # Places beyond the ends are outside every window, so any variant can stand in.
         count = part.stop - part.start
         places = np.arange(part.start - WINDOW, part.stop + -count % BAND)
         values, shares, factors = residuals.parts(variants.take(places, mode="clip"))
-        r = _with_window(values) - _with_window(shares)
-        r *= sliding_window_view(factors[:-1], WINDOW) * factors[WINDOW:, None]
-        r2 = np.square(r[:count]) * (lags <= neighbours[part, None])
-        return np.packbits(r2 > limit, axis=1).view(">u8")[:, 0], r2.max(axis=1)
+        r = _by_window(_band_products(values) - _band_products(shares))[:count]
+        r *= sliding_window_view(factors, WINDOW)[:count]
+        r *= factors[WINDOW:, None][:count]
+        if (near := neighbours[part]).min() < WINDOW:
+            r *= lags <= near[:, None]
+        r2 = np.square(r, out=r)
+        links[part] = np.packbits(r2 > limit).view(">u8")
+        # Floats that are not negative sort as their bits do, and integers compare faster.
+        strongest[part] = r2.view(np.int32).max(axis=1).view(np.float32)
 
-    keeps, strongest = [], []
-    recent, word = 0, (1 << WINDOW) - 1  # bit k: was the variant k + 1 back kept?
-    for links, highest in thread_map(compare, spans(len(variants), CHUNK)):
-        strongest.append(highest)
-        for linked in links.tolist():
-            keeps.append(not linked & recent)
-            recent = (recent << 1 | keeps[-1]) & word
-    return variants[keeps], np.concatenate(strongest)
+    links, strongest = np.empty(len(variants), np.uint64), np.empty(len(variants), np.float32)
+    step = CHUNK_CELLS // max(residuals.matrix.shape[0], 2 * WINDOW)
+    list(thread_map(compare, spans(len(variants), step)))
+    return _left_out(links), strongest
 
 
-def _with_window(rows: np.ndarray) -> np.ndarray:
-    """Return the products of each row from WINDOW on with the WINDOW rows before it."""
+def _left_out(links: np.ndarray) -> np.ndarray:
+    """Go through the variants in turn. Bit k of `links` ties one to the variant k + 1 before it."""
+    places, word = np.flatnonzero(links), (1 << WINDOW) - 1
+    steps = np.minimum(np.diff(places, append=len(links)), WINDOW + 1)
+    left_out, gone = np.zeros(len(links), bool), 0
+    for part in spans(len(places), LISTED_VARIANTS):
+        verdicts = []
+        for link, step in zip(links[places[part]].tolist(), steps[part].tolist(), strict=True):
+            verdicts.append(goes := link & gone != link)
+            gone = (gone << 1 | goes) << step - 1 & word
+        left_out[places[part]] = verdicts
+    return left_out
+
+
+def _band_products(rows: np.ndarray) -> np.ndarray:
+    """Multiply each band of rows, from WINDOW on, by itself and the WINDOW rows before it."""
     around = sliding_window_view(rows, WINDOW + BAND, axis=0)[::BAND]
-    products = rows[WINDOW:].reshape(len(around), BAND, rows.shape[1]) @ around
-    # Within a band, each row's window starts one place later than that of the row before.
-    windows = sliding_window_view(products.reshape(len(around), -1), WINDOW, axis=1)
-    return windows[:, :: WINDOW + BAND + 1].reshape(-1, WINDOW)
+    return rows[WINDOW:].reshape(len(around), BAND, rows.shape[1]) @ around
+
+
+def _by_window(products: np.ndarray) -> np.ndarray:
+    """Within a band, each row's window starts one place later than that of the row before."""
+    windows = sliding_window_view(products.reshape(len(products), -1), WINDOW, axis=1)
+    return windows[:, :: WINDOW + BAND + 1].copy().reshape(-1, WINDOW)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dashboard.genetics import products
+from dashboard.core.matrix import Scaling
+from dashboard.genetics import dosages, king, products
 from dashboard.genetics.fill import Fill
 from dashboard.genetics.packed import PackedGenotypes
 from dashboard.readers.contract import ReadOptions
@@ -24,21 +25,29 @@ VCF_SAMPLES, SPIKES = 2000, 1500
 
 def compile_ahead() -> None:
     """Fill numba's disk cache, first with what a first picture needs."""
-    for exercise in (_products, _vcf, _relatives, _plexon, _spikes):
+    for exercise in (_products, _vcf, _relatives, _dosages, _plexon, _spikes):
         exercise()
 
 
 def _products() -> None:
     calls, variants = PackedGenotypes(np.zeros((4, 1), np.uint8), 4), np.arange(4)
     values = np.ones((4, 4))
-    products.Tiles(calls.rows, 4, variants, values).gram_product(values, Fill(values, values))
-    products.expanded(calls.rows, variants, values)
+    products.Tiles(calls.rows, 4, variants, [values]).gram_product(values, Fill(values, values))
+    products.tallied(calls.rows, 4)
+    products.expanded(calls.rows, variants, values.astype(np.float32))
     products.taken(calls.rows, variants, np.arange(4))
+
+
+def _dosages() -> None:
+    rows = np.ones((4, 4), np.float32)
+    dosages.moments_of(rows)
+    dosages.product_of(rows, Scaling.as_stored(np.arange(4)), rows)
 
 
 def _relatives() -> None:
     from dashboard.genetics.kinship_kernel import STRIDE, screen
 
+    king.pair_counts(np.zeros((2, 3, 1), np.uint64), king.all_pairs(2), compiled=True)
     screen(np.zeros((1, 2, 3, STRIDE), np.uint64), 0, 2, 0.1, 1.0, np.empty((1, 2), np.int64))
 
 
@@ -47,7 +56,7 @@ def _vcf() -> None:
 
     header = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT"
     header += "".join(f" S{number}" for number in range(VCF_SAMPLES))
-    record = "1 1 . A G . . . DS" + " 0.5" * VCF_SAMPLES
+    record = "1 1 . A G . . . DS:DP" + " 0.5:9" * VCF_SAMPLES
     lines = ["##fileformat=VCFv4.2", header, *[record] * (2 * COMPILE_FROM_BYTES // len(record))]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "calls.vcf")
