@@ -36,9 +36,10 @@
   // A scroll bar comes or goes only once the rows are drawn.
   const fitSoon = (api) => requestAnimationFrame(() => fitColumns(api));
 
-  function listAll({ direction }) {
+  function listAll({ type, direction }) {
     const listing = { view: "listing" };
-    if (direction !== "horizontal" && !propsOf(listing).value) dash_clientside.set_props(listing, { value: "all" });
+    const isTold = [type, "sortChanged"].includes(propsOf(listing).value);
+    if (direction !== "horizontal" && !isTold) dash_clientside.set_props(listing, { value: type });
   }
 
   window.dashAgGridFunctions = { ...window.dashAgGridFunctions, fitColumns: fitSoon, listAll };

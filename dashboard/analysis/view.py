@@ -130,7 +130,7 @@ class View(ComparePart, PanelPart, ChartPart, FitPart, SourcePart):
     revision: int = 0
     reading: str | None = None  # likewise, which reading of the file it shows
     typing: str | None = None  # the id of the field for a name or a note that has the focus
-    listing: str | None = None  # set once the user has gone beyond the first rows of the samples
+    listing: str | None = None  # the grid's event that asked for more than the first samples
 
     @field_validator("selection", mode="before")
     @classmethod

@@ -17,7 +17,7 @@ _SHOWN = """() => {
     const all = (selector) => [...document.querySelectorAll(`main :is(${selector})`)];
     const name = (one) => one.ariaLabel || one.id.replace(/^mantine-.*/, "") || one.innerText;
     const digest = (value) => [...JSON.stringify(value ?? [], (key, part) =>
-        key === "_inputArray" || key === "uid" ? undefined : part
+        ["_inputArray", "uid", "meta"].includes(key) ? undefined : part
     )].reduce((sum, letter) => (31 * sum + letter.charCodeAt(0)) | 0, 0);
     const words = [];
     const texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from dash import html
+from dash import html, set_props
 
 from dashboard.analysis import selecting
 from dashboard.analysis.result import Analysis
@@ -17,7 +17,7 @@ from dashboard.web import tables, widgets
 from dashboard.web.explore.panel import Drawn, Panel
 from dashboard.web.explore.turn import Turn
 from dashboard.web.sending import fingerprint
-from dashboard.web.state import part
+from dashboard.web.state import control, part
 
 MAX_ROWS, COMPONENTS_SHOWN = 2000, 4
 # A selection brings enough rows to fill the grid. Once a user scrolls or sorts it, all come.
@@ -39,7 +39,7 @@ def _makeup(analysis: Analysis, view: View) -> Drawn:
 
 def _grid(lab: Lab, view: View) -> list[Any]:
     # Rows keep their names, so that the grid stays where it is when more of them come.
-    look = {"getRowId": "String(params.data[0])", "eventListeners": _ASKING_FOR_ALL}
+    look = {"getRowId": "params.data[0]", "eventListeners": _ASKING_FOR_ALL}
     grid = tables.grid(GRID, [], {"enableCellTextSelection": True}, **look)
     return [
         grid,
@@ -54,15 +54,26 @@ def _column(place: int, name: Any) -> dict[str, Any]:
     return {"field": str(place + 1), **names, "minWidth": 104 if place < 2 else 76}
 
 
+def _wants_all(turn: Turn) -> bool:
+    """An order holds for the next selection too, but having scrolled does not."""
+    view, before = turn.view, turn.before
+    if view.listing == "bodyScroll" and before and before.selection != view.selection:
+        set_props(control("listing"), {"value": None})
+        return False
+    return bool(view.listing)
+
+
 def _fill(turn: Turn) -> None:
     analysis = turn.analysis
     rows = selecting.selected_rows(analysis, turn.view.selection)
-    listed = rows[: MAX_ROWS if turn.view.listing else FIRST_ROWS]
+    listed = rows[: MAX_ROWS if _wants_all(turn) else FIRST_ROWS]
     table = _table(analysis, listed)
     caption = f"{analysis.dataset.kind.counted(len(rows))}."
     if len(rows) > MAX_ROWS:
         caption += f" The first {MAX_ROWS:,} are listed; the CSV has all."
-    cells = np.column_stack([np.arange(len(listed)), table.to_numpy(object, na_value=None)])
+    cells = np.column_stack(
+        [np.arange(len(listed)).astype(str), table.to_numpy(object, na_value=None)]
+    )
     columns = [_column(*one) for one in enumerate(table)]
     turn.show(GRID, columnDefs=columns, rowData=cells.tolist())
     turn.show(CAPTION, children=caption)
