@@ -71,7 +71,7 @@
       const sketch = { part: "sketch", of: this.chart };
       if (this.isWaiting || !propsOf(sketch)) return;
       this.isWaiting = true;
-      await pause(this.previewedAt + PREVIEW_MS - Date.now());
+      await pause(Math.max(this.previewedAt + PREVIEW_MS - Date.now(), 0));
       await atRest();
       this.isWaiting = false;
       if (this.hasEnded) return;

@@ -12,8 +12,8 @@ from dashboard.web.sending import plain
 
 
 def with_traces(screen: Screen, name: str, shown: Figure) -> Figure:
-    """The layout stays the browser's, as only it knows the frame."""
-    if not has_image_of_traces(shown):
+    """The layout stays the browser's, as only it knows the frame. The Gallery has no figure."""
+    if not (shown and has_image_of_traces(shown)):
         return shown
     drawn = plain(_drawn(screen, name))
     images = drawn["layout"].get("images", [])
