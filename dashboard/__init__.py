@@ -6,6 +6,7 @@ The functions load on first use, so importing this package costs nothing.
 from importlib import import_module
 from typing import Any
 
+from dashboard import kernel_cache
 from dashboard.errors import EigenlensError
 
 __version__ = "0.1.0"
@@ -17,6 +18,8 @@ _VERBS = {
 }
 __all__ = ["EigenlensError"]
 __all__ += _VERBS
+
+kernel_cache.find_place()
 
 
 def __getattr__(name: str) -> Any:
