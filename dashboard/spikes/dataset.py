@@ -57,6 +57,14 @@ def _gaps_fact(rows: np.ndarray) -> dict[str, str]:
     return {"Missing samples": "; ".join(fates)}
 
 
+def floats_of(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Return a copy of these rows, in float32 where that is ample, as for a converter's steps."""
+    matrix = dataset.matrix
+    if isinstance(matrix, DenseMatrix) and np.can_cast(matrix.values.dtype, np.int16):
+        return matrix.values[rows].astype(np.float32, "C")
+    return matrix.block(rows)
+
+
 def cube_of(dataset: Dataset, rows: Index) -> np.ndarray:
     """Return these rows as float64 (spikes, channels, samples)."""
     assert dataset.snippets

@@ -38,6 +38,7 @@ class Crossings:
         # (2,): the highest that the threshold can be.
         self.ceiling = np.minimum(smallest + ABOVE_SMALLEST_SD, HIGHEST_THRESHOLD_SD)
         self.is_echo = _echoes(sample)
+        self._known_peaks: dict[bytes, np.ndarray] = {}
 
     def are_noise(self, rows: np.ndarray) -> bool:
         """The tail of a large spike can cross the threshold again; such echoes are noise too."""
@@ -55,7 +56,11 @@ class Crossings:
         return bool(((low >= self.ceiling) | (high - low > CLEAR_SPAN)).all())
 
     def _peaks(self, rows: np.ndarray) -> np.ndarray:
-        return np.sort(self.heights[:, rows])[:, len(rows) * np.array([2, 50, 84]) // 100].T
+        """Several steps ask about the same cluster."""
+        if (key := rows.tobytes()) not in self._known_peaks:
+            ordered = np.sort(self.heights.take(rows, 1))
+            self._known_peaks[key] = ordered.T[[len(rows) * share // 100 for share in (2, 50, 84)]]
+        return self._known_peaks[key]
 
 
 def _echoes(sample: TrainingSample) -> np.ndarray:

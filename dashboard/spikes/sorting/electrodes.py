@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from dashboard.core.dataset import Dataset
 from dashboard.core.matrix import BLOCK_CELLS
 from dashboard.core.parallel import spans
 from dashboard.core.sampling import evenly
 from dashboard.errors import EigenlensError
-from dashboard.spikes.dataset import rows_by_electrode
+from dashboard.spikes.dataset import floats_of, rows_by_electrode
 from dashboard.spikes.detection import bridge_gaps
+from dashboard.spikes.ranks import median
 
 SAMPLE_SPIKES, FEWEST_TO_SHOW_PADDING = 200, 20
 # In typical deviations. No spike is this large, and float32 can square it.
@@ -66,7 +68,7 @@ class Electrode:
 
     def waveforms(self, rows: np.ndarray) -> np.ndarray:
         """Return these rows of the dataset as float32 (spikes, channels, samples)."""
-        waveforms = self.standardised(self.dataset.matrix.block(rows))
+        waveforms = self.standardised(floats_of(self.dataset, rows))
         if self.drift:
             waveforms /= self.gains(rows)[:, None, None]
         return waveforms
@@ -78,7 +80,7 @@ class Electrode:
         return np.nan_to_num(gains, nan=1).astype(np.float32)
 
     def standardised(self, values: np.ndarray) -> np.ndarray:
-        """The same for float64 rows in the file's units, which are overwritten."""
+        """The same for rows of floats in the file's units, which are overwritten."""
         values -= self.baseline
         values *= 1 / self.scale
         values[:, self.padding] = np.nan
@@ -86,7 +88,7 @@ class Electrode:
         if not -LARGEST_VALUE <= values.min(initial=0) <= values.max(initial=0) <= LARGEST_VALUE:
             bridge_gaps(values.reshape(-1, samples))
             np.clip(values, -LARGEST_VALUE, LARGEST_VALUE, out=values)
-        return values.astype(np.float32).reshape(-1, self.channels, samples)
+        return values.astype(np.float32, copy=False).reshape(-1, self.channels, samples)
 
 
 def electrodes_of(dataset: Dataset) -> list[Electrode]:
@@ -97,7 +99,7 @@ def electrodes_of(dataset: Dataset) -> list[Electrode]:
 
 def _finite_median(values: np.ndarray) -> float:
     values = values[np.isfinite(values)]
-    return float(np.median(values)) if len(values) else 0.0
+    return float(median(values)) if len(values) else 0.0
 
 
 class TrainingSample:
@@ -115,7 +117,7 @@ class TrainingSample:
         # Copies of a row would pass for a unit without noise. They count only for want of others.
         bits = waveforms.reshape(len(chosen), -1).view(np.uint32)
         factors = rng.integers(2**63, size=bits.shape[1], dtype=np.uint64)
-        distinct = np.sort(np.unique(np.einsum("ij,j->i", bits, factors), return_index=True)[1])
+        distinct = np.flatnonzero(~pd.Index(np.einsum("ij,j->i", bits, factors)).duplicated())
         if len(distinct) < FEWEST_DISTINCT:
             distinct = np.arange(len(chosen))
         times_s = electrode.dataset.times_s
@@ -125,7 +127,7 @@ class TrainingSample:
         _, first, rank[known] = np.unique(times_s[known], return_index=True, return_inverse=True)
         self.electrode = electrode
         self.rows = electrode.rows[chosen[distinct]]  # of the dataset
-        self.waveforms = waveforms[distinct]
+        self.waveforms = waveforms if len(distinct) == len(chosen) else waveforms[distinct]
         self.times_s = times_s[known[first]]  # each of the electrode's times, in order
         self.by_time = electrode.rows[known[first]]  # a row of the dataset for each of them
         self.rank = rank[chosen[distinct]]  # each spike's place among them, or -1

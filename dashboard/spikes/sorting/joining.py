@@ -70,11 +70,13 @@ def join_bursts(
     could_lead = (model.likeness(clusters) > ALIKE) & (energy[:, None] > energy)
     for unit in np.unique(owner):
         own = owner == unit
-        leaders = np.setdiff1d(owner[could_lead[:, own].any(axis=1)], unit)
-        rows = rows_of(clusters, own)[:BURST_SPIKES]
-        in_time = (sample.gaps_s[rows] > REFRACTORY_S) & (sample.gaps_s[rows] < BURST_S)
-        if not len(leaders) or in_time.mean() < LEAD_SHARE:
+        if not (may_lead := could_lead[:, own].any(axis=1) & ~own).any():
             continue
+        rows = rows_of(clusters, own)[:BURST_SPIKES]
+        gaps_s = sample.gaps_s[rows]
+        if np.mean((gaps_s > REFRACTORY_S) & (gaps_s < BURST_S)) < LEAD_SHARE:
+            continue
+        leaders = np.unique(owner[may_lead])
         steps = np.arange(1, BURST_NEIGHBOURS + 1)
         around = np.full((len(rows), 2 * BURST_NEIGHBOURS), -1)
         near, waveforms = sample.neighbours(rows, np.concatenate([-steps, steps]), BURST_S)

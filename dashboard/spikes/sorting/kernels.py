@@ -1,76 +1,211 @@
 """The sorter's inner loops, laid out so that the innermost ones are vectorised.
 
-Plain loops stand where NumPy calls would do, since they compile several times faster.
+Electrodes are sorted on threads, which many small NumPy calls would keep waiting for each other.
+Plain loops stand where NumPy calls would do here, since they compile several times faster.
 """
 
 import numpy as np
 from numba import njit
 
-BINS = 64  # of the histogram in which two bumps are looked for
-STRAY_SHARE = 0.01  # of the values, such as overlapping spikes, may lie anywhere
-# A valley counts from this share of the lower peak, so that a flat stretch never has one.
-VALLEY_DEPTH = 0.85
-FEWEST = 5
+# Degrees of freedom of the Student t distributions of residuals and of lags.
+RESIDUAL_DEGREES, LAG_DEGREES = 10, 4
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def delay(waveforms: np.ndarray, delays: np.ndarray, taps: np.ndarray) -> np.ndarray:
-    """Interpolate with `taps` (phases, 6), which has a row for each fraction of a sample."""
-    spikes, channels, samples = waveforms.shape
-    out = np.empty((spikes, channels, samples), np.float32)
+    """Return each of (spikes, channels, samples) at a row of `delays`; one row can serve all.
+
+    `taps` (phases, 6) interpolate, and have a row for each fraction of a sample.
+    """
+    (spikes, channels, samples), copies = waveforms.shape, delays.shape[1]
+    out = np.empty((spikes * copies, channels, samples), np.float32)
     margin = samples + 3
     padded = np.empty(samples + 2 * margin, np.float32)
     for spike in range(spikes):
-        whole, phase = divmod(round(-delays[spike] * len(taps)), len(taps))
-        whole = min(max(whole, -samples), samples)
-        a, b, c = taps[phase, 0], taps[phase, 1], taps[phase, 2]
-        d, e, f = taps[phase, 3], taps[phase, 4], taps[phase, 5]
-        inside, x = padded[margin:], padded[margin + whole - 2 :]
-        for channel in range(channels):
-            source, y = waveforms[spike, channel], out[spike, channel]
-            for t in range(samples):
-                inside[t] = source[t]
-            for t in range(abs(whole) + 3):
-                padded[margin - 1 - t], inside[samples + t] = source[0], source[samples - 1]
-            for t in range(samples):
-                early = a * x[t] + b * x[t + 1] + c * x[t + 2]
-                y[t] = early + d * x[t + 3] + e * x[t + 4] + f * x[t + 5]
+        for copy in range(copies):
+            lag = delays[min(spike, len(delays) - 1), copy]
+            whole, phase = divmod(round(-lag * len(taps)), len(taps))
+            whole = min(max(whole, -samples), samples)
+            a, b, c = taps[phase, 0], taps[phase, 1], taps[phase, 2]
+            d, e, f = taps[phase, 3], taps[phase, 4], taps[phase, 5]
+            inside, x = padded[margin:], padded[margin + whole - 2 :]
+            for channel in range(channels):
+                source, y = waveforms[spike, channel], out[spike * copies + copy, channel]
+                for t in range(samples):
+                    inside[t] = source[t]
+                for t in range(abs(whole) + 3):
+                    padded[margin - 1 - t], inside[samples + t] = source[0], source[samples - 1]
+                for t in range(samples):
+                    early = a * x[t] + b * x[t + 1] + c * x[t + 2]
+                    y[t] = early + d * x[t + 3] + e * x[t + 4] + f * x[t + 5]
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def best_lags(
-    products: np.ndarray, energy: np.ndarray, give: np.ndarray, penalty: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the best lag's place on the grid and its cost, both (means, spikes).
+@njit(cache=True)
+def middle(values: np.ndarray) -> float:
+    """Return the upper median by Hoare's selection, which reorders the values."""
+    low, high, wanted = 0, len(values) - 1, len(values) // 2
+    while low < high:
+        pivot, left, right = values[wanted], low, high
+        while left <= right:
+            while values[left] < pivot:
+                left += 1
+            while pivot < values[right]:
+                right -= 1
+            if left <= right:
+                values[left], values[right] = values[right], values[left]
+                left, right = left + 1, right - 1
+        low, high = left if right < wanted else low, right if wanted < left else high
+    return float(values[wanted])
 
-    `products` of means and spikes is (means, lags, spikes) and is overwritten; the others are
-    (means, lags). The cost is the squared distance less the spike's own energy, and `give` says
-    how much a change of size may take off it.
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _mean(rows: np.ndarray, among: np.ndarray) -> np.ndarray:
+    mean, count = np.zeros(rows.shape[1], np.float32), 0
+    for row in range(len(rows)):
+        if among[row]:
+            count += 1
+            for at in range(len(mean)):
+                mean[at] += rows[row, at]
+    for at in range(len(mean)):
+        mean[at] /= count
+    return mean
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _dot(one: np.ndarray, row: int, other: np.ndarray, other_row: int) -> np.float32:
+    total = np.float32(0)
+    for at in range(one.shape[1]):
+        total += one[row, at] * other[other_row, at]
+    return total
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _centred(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """Return the rows less their mean, their squared lengths then, and the median of those."""
+    mean = _mean(rows, np.ones(len(rows), np.bool_))
+    centred, lengths = np.empty(rows.shape, np.float32), np.empty(len(rows), np.float32)
+    for row in range(len(rows)):
+        for at in range(len(mean)):
+            centred[row, at] = rows[row, at] - mean[at]
+    for row in range(len(rows)):
+        lengths[row] = _dot(centred, row, centred, row)
+    return centred, lengths, middle(lengths.copy())
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def capped(rows: np.ndarray, cap: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the centred rows, the same times their weights, and the weights.
+
+    A row counts no more than one at `cap` times the median squared distance.
     """
-    means, lags, spikes = products.shape
-    places, lowest = np.empty((means, spikes), np.float32), np.empty((means, spikes), np.float32)
+    centred, lengths, usual = _centred(rows)
+    weighted, weights = np.empty(rows.shape, np.float32), np.empty(len(rows), np.float32)
+    for row in range(len(rows)):
+        weights[row] = weight = np.float32(min(1, cap * (usual + 1e-6) / (lengths[row] + 1e-6)))
+        for at in range(rows.shape[1]):
+            weighted[row, at] = centred[row, at] * weight
+    return centred, weighted, weights
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def core(aligned: np.ndarray, white: np.ndarray) -> tuple[np.ndarray, float, float, float]:
+    """Return the mean of the rows that are not far out once whitened, and its whitened energy.
+
+    Then come two medians of all rows: how far their gain is from 1, and their squared residual.
+    """
+    _, lengths, usual = _centred(white)
+    is_near = np.empty(len(white), np.bool_)
+    for row in range(len(white)):
+        is_near[row] = lengths[row] <= 2 * usual
+    centre = _mean(white, is_near)[None]
+    energy = max(_dot(centre, 0, centre, 0), 1e-6)
+    deviations, residuals = np.empty(len(white), np.float32), np.empty(len(white), np.float32)
+    for row in range(len(white)):
+        gain = _dot(white, row, centre, 0) / energy
+        deviations[row] = abs(gain - 1)
+        residuals[row] = _dot(white, row, white, row) - energy * gain**2
+    return _mean(aligned, is_near), energy, middle(deviations), middle(residuals)
+
+
+@njit(cache=True)
+def lag_terms(bank: np.ndarray, freedom: np.ndarray, lags: np.ndarray) -> np.ndarray:
+    """Return (3, means, lags) for a `bank` of each mean at each lag, given SDs of gain and lag.
+
+    They are the energy, how much a change of size may take off a squared distance, and −2 log
+    prior of the lag, up to a constant for each mean.
+    """
+    terms = np.empty((3, len(freedom), len(lags)), np.float32)
+    for mean in range(len(freedom)):
+        gain_variance, lag_sd = freedom[mean, 0] ** 2, max(freedom[mean, 1], lags[1] - lags[0])
+        for at in range(len(lags)):
+            row = mean * len(lags) + at
+            terms[0, mean, at] = energy = _dot(bank, row, bank, row)
+            terms[1, mean, at] = gain_variance / (1 + gain_variance * energy)
+            surprise = np.log1p((lags[at] / lag_sd) ** 2 / LAG_DEGREES)
+            terms[2, mean, at] = (LAG_DEGREES + 1) * surprise
+    return terms
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def best_lags(
+    products: np.ndarray, white: np.ndarray, terms: np.ndarray, grid: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the best lags and the squared distances there, both (means, spikes).
+
+    `products` of a bank and the `white` spikes are overwritten. `terms` are from `lag_terms`.
+    """
+    (_, means, lags), spikes = terms.shape, len(white)
+    found, lowest = np.empty((means, spikes), np.float32), np.empty((means, spikes), np.float32)
+    energies, place = np.empty(spikes, np.float32), np.empty(spikes, np.int32)
+    for spike in range(spikes):
+        energies[spike] = _dot(white, spike, white, spike)
+    zero, two, grid_step = np.float32(0), np.float32(2), grid[1] - grid[0]
     for mean in range(means):
-        costs, place, least = products[mean], places[mean], lowest[mean]
+        costs, least = products[mean * lags : (mean + 1) * lags], lowest[mean]
+        for spike in range(spikes):
+            least[spike], place[spike] = 1e30, 0
         for lag in range(lags):
-            row, own, loose = costs[lag], energy[mean, lag], give[mean, lag]
-            fixed, here = penalty[mean, lag] - own, np.float32(lag)
+            row, own, loose = costs[lag], terms[0, mean, lag], terms[1, mean, lag]
+            fixed, here = terms[2, mean, lag] - own, np.int32(lag)
             for spike in range(spikes):
                 excess = row[spike] - own
-                row[spike] = fixed - excess * (np.float32(2) + excess * loose)
-            for spike in range(spikes):
-                better = (lag == 0) | (row[spike] < least[spike])
-                place[spike] = here if better else place[spike]
-                least[spike] = row[spike] if better else least[spike]
+                row[spike] = cost = fixed - excess * (two + excess * loose)
+                # Arithmetic, since a choice would become a masked store, which is slow.
+                place[spike] = max(place[spike], np.int32(here * np.int32(cost < least[spike])))
+                least[spike] = min(cost, least[spike])
         # A parabola through the lowest three points reaches between the lags.
         for spike in range(spikes):
-            at = int(place[spike])
+            at, step, cost = place[spike], zero, least[spike]
             if 0 < at < lags - 1:
-                before, after = costs[at - 1, spike], costs[at + 1, spike]
-                step = (before - after) / max(2 * (before + after - 2 * least[spike]), 1e-12)
-                place[spike] += step
-                least[spike] += (after - before) * step / 4
-    return places, lowest
+                before, after = costs[at - 1, spike] - cost, costs[at + 1, spike] - cost
+                step = (before - after) / max(two * (before + after), np.float32(1e-12))
+                cost += (after - before) * step / np.float32(4)
+            found[mean, spike] = grid[at] + step * grid_step
+            least[spike] = max(cost + energies[spike], zero)
+    return found, lowest
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def likeliest(
+    lags: np.ndarray, distances: np.ndarray, spreads: np.ndarray, handicaps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each spike's likeliest mean, with its lag and its distance over that one's spread."""
+    means, spikes = distances.shape
+    index, least = np.zeros(spikes, np.int64), np.empty(spikes, np.float32)
+    for spike in range(spikes):
+        least[spike] = 1e30
+    for mean in range(means):
+        row, spread, handicap = distances[mean], spreads[mean], handicaps[mean]
+        for spike in range(spikes):
+            cost = (np.float32(RESIDUAL_DEGREES) + row[spike] / spread) * handicap
+            index[spike] = max(index[spike], mean * (cost < least[spike]))
+            least[spike] = min(cost, least[spike])
+    lag, misfit = np.empty(spikes, np.float32), np.empty(spikes, np.float32)
+    for spike in range(spikes):
+        mean = index[spike]
+        lag[spike], misfit[spike] = lags[mean, spike], distances[mean, spike] / spreads[mean]
+    return index, lag, misfit
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -126,115 +261,3 @@ def best_path(scores: np.ndarray, step_cost: float, jump_cost: float) -> np.ndar
         elif before[beside] - step_cost > before[at]:
             at = beside
     return path
-
-
-@njit(cache=True, nogil=True)
-def two_bumps(values: np.ndarray) -> tuple[float, float, float, float]:
-    """Fit two normal bumps of one width to the histogram of one projection of the spikes.
-
-    Returns the border between them, the log-likelihood gained over one bump, their distance
-    in widths, and the depth of the valley between them in standard errors.
-    """
-    counts, start, step = _histogram(values)
-    single = _fit_bumps(counts, len(counts))[0]
-    likelihood, low, high, width, odds = _fit_bumps(counts, _best_cut(counts))
-    gap = max(high - low, 1e-6)
-    border = (low + high) / 2 + width**2 * np.log(odds) / gap
-    valley = max(_valley(counts, low, high, width / 2), _valley(counts, low, high, gap / 4))
-    return start + step * (border + 0.5), likelihood - single, gap / width, valley
-
-
-@njit(cache=True, nogil=True)
-def _histogram(values: np.ndarray) -> tuple[np.ndarray, float, float]:
-    """Return counts, the first edge and the bin width. The few extreme values set no range."""
-    lowest, highest = np.zeros(FEWEST), np.zeros(FEWEST)
-    for at in range(FEWEST):
-        lowest[at] = highest[at] = np.inf
-    for value in values:
-        _keep_least(lowest, value)
-        _keep_least(highest, -value)
-    span = max(-highest[-1] - lowest[-1], 1e-3)
-    start, step = lowest[-1] - span / 6, span * 4 / 3 / BINS
-    counts = np.zeros(BINS)
-    for value in values:
-        place = (value - start) / step
-        if 0 <= place < BINS:
-            counts[int(place)] += 1
-    return counts, start, step
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _keep_least(least: np.ndarray, value: float) -> None:
-    if value < least[-1]:
-        for at in range(len(least)):
-            least[at], value = min(least[at], value), max(least[at], value)
-
-
-@njit(cache=True, nogil=True)
-def _best_cut(counts: np.ndarray) -> int:
-    """Return the likeliest hard cut, which unlike two-means can cut off a small bump."""
-    n = total = squares = 0.0
-    for at in range(BINS):
-        n, total, squares = n + counts[at], total + counts[at] * at, squares + counts[at] * at * at
-    best, cut, below, below_total = -np.inf, BINS // 2, 0.0, 0.0
-    for at in range(BINS - 1):
-        below, below_total = below + counts[at], below_total + counts[at] * at
-        above = n - below
-        if min(below, above) < max(FEWEST, STRAY_SHARE * n):
-            continue
-        within = squares - below_total**2 / below - (total - below_total) ** 2 / above
-        # At full weight, the shares would draw the cut to a tail whenever the bumps overlap.
-        score = 0.75 * (below * np.log(below / n) + above * np.log(above / n))
-        score -= n * np.log(within / n + 1 / 12) / 2
-        if score > best:
-            best, cut = score, at + 1
-    return cut
-
-
-@njit(cache=True, nogil=True)
-def _fit_bumps(counts: np.ndarray, cut: int) -> tuple[float, float, float, float, float]:
-    """Run expectation-maximisation from this cut; with none below BINS there is one bump.
-
-    Returns the log-likelihood, both centres, the width, and the odds of the lower bump.
-    """
-    lower, upper = np.zeros(BINS), np.zeros(BINS)
-    for at in range(BINS):
-        (lower if at < cut else upper)[at] = counts[at]
-    likelihood = -np.inf
-    for _ in range(25):
-        n_low = n_high = 1e-9
-        low = high = squares = 0.0
-        for at in range(BINS):
-            n_low, n_high = n_low + lower[at], n_high + upper[at]
-            low, high = low + lower[at] * at, high + upper[at] * at
-            squares += (lower[at] + upper[at]) * at * at
-        low, high, n = low / n_low, high / n_high, n_low + n_high
-        width = np.sqrt(max((squares - n_low * low**2 - n_high * high**2) / n, 0.25))
-        height = (1 - STRAY_SHARE) / (n * width * np.sqrt(2 * np.pi))
-        before, likelihood = likelihood, 0.0
-        for at in range(BINS):
-            if counts[at]:
-                a = n_low * height * np.exp(-0.5 * ((at - low) / width) ** 2)
-                b = n_high * height * np.exp(-0.5 * ((at - high) / width) ** 2) if cut < BINS else 0
-                density = a + b + STRAY_SHARE / BINS
-                lower[at], upper[at] = counts[at] * a / density, counts[at] * b / density
-                likelihood += counts[at] * np.log(density)
-        if likelihood - before < 0.05:
-            break
-    return likelihood, low, high, width, n_low / n_high
-
-
-@njit(cache=True, nogil=True)
-def _valley(counts: np.ndarray, low: float, high: float, reach: float) -> float:
-    near, highest_below, bins = np.zeros(BINS), np.zeros(BINS + 1), round(reach)
-    for at in range(BINS):
-        for other in range(max(at - bins, 0), min(at + bins + 1, BINS)):
-            near[at] += counts[other]
-        highest_below[at + 1] = max(highest_below[at], near[at])
-    deepest, highest_above = -np.inf, near[-1]
-    for at in range(BINS - 2, 0, -1):
-        if low - 1 < at <= high:
-            peak = min(highest_below[at], highest_above)
-            deepest = max(deepest, (VALLEY_DEPTH * peak - near[at]) / np.sqrt(peak + near[at] + 1))
-        highest_above = max(highest_above, near[at])
-    return deepest

@@ -9,13 +9,13 @@ from dashboard.core.dataset import NO_UNIT
 from dashboard.core.sampling import evenly
 from dashboard.spikes.sorting.classifier import Classifier
 from dashboard.spikes.sorting.crossings import Crossings
+from dashboard.spikes.sorting.cut_kernels import MIN_SPIKES
 from dashboard.spikes.sorting.drift import common_gain
 from dashboard.spikes.sorting.electrodes import Electrode, TrainingSample
 from dashboard.spikes.sorting.joining import join_bursts, join_successors, rows_of
 from dashboard.spikes.sorting.merging import merge
 from dashboard.spikes.sorting.model import NO_ROWS, SpikeCluster, SpikeModel, middle_of
 from dashboard.spikes.sorting.overlaps import Pairs, are_overlaps, are_sums, is_sum_of_units
-from dashboard.spikes.sorting.separation import MIN_SPIKES
 from dashboard.spikes.sorting.splitting import (
     TESTED_SPIKES,
     clouds_among,

@@ -1,13 +1,14 @@
 """A spike is its cluster's mean waveform, scaled and delayed a little, plus background noise."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from dashboard.core.parallel import spans
 from dashboard.spikes.detection import MAD_PER_SD
 from dashboard.spikes.sorting import kernels
-from dashboard.spikes.sorting.shifts import at_each_lag, shifted
+from dashboard.spikes.sorting.shifts import STEPS, at_each_lag, shifted
 
 # White noise of this share of the variance is assumed on top. Without it, whitening would
 # magnify bands that a filter has emptied, where only aliasing and interpolation error are left.
@@ -17,8 +18,6 @@ WHITENED_DIMENSIONS = 16  # kept for one channel; twice as many for a tetrode
 
 # Spikes shrink within a burst and as the electrode drifts; as a share of their size.
 MIN_GAIN_SD, MAX_GAIN_SD = 0.05, 0.25
-# Degrees of freedom of the Student t distributions of residuals and of lags.
-RESIDUAL_DEGREES, LAG_DEGREES = 10, 4
 # Until a cluster is known; without it a faint spike would follow the noise to any lag.
 USUAL_LAG_STEPS = 2
 MIN_SPREAD = 0.8
@@ -65,7 +64,7 @@ def squares(rows: np.ndarray) -> np.ndarray:
 
 def middle_of(values: np.ndarray) -> float:
     """Return the upper median, which on short arrays costs far less than `np.median`."""
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+    return float(kernels.middle(values.astype(np.float32)))
 
 
 def _stationary(covariance: np.ndarray, channels: int, samples: int) -> np.ndarray:
@@ -103,11 +102,24 @@ class Fit:
 
 
 @dataclass(frozen=True)
+class Bank:
+    """Each cluster's whitened mean at each lag."""
+
+    copies: np.ndarray  # (clusters × lags, dimensions)
+    terms: np.ndarray  # see `kernels.lag_terms`
+    lags: np.ndarray
+
+    def compare(self, white: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the best lags and the squared distances there, both (clusters, spikes)."""
+        return kernels.best_lags(self.copies @ white.T, white, self.terms, self.lags)
+
+
+@dataclass(frozen=True)
 class SpikeModel:
     background: BackgroundNoise
     grid: np.ndarray  # the lags that are tried, in samples
 
-    @property
+    @cached_property
     def step(self) -> float:
         return float(self.grid[1] - self.grid[0])
 
@@ -117,9 +129,7 @@ class SpikeModel:
     def likeness(self, clusters: list[SpikeCluster]) -> np.ndarray:
         """Return the cosines between the whitened means, each pair at its best lag."""
         white = self.white_means(clusters)
-        copies = self.background.whiten(
-            at_each_lag(np.array([c.mean for c in clusters]), self.grid)
-        )
+        copies = self.bank(clusters, self.grid).copies
         cosines = copies @ white.T / np.sqrt(np.outer(squares(copies), squares(white)) + 1e-9)
         best = cosines.reshape(len(clusters), -1, len(clusters)).max(axis=1)
         return np.maximum(best, best.T)
@@ -129,46 +139,34 @@ class SpikeModel:
         energy = squares(self.background.whiten(waveforms))
         return np.log(np.maximum(energy - self.background.dimensions, 1)) / 2
 
-    def lag_costs(self, clusters: list[SpikeCluster], lags: np.ndarray) -> np.ndarray:
-        """Return −2 log prior of each cluster and lag, up to a constant for each cluster."""
-        lag_sd = np.array([[max(cluster.lag_sd, self.step)] for cluster in clusters], np.float32)
-        return (LAG_DEGREES + 1) * np.log1p((lags / lag_sd) ** 2 / LAG_DEGREES)
+    def bank(self, clusters: list[SpikeCluster], lags: np.ndarray) -> Bank:
+        copies = self.background.whiten(at_each_lag(np.array([c.mean for c in clusters]), lags))
+        freedom = np.array([(c.gain_sd, c.lag_sd) for c in clusters], np.float32)
+        return Bank(copies, kernels.lag_terms(copies, freedom, lags), lags)
 
     def compare(
         self, white: np.ndarray, clusters: list[SpikeCluster]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the best lags and the squared distances there, both (clusters, spikes)."""
-        copies = at_each_lag(np.array([cluster.mean for cluster in clusters]), self.grid)
-        bank = self.background.whiten(copies)
-        energy = squares(bank).reshape(len(clusters), -1)
-        gain_variance = np.array([[cluster.gain_sd**2] for cluster in clusters], np.float32)
-        give = gain_variance / (1 + gain_variance * energy)
-        penalty = self.lag_costs(clusters, self.grid)
-        places, distance = np.empty((2, len(clusters), len(white)), np.float32)
-        for part in spans(len(white), CACHED_PRODUCTS // len(bank)):
-            products = (bank @ white[part].T).reshape(*energy.shape, -1)
-            places[:, part], distance[:, part] = kernels.best_lags(products, energy, give, penalty)
-        distance += squares(white)
-        return places * self.step + self.grid[0], np.maximum(distance, 0)
+        return self.bank(clusters, self.grid).compare(white)
 
     def fit(self, white: np.ndarray, clusters: list[SpikeCluster]) -> Fit:
-        lags, distance = self.compare(white, clusters)
-        dimensions = self.background.dimensions
-        spread, count = np.array([(c.spread, c.count) for c in clusters], np.float32).T
-        distance /= spread[:, None]
-        prior = self._log_volumes(clusters) + dimensions * np.log(spread) - 2 * np.log(count)
+        bank, dimensions = self.bank(clusters, self.grid), self.background.dimensions
+        spread, count = np.array([(c.spread, c.count) for c in clusters], np.float32).T.copy()
+        prior = self._log_volumes(bank, clusters) + dimensions * np.log(spread) - 2 * np.log(count)
         # A monotonic function of the likelihood, which saves a logarithm for each entry.
-        handicap = np.exp(prior / (RESIDUAL_DEGREES + dimensions))
-        cost = (RESIDUAL_DEGREES + distance) * handicap[:, None]
-        index, spikes = cost.argmin(axis=0), np.arange(len(white))
-        return Fit(index, lags[index, spikes], distance[index, spikes] / dimensions)
+        handicap = np.exp(prior / (kernels.RESIDUAL_DEGREES + dimensions))
+        fit = Fit(np.empty(len(white), np.intp), *np.empty((2, len(white)), np.float32))
+        for part in spans(len(white), CACHED_PRODUCTS // len(bank.copies)):
+            found = kernels.likeliest(*bank.compare(white[part]), spread, handicap)
+            fit.index[part], fit.lag[part], fit.misfit[part] = found
+        return replace(fit, misfit=fit.misfit / dimensions)
 
     def features(self, waveforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Align spikes to their mean. Returns them whitened, with the lag last; and the lags."""
         mean = SpikeCluster(mean_of(waveforms), lag_sd=USUAL_LAG_STEPS * self.step)
         lags = self.compare(self.background.whiten(waveforms), [mean])[0][0]
         white = self.background.whiten(shifted(waveforms, -lags))
-        return np.column_stack([white, lags / self.step]), lags
+        return np.concatenate([white, lags[:, None] / self.step], axis=1), lags
 
     def describe(
         self, waveforms: np.ndarray, lags: np.ndarray, count: float, rows: np.ndarray = NO_ROWS
@@ -177,24 +175,19 @@ class SpikeModel:
         lags = lags[:DESCRIBED_SPIKES] - middle_of(lags[:DESCRIBED_SPIKES])
         aligned = shifted(waveforms[:DESCRIBED_SPIKES], -lags)
         white = self.background.whiten(aligned)
-        distance = squares(white - mean_of(white))
-        mean = mean_of(aligned[distance <= 2 * middle_of(distance)])
-        centre = self.background.whiten(mean)[0]
-        energy = max(float(centre @ centre), 1e-6)
-        gains = white @ centre / energy
-        gain_variance = (middle_of(np.abs(gains - 1)) / MAD_PER_SD) ** 2 - 1 / energy
+        mean, energy, deviation, residual = kernels.core(aligned.reshape(len(white), -1), white)
+        gain_variance = (deviation / MAD_PER_SD) ** 2 - 1 / energy
         gain_sd = min(max(gain_variance, MIN_GAIN_SD**2) ** 0.5, MAX_GAIN_SD)
-        spread = middle_of(squares(white) - energy * gains**2) / self.background.dimensions
+        spread = max(residual / self.background.dimensions, MIN_SPREAD)
         lag_sd = middle_of(np.abs(lags)) / MAD_PER_SD
-        return SpikeCluster(mean, count, gain_sd, lag_sd, max(spread, MIN_SPREAD), rows)
+        return SpikeCluster(mean.reshape(aligned.shape[1:]), count, gain_sd, lag_sd, spread, rows)
 
-    def _log_volumes(self, clusters: list[SpikeCluster]) -> np.ndarray:
+    def _log_volumes(self, bank: Bank, clusters: list[SpikeCluster]) -> np.ndarray:
         """Freedom to scale and to lag spreads a cluster's probability thinner."""
-        means = self.white_means(clusters)
-        later = at_each_lag(np.array([c.mean for c in clusters]), np.array([self.step]))
-        per_step = squares(self.background.whiten(later) - means)
+        means, later = (bank.copies[at :: len(self.grid)] for at in (STEPS, STEPS + 1))
+        per_step = squares(later - means)
         gain_sd, lag_sd = np.array([(c.gain_sd, c.lag_sd) for c in clusters], np.float32).T
-        steps = np.clip(lag_sd / self.step, 1, len(self.grid) // 2)
+        steps = np.minimum(np.maximum(lag_sd / self.step, 1), STEPS)
         return np.log1p(gain_sd**2 * squares(means)) + np.log1p(steps**2 * per_step)
 
 

@@ -37,13 +37,13 @@ class Pairs:
         others: list[SpikeCluster] | None = None,
     ) -> None:
         """The second spike is of the `others`, or else of the same clusters."""
-        means = np.array([cluster.mean for cluster in clusters])
         counts = np.array([cluster.count for cluster in clusters], np.float32)
         steps = np.arange(-FIRST_LAG_STEPS, FIRST_LAG_STEPS + 1, dtype=np.float32)
         self.first_lags = steps * model.step
-        self.first = model.background.whiten(at_each_lag(means, self.first_lags))
+        bank = model.bank(clusters, self.first_lags)
+        self.first, (energy, _, lag_costs) = bank.copies, bank.terms
         rarity = -2 * np.log(counts / counts.max())[:, None]
-        self.first_prior = (model.lag_costs(clusters, self.first_lags) + rarity).ravel()
+        self.first_costs = (energy + lag_costs + rarity).ravel()
         # Large and frequent spikes disturb the others most.
         others = others or clusters
         weights = squares(model.white_means(others)) * [cluster.count for cluster in others]
@@ -53,7 +53,7 @@ class Pairs:
 
     def explain(self, white: np.ndarray) -> Overlap:
         i, j, cost = kernels.best_pairs(
-            self.first_prior + squares(self.first) - 2 * white @ self.first.T,
+            self.first_costs - 2 * white @ self.first.T,
             squares(self.second) - 2 * white @ self.second.T,
             2 * self.first @ self.second.T,
         )

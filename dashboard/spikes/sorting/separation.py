@@ -4,27 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard.spikes.sorting.kernels import two_bumps
-from dashboard.spikes.sorting.model import middle_of, squares
+from dashboard.spikes.sorting.cut_kernels import MIN_SPIKES, PROMISING, refined, two_bumps
+from dashboard.spikes.sorting.kernels import capped
 
-MIN_SPIKES = 8
 # Few spikes in many dimensions can always be parted, so each component must be earned.
 MAX_COMPONENTS, SPIKES_PER_COMPONENT = 6, 20
-# In log-likelihood. One cloud of 16 to 1,000 spikes, normal or heavy-tailed, reaches the first
-# in at most about 1% of trials. A cut below the second is not worth refining.
-SIGNIFICANT, PROMISING = 15.0, 2.0
+# In log-likelihood. One cloud of 16 to 1,000 spikes, normal or heavy-tailed, reaches it in at most
+# about 1% of trials.
+SIGNIFICANT = 15.0
 MIN_SEPARATION_SD = 1.8
-SEARCHED_COMPONENTS, STARTS, REFINEMENTS = 4, 2, 8
+SEARCHED_COMPONENTS, STARTS = 4, 2
 # A spike pulls on the axes no harder than one at this multiple of the median squared distance.
-PULL_CAP = 3
+PULL_CAP = 3.0
 
 
 @dataclass(frozen=True)
 class Cut:
     upper: np.ndarray  # a mask of one side
-    evidence: float = 0.0  # log-likelihood of two bumps over one
-    separation_sd: float = 0.0
-    valley_z: float = 0.0  # how sure it is that the density dips between them
+    evidence: float  # log-likelihood of two bumps over one
+    separation_sd: float
+    valley_z: float  # how sure it is that the density dips between them
 
     @property
     def has_two_sides(self) -> bool:
@@ -41,10 +40,12 @@ def divide(features: np.ndarray) -> np.ndarray | None:
     if len(features) < 2 * MIN_SPIKES:
         return None
     scores, weights = _principal_scores(features)
-    starts = sorted(map(_cut, scores[:SEARCHED_COMPONENTS]), key=lambda cut: -cut.evidence)
-    for start in starts[:STARTS]:
-        if start.evidence > PROMISING and (cut := _refined(scores, weights, start)).is_significant:
-            return cut.upper
+    starts = [(along, *two_bumps(along)[:2]) for along in scores[:SEARCHED_COMPONENTS]]
+    for along, border, evidence in sorted(starts, key=lambda start: -start[2])[:STARTS]:
+        if evidence > PROMISING:
+            cut = Cut(*refined(scores, weights, along > border, 0))
+            if cut.is_significant:
+                return cut.upper
     return None
 
 
@@ -55,7 +56,7 @@ def cut_between(features: np.ndarray, first: np.ndarray, trends: np.ndarray) -> 
     between the ends of one drifting neuron, but not between two neurons that take turns.
     """
     scores, weights = _principal_scores(features, first)
-    return _refined(np.vstack([scores, trends], dtype=np.float32), weights, Cut(first), len(trends))
+    return Cut(*refined(np.vstack([scores, trends], dtype=np.float32), weights, first, len(trends)))
 
 
 def _principal_scores(
@@ -63,42 +64,12 @@ def _principal_scores(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return scores (components, spikes) and weights. The way to `side` is kept, however rare."""
     count = len(features)
-    centred = features - np.full(count, 1 / count, np.float32) @ features
-    distance = squares(centred) + 1e-6
-    weights = np.minimum(1, PULL_CAP * middle_of(distance) / distance)
-    scatter = centred.T @ (centred * weights[:, None])
+    centred, weighted, weights = capped(features, PULL_CAP)
+    scatter = centred.T @ weighted
     if side is not None:
-        way = centred[side].mean(axis=0) - centred[~side].mean(axis=0)
+        # The rows are centred, so the sum of one side gives the means of both.
+        n_side = np.count_nonzero(side)
+        way = side.astype(np.float32) @ centred * (1 / n_side + 1 / (count - n_side))
         scatter += count * np.outer(way, way)
     kept = min(MAX_COMPONENTS, 1 + count // SPIKES_PER_COMPONENT)
     return np.linalg.eigh(scatter)[1].T[::-1][:kept].copy() @ centred.T, weights
-
-
-def _refined(values: np.ndarray, weights: np.ndarray, cut: Cut, trends: int = 0) -> Cut:
-    """Alternate between Fisher's discriminant and a new cut. The last rows are the trends."""
-    total = weights.sum()
-    values = values - (values @ weights / total)[:, None]
-    weighted = values * weights
-    # The ridge keeps constant rows harmless.
-    scatter = weighted @ values.T + np.eye(len(values)) / 2
-    scatter[np.diag_indices(len(values))] *= 1 + 1e-4
-    for _ in range(REFINEMENTS):
-        if not cut.has_two_sides:
-            break
-        upper = cut.upper.astype(np.float32)
-        gap, mass = (weighted @ upper).astype(np.float64), float(weights @ upper)
-        within = scatter
-        if trends:
-            within = scatter - np.outer(gap, gap) * (1 / mass + 1 / max(total - mass, 1e-9))
-            gap -= within[:, -trends:] @ np.linalg.solve(within[-trends:, -trends:], gap[-trends:])
-        direction = np.linalg.solve(within, gap)
-        direction /= np.sqrt(direction @ direction) + 1e-30
-        before, cut = cut.upper, _cut(direction.astype(np.float32) @ values)
-        if cut.evidence < PROMISING or np.count_nonzero(cut.upper != before) <= len(before) // 200:
-            break
-    return cut
-
-
-def _cut(values: np.ndarray) -> Cut:
-    border, *measures = two_bumps(values)
-    return Cut(values > border, *measures)

@@ -21,14 +21,17 @@ _TAPS = _lanczos_taps()
 
 def shifted(waveforms: np.ndarray, delays: np.ndarray) -> np.ndarray:
     """Delay each of (spikes, channels, samples) by so many samples; the ends are held."""
-    waveforms = np.ascontiguousarray(waveforms, np.float32)
-    return kernels.delay(waveforms, np.ascontiguousarray(delays, np.float32), _TAPS)
+    return _delayed(waveforms, delays[:, None])
 
 
 def at_each_lag(means: np.ndarray, grid: np.ndarray) -> np.ndarray:
     """Return (means, lags, channels, samples)."""
-    copies = shifted(np.repeat(means, len(grid), axis=0), np.tile(grid, len(means)))
-    return copies.reshape(len(means), len(grid), *means.shape[1:])
+    return _delayed(means, grid[None]).reshape(len(means), len(grid), *means.shape[1:])
+
+
+def _delayed(waveforms: np.ndarray, delays: np.ndarray) -> np.ndarray:
+    waveforms = np.ascontiguousarray(waveforms, np.float32)
+    return kernels.delay(waveforms, np.ascontiguousarray(delays, np.float32), _TAPS)
 
 
 def dominant_shape(waveforms: np.ndarray) -> np.ndarray:
@@ -50,9 +53,9 @@ def lags_behind(waveforms: np.ndarray, shape: np.ndarray) -> np.ndarray:
     copies = at_each_lag(shape[None, None], grid)[0, :, 0]
     copies /= np.maximum(np.linalg.norm(copies, axis=1, keepdims=True), 1e-6)
     overlap = copies @ waveforms.reshape(-1, len(shape)).T
-    explained = np.square(overlap).reshape(1, len(grid), len(waveforms), -1).sum(axis=3)
+    explained = np.square(overlap).reshape(len(grid), len(waveforms), -1).sum(axis=2)
     # Far lags must explain clearly more, or a two-phased spike could lock on upside down.
     explained *= 1 - FAR_LAG_DISCOUNT * np.linspace(-1, 1, len(grid))[:, None] ** 4
-    nothing = np.zeros((1, len(grid)), np.float32)
-    places = kernels.best_lags(explained, nothing, nothing, nothing)[0][0]
-    return places * (grid[1] - grid[0]) + grid[0]
+    no_energy = np.zeros((len(waveforms), 0), np.float32)
+    no_terms = np.zeros((3, 1, len(grid)), np.float32)
+    return kernels.best_lags(explained, no_energy, no_terms, grid)[0][0]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dashboard.spikes.sorting.cut_kernels import MIN_SPIKES
 from dashboard.spikes.sorting.model import (
     DESCRIBED_SPIKES,
     MAX_GAIN_SD,
@@ -12,7 +13,7 @@ from dashboard.spikes.sorting.model import (
     SpikeModel,
     squares,
 )
-from dashboard.spikes.sorting.separation import MIN_SPIKES, divide
+from dashboard.spikes.sorting.separation import divide
 from dashboard.spikes.sorting.shifts import dominant_shape, grid_for, shifted
 
 # These bound the time that an electrode can take.
@@ -45,7 +46,7 @@ def refine(
         piece
         for rows in model.fit(white, rough).members(len(rough))
         if len(rows) >= MIN_SPIKES
-        for piece in clouds_among(model, waveforms[rows[:TESTED_SPIKES]], len(rows))
+        for piece in clouds_among(model, waveforms.take(rows[:TESTED_SPIKES], 0), len(rows))
     ]
     clusters = sorted(pieces, key=lambda piece: -piece.count)[:MAX_CLUSTERS] or rough
     return share_out(model, waveforms, clusters, white)
@@ -63,7 +64,9 @@ def share_out(
     for _ in range(ROUNDS):
         fit = model.fit(white, clusters)
         clusters = [
-            model.describe(waveforms[rows[:DESCRIBED_SPIKES]], fit.lag[rows], len(rows), rows)
+            model.describe(
+                waveforms.take(rows[:DESCRIBED_SPIKES], 0), fit.lag[rows], len(rows), rows
+            )
             for rows in fit.members(len(clusters))[:-1]
             if len(rows) >= MIN_SPIKES
         ]
@@ -75,7 +78,8 @@ def share_out(
 def _neighbour_differences(waveforms: np.ndarray) -> np.ndarray:
     """A spike and its nearest neighbour differ by little but noise, whatever the units are."""
     flat = waveforms.reshape(len(waveforms), -1)
-    distance = squares(flat) - 2 * flat[:NEIGHBOURS] @ flat.T
+    distance = -2 * flat[:NEIGHBOURS] @ flat.T
+    distance += squares(flat)
     np.fill_diagonal(distance, np.inf)
     return (waveforms[:NEIGHBOURS] - waveforms[distance.argmin(axis=1)]) * 0.5**0.5
 
@@ -91,12 +95,14 @@ def _split(model: SpikeModel, waveforms: np.ndarray, count: int) -> list[SpikeCl
         if upper is None:
             pieces.append(model.describe(spikes, lags, count * len(spikes) / len(waveforms)))
         else:
-            pending += [spikes[upper], spikes[~upper]]
+            pending += [spikes.compress(side, 0) for side in (upper, ~upper)]
     return pieces
 
 
 def _is_heap(model: SpikeModel, cluster: SpikeCluster) -> bool:
     if cluster.gain_sd >= MAX_GAIN_SD and cluster.spread > SCATTERED_HEAP_SPREAD:
         return True
+    if cluster.spread <= HEAP_SPREAD:
+        return False
     energy = squares(model.white_means([cluster]))[0] / model.background.dimensions
     return bool(cluster.spread > HEAP_SPREAD + HEAP_SHARE * energy)
