@@ -5,7 +5,8 @@ Plain loops stand where NumPy calls would do here, since they compile several ti
 """
 
 import numpy as np
-from numba import njit
+
+from dashboard.core.compiling import njit
 
 # Degrees of freedom of the Student t distributions of residuals and of lags.
 RESIDUAL_DEGREES, LAG_DEGREES = 10, 4
