@@ -1,16 +1,12 @@
-"""A real Dask scheduler and two worker processes, all on loopback and without dashboards."""
+"""Jobs on a real Dask cluster of two workers."""
 
-import json
 import socket
-import subprocess
-import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import numpy as np
-import psutil
 import pytest
 from click.testing import CliRunner
-from distributed import Client, get_task_stream
+from distributed import get_task_stream
 
 from dashboard.analysis import fitting, pipeline
 from dashboard.analysis.units import with_units
@@ -29,46 +25,14 @@ from dashboard.spikes.dataset import labels_of
 from dashboard.spikes.simulate import RATE_HZ, simulate_day
 from dashboard.spikes.sorting import sort_spikes
 from tests.hosting.labs import dropped, ready
-from tests.hosting.serving import CHECKOUT, eventually
-
-LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-
-
-class TwoWorkers:
-    def __init__(self, folder):
-        self._folder, self.processes, file = folder, [], folder / "scheduler.json"
-        self._start("scheduler", "--port", "0", "--scheduler-file", file)
-        eventually(lambda: file.exists() and file.read_text().endswith("}"))
-        self.address = json.loads(file.read_text())["address"]
-        self.client = Client(self.address, set_as_default=False)
-
-    @property
-    def workers(self):
-        return [process for process in self.processes[1:] if process.poll() is None]
-
-    def replenish(self):
-        eventually(lambda: len(self.client.nthreads()) == len(self.workers))
-        for _ in range(2 - len(self.workers)):
-            alone = "--no-nanny", "--nthreads", "1", "--local-directory", self._folder
-            self._start("worker", self.address, *alone)
-        eventually(lambda: len(self.client.nthreads()) == 2)
-
-    def n_tasks(self):
-        return self.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
-
-    def _start(self, *words):
-        command = [sys.executable, "-m", "dask", *words, *LOOPBACK]
-        self.processes.append(psutil.Popen(command, cwd=CHECKOUT, stderr=subprocess.DEVNULL))
+from tests.hosting.local_dask import LocalDask
+from tests.hosting.serving import eventually
 
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    dask = TwoWorkers(tmp_path_factory.mktemp("dask"))
-    yield dask
-    dask.client.close()
-    for process in [*dask.workers, dask.processes[0]]:
-        process.kill()
-        process.wait()
+    with closing(LocalDask(tmp_path_factory.mktemp("dask"))) as dask:
+        yield dask
 
 
 @pytest.fixture
