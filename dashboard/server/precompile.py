@@ -31,8 +31,9 @@ def compile_ahead() -> None:
 def _products() -> None:
     calls, variants = PackedGenotypes(np.zeros((4, 1), np.uint8), 4), np.arange(4)
     values = np.ones((4, 4))
-    products.Tiles(calls.rows, 4, variants, values).gram_product(values, Fill(values, values))
-    products.expanded(calls.rows, variants, values)
+    products.Tiles(calls.rows, 4, variants, [values]).gram_product(values, Fill(values, values))
+    products.tallied(calls.rows, 4)
+    products.expanded(calls.rows, variants, values.astype(np.float32))
     products.taken(calls.rows, variants, np.arange(4))
 
 
@@ -47,7 +48,7 @@ def _vcf() -> None:
 
     header = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT"
     header += "".join(f" S{number}" for number in range(VCF_SAMPLES))
-    record = "1 1 . A G . . . DS" + " 0.5" * VCF_SAMPLES
+    record = "1 1 . A G . . . DS:DP" + " 0.5:9" * VCF_SAMPLES
     lines = ["##fileformat=VCFv4.2", header, *[record] * (2 * COMPILE_FROM_BYTES // len(record))]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "calls.vcf")
