@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -95,7 +96,7 @@ class Dataset:
     def __len__(self) -> int:
         return self.matrix.shape[0]
 
-    @property
+    @cached_property
     def times_s(self) -> np.ndarray | None:
         return self.annotations[TIME].to_numpy() if TIME in self.annotations else None
 

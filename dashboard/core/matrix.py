@@ -198,14 +198,11 @@ class DenseMatrix(Matrix):
         return self.values.dtype.kind == "f"
 
     def block(self, rows: Index = ALL, columns: Index = ALL) -> np.ndarray:
-        if isinstance(rows, np.ndarray) and isinstance(columns, np.ndarray):
-            return np.array(self.values[np.ix_(rows, columns)], np.float64)
-        return np.array(self.values[rows, columns], np.float64)
+        return np.array(self._cells(rows, columns), np.float64)
 
     def take(self, rows: np.ndarray, columns: Index = ALL) -> "DenseMatrix":
         if not self._by_feature:
-            index = (rows, columns) if isinstance(columns, slice) else np.ix_(rows, columns)
-            return DenseMatrix(self.values[index])
+            return DenseMatrix(self._cells(rows, columns))
         features = np.arange(self.shape[1])[columns]
         out = np.empty((len(features), len(rows)), self.values.dtype)
 
@@ -263,6 +260,16 @@ class DenseMatrix(Matrix):
             return image - image.mean(axis=0), loadings
 
         return product
+
+    def _cells(self, rows: Index, columns: Index) -> np.ndarray:
+        if isinstance(rows, slice):
+            return self.values[rows, columns]
+        if not isinstance(columns, slice):
+            return self.values[np.ix_(rows, columns)]
+        # Whole rows are taken several times sooner than they are indexed.
+        if (held := self.values[:, columns]).flags.c_contiguous and np.asarray(rows).dtype == int:
+            return held.take(rows, axis=0)
+        return held[rows]
 
     @property
     def _by_feature(self) -> bool:

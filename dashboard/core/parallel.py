@@ -3,10 +3,10 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from functools import lru_cache
 from typing import TypeVar
 
@@ -16,6 +16,9 @@ from dashboard.core import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Within one of many jobs on threads, further threads would only wait for each other.
+_are_cores_busy = ContextVar("are_cores_busy", default=False)
 
 
 def core_count() -> int:
@@ -27,15 +30,20 @@ def core_count() -> int:
 
 def thread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Yield `work(item)` for each item, in order, computed on all cores."""
-    if isinstance(items, Sequence) and len(items) == 1:
-        yield work(items[0])
+    cores, count = core_count(), len(items) if isinstance(items, Sized) else None
+    if count == 1 or _are_cores_busy.get():
+        yield from map(work, items)
         return
-    cores = core_count()
+
+    def run(item: Item) -> Result:
+        _are_cores_busy.set((count or 0) > 2 * cores)
+        return work(item)
+
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(cores) as pool:
         for item in items:
             # The copied context carries the progress listener into the thread.
-            pending.append(pool.submit(copy_context().run, work, item))
+            pending.append(pool.submit(copy_context().run, run, item))
             # Running only a little ahead keeps few results in memory.
             if len(pending) > 2 * cores:
                 yield pending.popleft().result()

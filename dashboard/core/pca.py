@@ -198,4 +198,4 @@ def _orient(components: np.ndarray, scores: np.ndarray) -> None:
             return -1
         return 1
 
-    components *= list(thread_map(orient, scores.T))
+    components *= list((thread_map if scores.size > BLOCK_CELLS else map)(orient, scores.T))
