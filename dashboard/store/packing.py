@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from dashboard.analysis.result import Analysis, Assignment, Outcome, Stored
 from dashboard.analysis.verdicts import Verdict
@@ -153,7 +154,13 @@ def _assignment(extras: Arrays) -> Assignment | None:
 
 
 def _packed_table(table: pd.DataFrame) -> np.ndarray:
-    table.to_feather(buffer := io.BytesIO())
+    # Threads would take longer to start than the columns to convert.
+    arrow, options = (
+        pa.Table.from_pandas(table, nthreads=1),
+        pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False),
+    )
+    with pa.ipc.new_file(buffer := io.BytesIO(), arrow.schema, options=options) as file:
+        file.write(arrow.combine_chunks())
     return np.frombuffer(buffer.getbuffer(), np.uint8)
 
 
