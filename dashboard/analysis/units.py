@@ -8,11 +8,10 @@ import pandas as pd
 
 from dashboard.analysis.edits import Edit, Edits, FixedLabelling, History, How
 from dashboard.core.dataset import ELECTRODE, FILE, FILE_TIME, NO_UNIT, TIME, UNIT, Dataset
-from dashboard.core.parallel import single_threaded_blas, thread_map
 from dashboard.spikes import quality
 from dashboard.spikes.dataset import electrode_numbers, labels_of, rows_by_electrode, rows_by_label
 from dashboard.spikes.editing import Sort
-from dashboard.spikes.quality.concerns import with_concerns
+from dashboard.spikes.quality.metrics import Record
 from dashboard.spikes.summaries import REFRACTORY_MS
 
 # Tells units of several electrodes apart, as their numbers start afresh on each.
@@ -44,21 +43,23 @@ def as_edits(sorts: Mapping[int, Sort], how: How) -> Edits:
 
 def with_units(dataset: Dataset, edits: Edits) -> Dataset:
     """Before any edit, an electrode's units are the file's own."""
-    if any(one.history.done for one in edits.values()):
+    is_edited = any(one.history.done for one in edits.values())
+    if not (is_edited or {UNIT, ELECTRODE} <= {*dataset.annotations}):
+        return dataset
+    electrodes = rows_by_electrode(dataset)
+    if is_edited:
         labels = labels_of(dataset).copy()
-        for electrode, rows in rows_by_electrode(dataset).items():
+        for electrode, rows in electrodes.items():
             if electrode in edits:
                 labels[rows] = edits[electrode].sort.neural_labels
         annotations = dataset.annotations.assign(**{UNIT: pd.Categorical(labels.astype(np.int64))})
         dataset = replace(dataset, annotations=annotations, group=UNIT)
         if not (labels.any() or any(one.sort.units for one in edits.values())):
             return replace(dataset, annotations=annotations.drop(columns=UNIT), group=None)
-    return _told_apart(dataset) if {UNIT, ELECTRODE} <= {*dataset.annotations} else dataset
+    return _told_apart(dataset, electrodes) if len(electrodes) > 1 else dataset
 
 
-def _told_apart(dataset: Dataset) -> Dataset:
-    if len(electrodes := rows_by_electrode(dataset)) < 2:
-        return dataset
+def _told_apart(dataset: Dataset, electrodes: dict[int, np.ndarray]) -> Dataset:
     labels, codes = labels_of(dataset), np.full(len(dataset), -1)
     names: list[str] = []
     for electrode, rows in electrodes.items():
@@ -95,22 +96,25 @@ def unit_quality(
     """Return a row per electrode and unit. The `scores` of a lone electrode save a fit."""
     labels, electrodes = labels_of(dataset), rows_by_electrode(dataset)
 
-    def measure(rows: np.ndarray) -> pd.DataFrame:
+    def measure(rows: np.ndarray) -> list[Record]:
         if len(electrodes) == 1:
-            return with_concerns(quality.unit_table(dataset, labels, refractory_ms, scores))
-        return with_concerns(quality.unit_table(dataset.take(rows), labels[rows], refractory_ms))
+            return quality.unit_records(dataset, labels, refractory_ms, scores)
+        return quality.unit_records(dataset.take(rows), labels[rows], refractory_ms)
 
-    with single_threaded_blas():
-        tables = list(thread_map(measure, electrodes.values()))
-    return pd.concat(tables, keys=list(electrodes), names=[ELECTRODE]).reset_index()
+    found = quality.mapped(measure, list(electrodes.values()), len(dataset) / len(electrodes))
+    return quality_table(dict(zip(electrodes, found, strict=True)))
+
+
+def quality_table(by_electrode: Mapping[int, list[Record]]) -> pd.DataFrame:
+    records = [one | {ELECTRODE: number} for number, own in by_electrode.items() for one in own]
+    return quality.table_of(records, ELECTRODE, UNIT)
 
 
 def described(units: pd.DataFrame, edits: Edits) -> pd.DataFrame:
     """Put each unit's `name`, `grade` and `note` after its `electrode` and `unit`."""
-    keys = units[[ELECTRODE, UNIT]]
-    found = [edits[e].sort.units[unit] if e in edits else None for e, unit in keys.to_numpy()]
-    texts = {
-        field: pd.Series([getattr(one, field, "") for one in found], units.index, "str")
-        for field in ("name", "grade", "note")
-    }
-    return keys.assign(**texts).join(units.drop(columns=keys.columns))
+    keys = zip(units[ELECTRODE].tolist(), units[UNIT].tolist(), strict=True)
+    found = [edits[e].sort.units[unit] if e in edits else None for e, unit in keys]
+    table = units.copy(deep=False)
+    for place, field in enumerate(("name", "grade", "note"), 2):
+        table.insert(place, field, pd.array([getattr(one, field, "") for one in found], "str"))
+    return table

@@ -1,7 +1,5 @@
 """Sorting spikes. Sources and `reading` are as in `analysing`."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,28 +8,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dashboard.analysis import fitting, notes, pipeline, repeating
+from dashboard.analysis import notes, pipeline, repeating
 from dashboard.analysis.auto_sorts import noise_in_words, noise_table, sorts_of
 from dashboard.analysis.edits import Edits, How, Method
-from dashboard.analysis.kinds.spikes import artefacts_in
+from dashboard.analysis.kinds.spikes import artefacts_in, plain_fit
 from dashboard.analysis.repeating import SortTemplates
 from dashboard.analysis.request import Cache, Request
 from dashboard.analysis.result import Analysis
-from dashboard.analysis.units import as_edits, spike_table, unit_quality, with_units
+from dashboard.analysis.units import as_edits, quality_table, spike_table, with_units
 from dashboard.api.sources import Opened, PathLike, Source, about, open_spikes, paths_of
 from dashboard.core.dataset import Dataset
 from dashboard.core.doors import mention
-from dashboard.core.options import FitOptions
-from dashboard.core.parallel import single_threaded_blas, thread_map
 from dashboard.core.wording import joined
 from dashboard.errors import EigenlensError
 from dashboard.reports import methods, provenance
 from dashboard.spikes.dataset import labels_of, rows_by_electrode
+from dashboard.spikes.quality import mapped, unit_records
+from dashboard.spikes.quality.metrics import Record
 from dashboard.spikes.snippet_format import format_of
 from dashboard.spikes.sorting import sort_spikes
-from dashboard.spikes.templates import templates_of
+from dashboard.spikes.templates import Template, templates_of
 from dashboard.store import event_files, sort_folders
-from dashboard.store.folders import SORT, NewResult, new_result
+from dashboard.store.folders import SORT, Arrays, NewResult, new_result
 from dashboard.store.unit_export import unit_files
 
 
@@ -65,6 +63,13 @@ class Sorted:
 
     def __repr__(self) -> str:
         return f"<Sort of {len(self.dataset):,} spikes into {len(self.units)} units>"
+
+
+@dataclass(frozen=True)
+class _Electrodes:
+    units: dict[int, list[Record]]
+    templates: dict[int, tuple[Template, ...]]
+    drawable: dict[int, Arrays]
 
 
 def sort(
@@ -102,20 +107,21 @@ def sort(
         if noise := noise_in_words(sorts.values()):
             changes.append(f"{noise} {mention('keep_artefacts', True)} keeps them as units.")
         edits = as_edits(sorts, replace(how, realigned=realign))
-        labels = labels_of(with_units(dataset, edits))
+        dataset = with_units(dataset, edits)
+        studied = _study(shaped, edits, joined(opened.name, shaped.name), bool(out))
         hints = notes.of_choices(opened.contents, dataset, pooled=False)
         result = Sorted(
-            with_units(dataset, edits),
-            labels,
-            unit_quality(with_units(shaped, edits)),
-            SortTemplates(format_of(dataset), realign, _templates(shaped, labels)),
+            dataset,
+            labels_of(dataset),
+            quality_table(studied.units),
+            SortTemplates(format_of(dataset), realign, studied.templates),
             (f"Artefacts: {artefacts_in(dataset)}.", *(hint.text for hint in hints), *changes),
             replace(request, source=opened.with_edits(recording, edits)),
         )
         if out:
             inputs = [*opened.files, *(path / SORT for path in paths_of(like or []))]
             with new_result(Path(out), SORT, inputs) as folder:
-                _write(folder, result, shaped, export)
+                _write(folder, result, shaped, studied.drawable, export)
     return result
 
 
@@ -138,7 +144,13 @@ def _repeated(like: PathLike | Sorted, seed: int, adapt: bool) -> tuple[SortTemp
     return templates, How(Method.REPEAT, seed, source=name, adapted=adapt)
 
 
-def _write(folder: NewResult, result: Sorted, shaped: Dataset, export: tuple[str, ...]) -> None:
+def _write(
+    folder: NewResult,
+    result: Sorted,
+    shaped: Dataset,
+    drawable: dict[int, Arrays],
+    export: tuple[str, ...],
+) -> None:
     source = result.request.source
     edits = source.edits(result.request.recording, shaped)
     folder.write_tables({"units": result.units, "noise": result.noise})
@@ -150,23 +162,27 @@ def _write(folder: NewResult, result: Sorted, shaped: Dataset, export: tuple[str
         folder.write_tables({"labels": result.labels})
     event_files.write(folder, SORT, result.dataset)
     text = joined(methods.of_data(result.request, shaped), methods.of_sorting(shaped, edits))
-    drawn = _electrodes(shaped, edits, joined(source.name, shaped.name))
-    sort_folders.write(folder, result.templates, drawn, provenance.record(text, source.files))
+    sort_folders.write(folder, result.templates, drawable, provenance.record(text, source.files))
 
 
-def _templates(dataset: Dataset, labels: np.ndarray) -> dict[int, Any]:
+def _study(dataset: Dataset, edits: Edits, name: str, is_drawn: bool) -> _Electrodes:
+    """Go over the spikes once, with one fit of each electrode for its quality and its figure."""
     electrodes = rows_by_electrode(dataset)
-    with single_threaded_blas():
-        found = thread_map(
-            lambda rows: templates_of(dataset.take(rows), labels[rows]), electrodes.values()
-        )
-        return dict(zip(electrodes, found, strict=True))
 
+    def study(number: int) -> tuple[list[Record], tuple[Template, ...], Arrays]:
+        spikes = dataset.take(electrodes[number]) if len(electrodes) > 1 else dataset
+        labels, outcome = edits[number].sort.neural_labels, plain_fit(spikes)
+        drawn: Arrays = {}
+        if outcome and is_drawn:
+            labelled = with_units(spikes, {number: edits[number]})
+            drawn = sort_folders.packed(Analysis(labelled, outcome, name, number))
+        scores = outcome.projection.scores if outcome else None
+        return unit_records(spikes, labels, scores=scores), templates_of(spikes, labels), drawn
 
-def _electrodes(dataset: Dataset, edits: Edits, name: str) -> Iterator[Analysis]:
-    for electrode, rows in rows_by_electrode(dataset).items():
-        spikes = dataset.take(rows) if len(rows) < len(dataset) else dataset
-        spikes = with_units(spikes, {electrode: edits[electrode]})
-        # One spike, or spikes that are all alike, have no components.
-        with suppress(EigenlensError):
-            yield Analysis(spikes, fitting.fit(spikes, FitOptions()), name, electrode)
+    numbers = list(electrodes)
+    found = dict(zip(numbers, mapped(study, numbers, len(dataset) / len(numbers)), strict=True))
+    return _Electrodes(
+        {number: units for number, (units, _, _) in found.items()},
+        {number: templates for number, (_, templates, _) in found.items()},
+        {number: drawn for number, (_, _, drawn) in found.items() if drawn},
+    )

@@ -61,7 +61,7 @@ def floats_of(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     """Return a copy of these rows, in float32 where that is ample, as for a converter's steps."""
     matrix = dataset.matrix
     if isinstance(matrix, DenseMatrix) and np.can_cast(matrix.values.dtype, np.int16):
-        return matrix.values[rows].astype(np.float32, "C")
+        return matrix.take(rows).values.astype(np.float32, "C")
     return matrix.block(rows)
 
 
@@ -93,6 +93,8 @@ def electrode_numbers(dataset: Dataset) -> np.ndarray:
 
 def rows_by_label(labels: np.ndarray) -> dict[int, np.ndarray]:
     """Return the rows of each label that occurs; labels and rows both ascend."""
+    if len(labels) and (labels == labels[0]).all():
+        return {labels[0].item(): np.arange(len(labels))}
     codes, present = pd.factorize(labels, sort=True)
     # NumPy sorts narrow integers in linear time.
     order = np.argsort(codes.astype(np.min_scalar_type(len(present))), kind="stable")

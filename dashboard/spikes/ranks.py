@@ -7,7 +7,12 @@ import numpy as np
 
 
 def quantiles(values: np.ndarray, *shares: float) -> list[np.ndarray]:
-    ordered, last = np.sort(values).T, values.shape[-1] - 1
+    return of_ordered(np.sort(values), *shares)
+
+
+def of_ordered(values: np.ndarray, *shares: float) -> list[np.ndarray]:
+    """Return the quantiles of values that already ascend."""
+    ordered, last = values.T, values.shape[-1] - 1
     found = []
     for share in shares:
         below, beyond = divmod(share * last, 1)

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dashboard.core.dataset import NO_UNIT, Dataset
-from dashboard.core.matrix import BLOCK_CELLS
+from dashboard.core.matrix import BLOCK_CELLS, Matrix
 from dashboard.core.parallel import spans, thread_map
 from dashboard.core.sampling import evenly
 from dashboard.errors import EigenlensError
 from dashboard.spikes.dataset import rows_by_label
+from dashboard.spikes.ranks import quantiles
 
 # Tukey's fence for outliers, in interquartile ranges. It is set on the logarithm of the errors,
 # which is nearly symmetric, and a little wide, since overlapping spikes lengthen the tail.
@@ -32,7 +33,11 @@ class Template:
 
 def squared_errors(dataset: Dataset, mean: np.ndarray) -> np.ndarray:
     """Return each row's mean squared error over the samples it has; infinite if it has none."""
-    return _by_block(dataset, [mean], lambda errors: errors[0])
+    return _errors_from(dataset.matrix, mean)
+
+
+def _errors_from(matrix: Matrix, mean: np.ndarray) -> np.ndarray:
+    return _by_block(matrix, [mean], lambda errors: errors[0])
 
 
 def suggested_threshold(errors: np.ndarray, member_mask: np.ndarray) -> float:
@@ -46,14 +51,18 @@ def suggested_threshold(errors: np.ndarray, member_mask: np.ndarray) -> float:
         own = np.sort(errors[known])[: 4 * FEW_MEMBERS]
     if not (own := own[own > 0]).size:
         return float(np.finfo(np.float32).tiny)
-    lower, upper, far = np.quantile(own, [0.25, 0.75, 0.95])
+    lower, upper, far = quantiles(own, 0.25, 0.75, 0.95)
     return float(np.nextafter(min(upper * (upper / lower) ** FENCE, BEYOND_MOST * far), np.inf))
 
 
 def assign(dataset: Dataset, templates: Sequence[Template]) -> np.ndarray:
     """Return each row's nearest template among those whose threshold it is under, or 0."""
+    return _nearest(dataset.matrix, templates)
+
+
+def _nearest(matrix: Matrix, templates: Sequence[Template]) -> np.ndarray:
     if not templates:
-        return np.full(len(dataset), NO_UNIT, np.int32)
+        return np.full(matrix.shape[0], NO_UNIT, np.int32)
     units = np.array([template.unit for template in templates], np.int32)
     thresholds = np.array([[template.threshold] for template in templates])
 
@@ -63,7 +72,7 @@ def assign(dataset: Dataset, templates: Sequence[Template]) -> np.ndarray:
             under.any(axis=0), units[np.where(under, errors, np.inf).argmin(0)], NO_UNIT
         )
 
-    return _by_block(dataset, [template.mean for template in templates], nearest)
+    return _by_block(matrix, [template.mean for template in templates], nearest)
 
 
 def templates_of(dataset: Dataset, labels: np.ndarray) -> tuple[Template, ...]:
@@ -73,17 +82,17 @@ def templates_of(dataset: Dataset, labels: np.ndarray) -> tuple[Template, ...]:
     """
     judged = {unit: evenly(rows, JUDGED_SPIKES) for unit, rows in rows_by_label(labels).items()}
     weights = {unit: (labels == unit).sum() / len(rows) for unit, rows in judged.items()}
-    outsiders = dataset.take(judged.pop(NO_UNIT, np.arange(0)))
+    outsiders = dataset.matrix.take(judged.pop(NO_UNIT, np.arange(0)))
     wide, own_errors = [], []
     for unit, rows in judged.items():
-        members = dataset.take(rows)
-        mean = members.matrix.moments().mean
-        own_errors.append(errors := squared_errors(members, mean))
+        members = dataset.matrix.take(rows)
+        mean = members.moments().mean
+        own_errors.append(errors := _errors_from(members, mean))
         wide.append(Template(unit, mean, suggested_threshold(errors, errors >= 0)))
-    joins = assign(outsiders, wide)
+    joins = _nearest(outsiders, wide)
 
     def narrowed(template: Template, own: np.ndarray) -> Template:
-        other = squared_errors(outsiders, template.mean)[joins == template.unit]
+        other = _errors_from(outsiders, template.mean)[joins == template.unit]
         limit = _best_limit(own, other, weights.get(NO_UNIT, 0) / weights[template.unit])
         return replace(template, threshold=min(template.threshold, limit))
 
@@ -99,10 +108,10 @@ def _best_limit(own: np.ndarray, other: np.ndarray, other_weight: float) -> floa
 
 
 def _by_block(
-    dataset: Dataset, means: Sequence[np.ndarray], summarise: Callable[[np.ndarray], np.ndarray]
+    matrix: Matrix, means: Sequence[np.ndarray], summarise: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
     """Join what `summarise` makes of each block's errors, which are (means, rows)."""
-    width = dataset.matrix.shape[1]
+    n_rows, width = matrix.shape
     for mean in means:
         if len(mean) != width:
             raise EigenlensError(
@@ -111,10 +120,10 @@ def _by_block(
             )
 
     def summary(rows: slice) -> np.ndarray:
-        block = dataset.matrix.block(rows)
+        block = matrix.block(rows)
         return summarise(np.array([_errors(block - mean) for mean in means]))
 
-    parts = spans(len(dataset), BLOCK_CELLS // (8 * width)) or [slice(0)]
+    parts = spans(n_rows, BLOCK_CELLS // (2 * width)) or [slice(0)]
     return np.concatenate(list(thread_map(summary, parts)))
 
 

@@ -1,6 +1,6 @@
 """The folder of a sort: its labels, its templates, and each electrode's scores for the figure."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -20,21 +20,22 @@ from dashboard.store.folders import SORT, Arrays, NewResult, read_arrays, readin
 ARRAYS, ABOUT = "electrodes.npz", "about.json"
 
 
+def packed(analysis: Analysis) -> Arrays:
+    """Return what the figure of one electrode needs."""
+    basis = packing.packed_basis(analysis.outcome.model.basis)
+    return packing.packed(analysis) | {f"basis/{name}": one for name, one in basis.items()}
+
+
 def write(
     result: NewResult,
     templates: SortTemplates,
-    electrodes: Iterable[Analysis],
+    drawable: Mapping[int, Arrays],
     about: Mapping[str, Any],
 ) -> None:
-    arrays: Arrays = {}
-    drawable = []
-    for analysis in electrodes:
-        basis = packing.packed_basis(analysis.outcome.model.basis)
-        own = packing.packed(analysis) | {f"basis/{name}": one for name, one in basis.items()}
-        arrays |= {f"{analysis.electrode}/{name}": one for name, one in own.items()}
-        drawable.append(analysis.electrode)
+    """`drawable` holds electrodes that are `packed`."""
+    arrays = {f"{n}/{name}": one for n, own in drawable.items() for name, one in own.items()}
     result.write_arrays(ARRAYS, arrays)
-    write_record(result.folder / ABOUT, {"electrodes": drawable, **about})
+    write_record(result.folder / ABOUT, {"electrodes": list(drawable), **about})
     kept = {
         str(electrode): [asdict(one) | {"mean": one.mean.tolist()} for one in found]
         for electrode, found in templates.templates.items()

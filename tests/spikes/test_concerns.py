@@ -7,7 +7,7 @@ import pytest
 
 from dashboard.core.matrix import DenseMatrix
 from dashboard.spikes.quality import unit_table
-from dashboard.spikes.quality.concerns import all_clear, with_concerns
+from dashboard.spikes.quality.concerns import all_clear
 from tests.spikes.recordings import Cell, record
 from tests.spikes.scenes import NARROW, WIDE, Source, poisson, scene
 
@@ -16,7 +16,7 @@ ONE_S, OTHER_S = poisson(RNG, 8, 100), poisson(RNG, 4, 100)
 
 
 def judged(dataset, labels):
-    return with_concerns(unit_table(dataset, labels))
+    return unit_table(dataset, labels)
 
 
 @pytest.fixture(scope="module")

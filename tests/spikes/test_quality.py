@@ -7,7 +7,7 @@ from spikeinterface.metrics.quality import misc_metrics, pca_metrics
 from dashboard.spikes.dataset import waveform_dataset
 from dashboard.spikes.quality import dead_time_ms, leading_scores, unit_table
 from dashboard.spikes.quality.concerns import concerns
-from dashboard.spikes.quality.metrics import FINDINGS, METRICS
+from dashboard.spikes.quality.metrics import EXPLANATIONS
 from tests.spikes.electrodes import awkward, only_times, public, simulated
 
 RATE_HZ = 30_000
@@ -141,10 +141,10 @@ def test_dead_time_ignores_copies_strays_and_other_electrodes():
 def test_awkward_electrodes_give_a_whole_table_and_plain_reasons(case):
     dataset, labels = awkward()[case]
     table = unit_table(dataset, labels)
-    assert table.columns.tolist() == [*(metric.key for metric in METRICS), *FINDINGS]
+    assert table.columns.tolist() == list(EXPLANATIONS)
     assert table.index.name == "unit"
     assert table["count"].to_dict() == pd.Series(labels[labels > 0]).value_counts().to_dict()
-    assert not np.isinf(table.astype(float)).any(axis=None)
+    assert not np.isinf(table.select_dtypes("number").astype(float)).any(axis=None)
     score, reasons = concerns(table)
     assert np.isfinite(score)
     assert "nan" not in " ".join(reasons)

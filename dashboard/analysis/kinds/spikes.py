@@ -1,5 +1,6 @@
 """Spike waveforms."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,10 @@ from dashboard.analysis.units import with_units
 from dashboard.core import progress, projection
 from dashboard.core.basis import Basis
 from dashboard.core.dataset import Dataset
+from dashboard.core.ledger import Bookkeeper
 from dashboard.core.model import Model
+from dashboard.core.options import FitOptions
+from dashboard.errors import EigenlensError
 from dashboard.spikes.artefacts import ARTEFACT, CLIPPED, SHARED, clipped, coincident
 from dashboard.spikes.harmonising import bring_into_line
 from dashboard.spikes.snippet_format import format_of
@@ -56,6 +60,16 @@ class Waveforms(DataKind):
     def in_line(self, dataset: Dataset, model: Model) -> Dataset:
         assert model.form
         return bring_into_line(dataset, model.form)[0]
+
+
+def plain_fit(spikes: Dataset) -> Outcome | None:
+    """Fit by default, without measuring the snippets' form, which only projecting needs.
+
+    One spike, or spikes that are all alike, have no components.
+    """
+    with suppress(EigenlensError):
+        return DataKind().fit(spikes, FitOptions(scale="none"), Bookkeeper(spikes.matrix.shape))
+    return None
 
 
 def artefacts_in(dataset: Dataset) -> str:

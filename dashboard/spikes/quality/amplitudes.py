@@ -9,6 +9,7 @@ from dashboard.core.sampling import evenly
 from dashboard.spikes.dataset import cube_of
 from dashboard.spikes.detection import MAD_PER_SD
 from dashboard.spikes.features import measure, resting_level
+from dashboard.spikes.ranks import median, quantiles
 
 # The mean of this many spikes is within 2% of a noise SD of the mean of all.
 SAMPLE_SPIKES = 2500
@@ -32,7 +33,7 @@ class ElectrodeLevels:
         # The detector looked the way in which even the smallest spikes are large, or both ways.
         self.signs: tuple[int, ...] = (-1, 1)
         extents = self._extents(whole)
-        either, *one_way = np.quantile([extents.max(axis=0), *extents], LOWEST_SHARE, axis=1)
+        either, *one_way = quantiles(np.array([extents.max(axis=0), *extents]), LOWEST_SHARE)[0]
         if max(one_way) > ONE_WAY_SHARE * either:
             self.signs = (self.signs[int(np.argmax(one_way))],)
         self.threshold = float(either if len(self.signs) > 1 else max(one_way))
@@ -42,9 +43,15 @@ class ElectrodeLevels:
         return self._extents(cube).max(axis=0)
 
     def _extents(self, cube: np.ndarray) -> np.ndarray:
-        ends = {-1: np.fmin, 1: np.fmax}
-        reaches = [sign * (ends[sign].reduce(cube, axis=2) - self.level) for sign in self.signs]
-        return np.nan_to_num(reaches).max(axis=2)
+        ends, starts = {-1: np.fmin, 1: np.fmax}, np.arange(0, cube.size, cube.shape[2])
+        # Along so short an axis, `reduce` is slower.
+        tips = (
+            ends[sign].reduceat(cube.ravel(), starts).reshape(cube.shape[:2]) for sign in self.signs
+        )
+        reaches = np.array(
+            [sign * (tip - self.level) for sign, tip in zip(self.signs, tips, strict=True)]
+        )
+        return np.where(np.isnan(reaches), 0, reaches).max(axis=2)
 
 
 def _noise_sd(dataset: Dataset, groups: Iterable[np.ndarray], whole: np.ndarray) -> np.ndarray:
@@ -63,7 +70,7 @@ def _noise_sd(dataset: Dataset, groups: Iterable[np.ndarray], whole: np.ndarray)
         quiet_parts = (cube[:, :, :quiet] for cube in starts)
         residuals = np.abs(np.concatenate([part - _mean(part) for part in quiet_parts]))
         present = (wire[np.isfinite(wire)] for wire in residuals.swapaxes(0, 1))
-        noise = np.array([np.median(wire) if len(wire) else 0.0 for wire in present]) / MAD_PER_SD
+        noise = np.array([median(wire) if len(wire) else 0.0 for wire in present]) / MAD_PER_SD
     # Identical waveforms leave only rounding error.
     noise[noise <= 1e-9 * np.fmax.reduce(np.abs(whole), axis=None)] = np.nan
     return noise
@@ -71,7 +78,7 @@ def _noise_sd(dataset: Dataset, groups: Iterable[np.ndarray], whole: np.ndarray)
 
 def _mean(cube: np.ndarray) -> np.ndarray:
     """Of the samples that are present; NaN where none is."""
-    mean = cube.mean(axis=0)
+    mean = np.einsum("ijk->jk", cube) / len(cube)
     return (
         mean if np.isfinite(mean).all() else np.ma.masked_invalid(cube).mean(axis=0).filled(np.nan)
     )
@@ -98,14 +105,14 @@ def amplitude_metrics(
 
 def _margin(heights: np.ndarray, threshold: float, noise_sd: float) -> float:
     """Return how far the median spike passes the threshold, in SDs of the noise or of the unit."""
-    median, high = np.quantile(heights, [0.5, 0.84])
+    middle, high = quantiles(heights, 0.5, 0.84)
     if (
         len(heights) < MIN_MARGIN_SPIKES
-        or high == median
+        or high == middle
         or not threshold < HIGHEST_THRESHOLD_SD * noise_sd
     ):
         return np.nan
-    return float((median - threshold) / min(noise_sd, high - median))
+    return float((middle - threshold) / min(noise_sd, high - middle))
 
 
 def _amplitude_cutoff(amplitudes: np.ndarray) -> float:
@@ -116,8 +123,11 @@ def _amplitude_cutoff(amplitudes: np.ndarray) -> float:
     if len(amplitudes) < MIN_CUTOFF_SPIKES or len(levels) < 2:
         return np.nan
     # Spreading values over the converter's step keeps coarse data from making a comb of the bins.
-    spread = np.diff(levels).min() * (np.arange(len(amplitudes)) * _GOLDEN_RATIO % 1)
-    counts = np.histogram(amplitudes - levels[0] + spread, CUTOFF_BINS)[0]
+    turns = np.arange(len(amplitudes)) * _GOLDEN_RATIO
+    spread = np.diff(levels).min() * (turns - np.floor(turns))
+    spread += amplitudes
+    places = (spread - spread.min()) * (CUTOFF_BINS / np.ptp(spread))
+    counts = np.bincount(np.minimum(places.astype(np.intp), CUTOFF_BINS - 1))
     density = gaussian_filter1d(counts.astype(float), CUTOFF_SMOOTHING_BINS, mode="nearest")
     lost = density[np.flatnonzero(density >= density[0])[-1] + 1 :].sum()
     return min(float(lost / (len(amplitudes) + lost)), 0.5)

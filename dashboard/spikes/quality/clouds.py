@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from dashboard.core.dataset import Dataset
 from dashboard.core.sampling import evenly
 from dashboard.spikes.dataset import cube_of
+from dashboard.spikes.ranks import median, of_ordered, quantiles
 from dashboard.spikes.rhythms import make_bursts, take_turns
 
 JUDGED_SPIKES, AVERAGED_SPIKES = 1500, 200
@@ -25,6 +26,10 @@ SAME_SHAPE, COPY_SHAPE = np.cos(np.radians([15, 5]))
 COPY_GROWTH = 0.06
 FINER, MAX_LAG = 4, 12  # means are compared at so many points to a sample, and shifted by so many
 
+# Seven windows, each two steps wide, lie from the middle of one side to that of the other.
+_EDGES = np.arange(-1, 8) / 6
+Spread = tuple[np.ndarray, np.ndarray]  # a mean and a covariance
+
 
 @dataclass(frozen=True)
 class Cloud:
@@ -34,12 +39,17 @@ class Cloud:
 
     @cached_property
     def points(self) -> np.ndarray:
-        return self.scores[:, evenly(self.rows, JUDGED_SPIKES)]
+        return self.scores.take(evenly(self.rows, JUDGED_SPIKES), axis=1)
+
+    @cached_property
+    def spread(self) -> Spread:
+        return _spread(self.points)
 
     @cached_property
     def mean(self) -> np.ndarray:
         """(channels, finer samples), about its own level."""
-        mean = np.nan_to_num(cube_of(self.dataset, evenly(self.rows, AVERAGED_SPIKES))).mean(axis=0)
+        cube = cube_of(self.dataset, evenly(self.rows, AVERAGED_SPIKES))
+        mean = (np.nan_to_num(cube) if self.dataset.matrix.may_have_gaps else cube).mean(axis=0)
         samples = np.arange(mean.shape[1])
         finer = np.arange(FINER * len(samples)) / FINER
         return np.array([np.interp(finer, samples, wave - wave.mean()) for wave in mean])
@@ -49,14 +59,14 @@ def second_cloud(unit: Cloud) -> float:
     """Return the share of the smaller one if the unit has two clouds, and else 0."""
     if unit.points.shape[1] < 2 * MIN_SPIKES or not len(unit.points):
         return np.nan
-    centre = np.median(unit.points, axis=1, keepdims=True)
+    centre = median(unit.points)[:, None]
     points = unit.points - centre
-    reach = np.square(points).sum(axis=0)
-    core = points[:, reach <= np.quantile(reach, 1 - STRAY_SHARE)]
+    reach = np.einsum("ij,ij->j", points, points)
+    core = points.compress(reach <= quantiles(reach, 1 - STRAY_SHARE)[0], axis=1)
     for axis in np.linalg.eigh(core @ core.T)[1].T[::-1][:SEARCHED_AXES]:
         if (cut := _cut_along(core, axis)) is None:
             continue
-        upper = cut[0] @ (unit.scores[:, unit.rows] - centre) > cut[1]
+        upper = cut[0] @ (unit.scores.take(unit.rows, axis=1) - centre) > cut[1]
         halves = (Cloud(unit.dataset, unit.scores, unit.rows[side]) for side in (upper, ~upper))
         if not _are_one_neuron(*halves):
             return float(min(upper.mean(), 1 - upper.mean()))
@@ -80,14 +90,16 @@ def _cut_along(points: np.ndarray, axis: np.ndarray) -> tuple[np.ndarray, float]
     """Return a direction near this one and a border on it, if a valley lies there."""
     for turn in range(REFINEMENTS + 1):
         values = axis @ points
-        upper = values > (border := _best_border(values))
-        if min(upper.sum(), (~upper).sum()) < max(MIN_SPIKES, MIN_SHARE * len(values)):
+        border = _best_border(ordered := np.sort(values))
+        below = ordered.searchsorted(border, "right")
+        if min(below, len(values) - below) < max(MIN_SPIKES, MIN_SHARE * len(values)):
             return None
-        peak, valley = _peak_and_valley(values, upper)
+        peak, valley = _peak_and_valley(ordered, ordered[:below], ordered[below:])
         if valley > HOPELESS * peak:
             return None
         if turn < REFINEMENTS:
-            axis = _discriminant(points[:, upper], points[:, ~upper])[0]
+            sides = (points.compress(side, axis=1) for side in (values > border, values <= border))
+            axis = _discriminant(*map(_spread, sides))[0]
     return (
         (axis, border)
         if VALLEY_DEPTH * peak - valley > VALLEY_Z * np.sqrt(VALLEY_DEPTH**2 * peak + valley + 1)
@@ -95,44 +107,52 @@ def _cut_along(points: np.ndarray, axis: np.ndarray) -> tuple[np.ndarray, float]
     )
 
 
-def _best_border(values: np.ndarray) -> float:
+def _best_border(ordered: np.ndarray) -> float:
     """Return the one that leaves the least variance on its two sides."""
-    ordered, below = np.sort(values), np.arange(1, len(values))
-    between = np.cumsum(ordered - ordered.mean())[:-1] ** 2 / (below * below[::-1])
+    below, totals = np.arange(1.0, len(ordered)), ordered.cumsum()
+    between = (totals[:-1] - below * (totals[-1] / len(ordered))) ** 2 / (below * below[::-1])
     return float(ordered[between.argmax()])
 
 
-def _discriminant(one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, float]:
+def _spread(points: np.ndarray) -> Spread:
+    mean = points.mean(axis=1)
+    centred = points - mean[:, None]
+    return mean, centred @ centred.T / points.shape[1]
+
+
+def _discriminant(one: Spread, other: Spread) -> tuple[np.ndarray, float]:
     """Return Fisher's direction toward the first, and the distance along it in SDs."""
-    means = one.mean(axis=1), other.mean(axis=1)
-    sides = (points - mean[:, None] for points, mean in zip((one, other), means, strict=True))
-    within = np.mean([side @ side.T / side.shape[1] for side in sides], axis=0)
-    within += (1e-9 * np.trace(within) + 1e-30) * np.eye(len(within))
-    direction = np.linalg.solve(within, means[0] - means[1])
-    return direction, float(np.sqrt(direction @ (means[0] - means[1])))
+    gap, within = one[0] - other[0], (one[1] + other[1]) / 2
+    within.flat[:: len(within) + 1] += 1e-9 * within.trace() + 1e-30
+    direction = np.linalg.solve(within, gap)
+    return direction, float(np.sqrt(direction @ gap))
 
 
-def _peak_and_valley(values: np.ndarray, upper: np.ndarray) -> tuple[int, int]:
-    """Count the values near the lower of the two sides' middles, and where fewest lie between."""
-    places = np.linspace(np.median(values[~upper]), np.median(values[upper]), 7)
-    counts = (np.abs(values - places[:, None]) <= abs(places[1] - places[0])).sum(axis=1)
-    return counts[[0, -1]].min(), counts[2:-2].min()
+def _peak_and_valley(both: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> tuple[int, int]:
+    """Count the values near the lower of two sides' middles, and where fewest lie between.
+
+    All three arrays ascend.
+    """
+    start, end = sorted(of_ordered(side, 0.5)[0] for side in (lower, upper))
+    edges = start + (end - start) * _EDGES
+    counts = (both.searchsorted(edges[2:], "right") - both.searchsorted(edges[:-2])).tolist()
+    return min(counts[0], counts[-1]), min(counts[2:-2])
 
 
 def _are_halves(large: Cloud, small: Cloud) -> bool:
     """Do they make one bell together, with neither a valley nor a shoulder?"""
     from scipy.special import ndtr
 
-    direction, distance_sd = _discriminant(small.points, large.points)
+    direction, distance_sd = _discriminant(small.spread, large.spread)
     if not 1 < distance_sd < MAX_HALVES_SD:
         return distance_sd <= 1
-    values = direction @ large.scores[:, np.concatenate([large.rows, small.rows])]
-    upper = np.arange(len(values)) >= len(large.rows)
-    peak, valley = _peak_and_valley(values, upper)
-    low, middle = np.quantile(values, [0.16, 0.5])
+    lower, upper = (np.sort(direction @ one.scores.take(one.rows, 1)) for one in (large, small))
+    both = np.sort(np.concatenate([lower, upper]))
+    peak, valley = _peak_and_valley(both, lower, upper)
+    low, middle = of_ordered(both, 0.16, 0.5)
     # The side away from the smaller cloud says how many should reach as far as its middle.
-    expected = ndtr((middle - np.median(values[upper])) / max(middle - low, 1e-30))
-    return bool(valley >= LEVEL * peak and upper.mean() / 2 < MAX_SHOULDER * expected)
+    expected = ndtr((middle - of_ordered(upper, 0.5)[0]) / max(middle - low, 1e-30))
+    return bool(valley >= LEVEL * peak and len(upper) / len(both) / 2 < MAX_SHOULDER * expected)
 
 
 def _are_one_neuron(one: Cloud, other: Cloud) -> bool:

@@ -1,13 +1,17 @@
 """What is doubtful about each unit of a table, and how much that weighs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
+
+from dashboard.core.dataset import UNIT
+from dashboard.spikes.quality.metrics import Record
 
 NO_UNITS_SCORE = 0.5
 MAX_CONTAMINATION = 0.1
 MERGE_WITH, MERGE_WEIGHT = "merge_with", 4.0
+MERGE_WORDS = "Like unit {}", "may be one neuron with unit {}"
 
 
 @dataclass(frozen=True)
@@ -86,29 +90,21 @@ class Concern:
 
 def concerns_of(table: pd.DataFrame) -> list[Concern]:
     """Return what is doubtful in one electrode's table, indexed by unit; the gravest first."""
+    return _concerns(table.to_dict("index"))
+
+
+def _concerns(units: Mapping[int, Record]) -> list[Concern]:
     found = [
-        Concern(
-            unit,
-            MERGE_WITH,
-            MERGE_WEIGHT,
-            f"Like unit {other}",
-            f"may be one neuron with unit {other}",
-        )
-        for unit, other in table[MERGE_WITH].dropna().astype(int).items()
+        Concern(unit, MERGE_WITH, MERGE_WEIGHT, *(words.format(other) for words in MERGE_WORDS))
+        for unit, record in units.items()
+        if pd.notna(other := record[MERGE_WITH])
     ]
     for check in CHECKS:
-        values = table[check.key].to_numpy(float)
-        excess = (values - check.limit) / (check.worst - check.limit)
-        found += [
-            Concern(
-                table.index[row],
-                check.key,
-                check.weight * (1 + min(excess[row], 1)),
-                check.label,
-                check.words.format(values[row]),
-            )
-            for row in np.flatnonzero(excess > 0)
-        ]
+        for unit, record in units.items():
+            value = record[check.key]
+            if (excess := (value - check.limit) / (check.worst - check.limit)) > 0:
+                weight, words = check.weight * (1 + min(excess, 1)), check.words.format(value)
+                found.append(Concern(unit, check.key, weight, check.label, words))
     return sorted(found, key=lambda concern: -concern.weight)
 
 
@@ -120,15 +116,13 @@ def concerns(table: pd.DataFrame) -> tuple[float, list[str]]:
     return float(sum(one.weight for one in found)), [one.sentence for one in found]
 
 
-def with_concerns(table: pd.DataFrame) -> pd.DataFrame:
-    """Add the columns that each unit fails in, and the reasons in words."""
-    found = concerns_of(table)
-    own = [[one for one in found if one.unit == unit] for unit in table.index]
-    texts = {
-        "failing": [" ".join(one.key for one in each) for each in own],
-        "concerns": [" ".join(one.sentence for one in each) for each in own],
+def with_concerns(record: Record) -> Record:
+    """Add the columns that a unit fails in, and the reasons in words."""
+    found = _concerns({record[UNIT]: record})
+    return record | {
+        "failing": " ".join(one.key for one in found),
+        "concerns": " ".join(one.sentence for one in found),
     }
-    return table.join(pd.DataFrame(texts, table.index, dtype="str"))
 
 
 def all_clear(table: pd.DataFrame) -> str:

@@ -1,6 +1,9 @@
 """The columns of a table of units, with what each means."""
 
 from dataclasses import dataclass
+from typing import Any
+
+Record = dict[str, Any]  # a unit's row, by column
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """How well a unit stands apart from all other spikes in the space of the leading components."""
 
+from functools import cache
+
 import numpy as np
 
 from dashboard.core import pca
@@ -29,14 +31,18 @@ class ScoreSpace:
     """All spikes of an electrode as centred `points` (components, spikes), and what units share."""
 
     def __init__(self, dataset: Dataset, scores: np.ndarray | None) -> None:
-        from scipy.special import chdtrc
-
         if scores is None or scores.shape[1] < COMPONENTS:
             scores = leading_scores(dataset)
         self.points = np.array(scores[:, :COMPONENTS].T, np.float64, order="C")
         self.points -= self.points.mean(axis=1, keepdims=True)
         self.scatter = self.points @ self.points.T
-        self.tail = chdtrc(max(len(self.points), 1), TAIL_STEP * (np.arange(TAIL_STEPS) + 0.5))
+
+
+@cache
+def _tail(dimensions: int) -> np.ndarray:
+    from scipy.special import chdtrc
+
+    return chdtrc(dimensions, TAIL_STEP * (np.arange(TAIL_STEPS) + 0.5))
 
 
 def separation_metrics(space: ScoreSpace, rows: np.ndarray) -> dict[str, float]:
@@ -53,11 +59,11 @@ def separation_metrics(space: ScoreSpace, rows: np.ndarray) -> dict[str, float]:
         return {}
     distances = _squared_distances(space.points, mean, (axes / np.sqrt(variances)).T)
     distances[rows] = np.inf
-    near = distances[distances < TAIL_STEP * (TAIL_STEPS - 1)]
+    near = distances.compress(distances < TAIL_STEP * (TAIL_STEPS - 1))
     nth = np.partition(distances, count - 1)[count - 1] if count <= others else np.nan
     return {
         "isolation_distance": nth,
-        "l_ratio": space.tail[(near / TAIL_STEP).astype(np.intp)].sum() / count,
+        "l_ratio": _tail(dimensions).take((near / TAIL_STEP).astype(np.intp)).sum() / count,
         "d_prime": _d_prime(space, mean, scatter, count),
     }
 

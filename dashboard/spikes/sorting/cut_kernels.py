@@ -1,7 +1,8 @@
 """The inner loops of the search for a cut between two clouds, written as those in `kernels`."""
 
 import numpy as np
-from numba import njit
+
+from dashboard.core.compiling import njit
 
 BINS = 64  # of the histogram in which two bumps are looked for
 STRAY_SHARE = 0.01  # of the values, such as overlapping spikes, may lie anywhere
