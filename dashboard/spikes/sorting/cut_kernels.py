@@ -20,7 +20,7 @@ def refined(
 ) -> tuple[np.ndarray, float, float, float]:
     """Alternate between Fisher's discriminant and a new cut. The last rows are the trends.
 
-    Returns a mask of the upper side, and what `two_bumps` measures of it.
+    Returns a mask of the upper side, and what `_two_bumps` measures of it.
     """
     (rows, spikes), upper = values.shape, upper.copy()
     values, scatter = _scatter(values, weights)
@@ -37,7 +37,7 @@ def refined(
             share = np.float32(direction[row])
             for spike in range(spikes):
                 along[spike] += share * values[row, spike]
-        border, evidence, separation, valley = two_bumps(along)
+        border, evidence, separation, valley = _two_bumps(along)
         for spike in range(spikes):
             changed += upper[spike] != (along[spike] > border)
             upper[spike] = along[spike] > border
@@ -113,7 +113,16 @@ def _solved(positive: np.ndarray, vector: np.ndarray, count: int) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def two_bumps(values: np.ndarray) -> tuple[float, float, float, float]:
+def first_cuts(scores: np.ndarray) -> np.ndarray:
+    """Return the border on each row of scores, and the evidence for it, as (2, rows)."""
+    found = np.empty((2, len(scores)))
+    for row in range(len(scores)):
+        found[0, row], found[1, row], _, _ = _two_bumps(scores[row])
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _two_bumps(values: np.ndarray) -> tuple[float, float, float, float]:
     """Fit two normal bumps of one width to the histogram of one projection of the spikes.
 
     Returns the border between them, the log-likelihood gained over one bump, their distance

@@ -88,7 +88,7 @@ class Electrode:
         if not -LARGEST_VALUE <= values.min(initial=0) <= values.max(initial=0) <= LARGEST_VALUE:
             bridge_gaps(values.reshape(-1, samples))
             np.clip(values, -LARGEST_VALUE, LARGEST_VALUE, out=values)
-        return values.astype(np.float32, copy=False).reshape(-1, self.channels, samples)
+        return values.astype(np.float32, "C", copy=False).reshape(-1, self.channels, samples)
 
 
 def electrodes_of(dataset: Dataset) -> list[Electrode]:

@@ -6,10 +6,14 @@ Plain loops stand where NumPy calls would do here, since they compile several ti
 
 import numpy as np
 
+# Kernels multiply with SciPy's BLAS, whose threads can be limited only once it is loaded.
+import scipy.linalg  # noqa: F401
+
 from dashboard.core.compiling import njit
 
 # Degrees of freedom of the Student t distributions of residuals and of lags.
 RESIDUAL_DEGREES, LAG_DEGREES = 10, 4
+CACHED_PRODUCTS = 1 << 17  # so many stay in the processor's cache, which also bounds the memory
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -95,57 +99,90 @@ def _centred(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def capped(rows: np.ndarray, cap: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the centred rows, the same times their weights, and the weights.
+def scatter(
+    rows: np.ndarray, cap: float, side: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the centred rows, their weights, and their weighted products.
 
-    A row counts no more than one at `cap` times the median squared distance.
+    A row counts no more than one at `cap` times the median squared distance. The way to the mask
+    `side`, unless that is empty, counts as if every row lay along it.
     """
-    centred, lengths, usual = _centred(rows)
-    weighted, weights = np.empty(rows.shape, np.float32), np.empty(len(rows), np.float32)
-    for row in range(len(rows)):
+    (count, width), (centred, lengths, usual) = rows.shape, _centred(rows)
+    weighted, weights = np.empty(rows.shape, np.float32), np.empty(count, np.float32)
+    for row in range(count):
         weights[row] = weight = np.float32(min(1, cap * (usual + 1e-6) / (lengths[row] + 1e-6)))
-        for at in range(rows.shape[1]):
+        for at in range(width):
             weighted[row, at] = centred[row, at] * weight
-    return centred, weighted, weights
+    products = centred.T @ weighted
+    if len(side):
+        n_side = 0
+        for row in range(count):
+            n_side += side[row]
+        # The rows are centred, so the mean of one side gives that of the other.
+        mean, pull = _mean(centred, side), count * (count / (count - n_side)) ** 2
+        for one in range(width):
+            for other in range(width):
+                products[one, other] += pull * mean[one] * mean[other]
+    return centred, weights, products
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def core(aligned: np.ndarray, white: np.ndarray) -> tuple[np.ndarray, float, float, float]:
-    """Return the mean of the rows that are not far out once whitened, and its whitened energy.
+def _aligned(waveforms: np.ndarray, lags: np.ndarray, taps: np.ndarray) -> np.ndarray:
+    """Return (spikes, features), with each spike's lag undone."""
+    delays = np.empty((len(waveforms), 1), np.float32)
+    for spike in range(len(waveforms)):
+        delays[spike, 0] = -lags[spike]
+    return delay(waveforms, delays, taps).reshape(len(waveforms), -1)
 
-    Then come two medians of all rows: how far their gain is from 1, and their squared residual.
+
+@njit(cache=True, nogil=True, fastmath=True)
+def core(
+    waveforms: np.ndarray, lags: np.ndarray, whitener: np.ndarray, taps: np.ndarray
+) -> tuple[np.ndarray, float, float, float, float]:
+    """Return the mean of the aligned spikes that are not far out, and its whitened energy.
+
+    Then come three medians of all spikes: how far their gain is from 1 and their lag from the
+    usual one, and their squared residual.
     """
+    count, lags, usual_lag = len(waveforms), lags.copy(), middle(lags.copy())
+    for row in range(count):
+        lags[row] -= usual_lag
+    aligned = _aligned(waveforms, lags, taps)
+    white = aligned @ whitener
     _, lengths, usual = _centred(white)
-    is_near = np.empty(len(white), np.bool_)
-    for row in range(len(white)):
+    is_near = np.empty(count, np.bool_)
+    for row in range(count):
         is_near[row] = lengths[row] <= 2 * usual
     centre = _mean(white, is_near)[None]
     energy = max(_dot(centre, 0, centre, 0), 1e-6)
-    deviations, residuals = np.empty(len(white), np.float32), np.empty(len(white), np.float32)
-    for row in range(len(white)):
+    deviations, residuals = np.empty(count, np.float32), np.empty(count, np.float32)
+    for row in range(count):
         gain = _dot(white, row, centre, 0) / energy
-        deviations[row] = abs(gain - 1)
+        deviations[row], lags[row] = abs(gain - 1), abs(lags[row])
         residuals[row] = _dot(white, row, white, row) - energy * gain**2
-    return _mean(aligned, is_near), energy, middle(deviations), middle(residuals)
+    return _mean(aligned, is_near), energy, middle(deviations), middle(lags), middle(residuals)
 
 
 @njit(cache=True)
-def lag_terms(bank: np.ndarray, freedom: np.ndarray, lags: np.ndarray) -> np.ndarray:
-    """Return (3, means, lags) for a `bank` of each mean at each lag, given SDs of gain and lag.
+def bank(
+    means: np.ndarray, freedom: np.ndarray, lags: np.ndarray, whitener: np.ndarray, taps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each whitened mean at each lag, and terms (3, means, lags), given SDs of gain and lag.
 
     They are the energy, how much a change of size may take off a squared distance, and −2 log
     prior of the lag, up to a constant for each mean.
     """
+    copies = delay(means, lags.reshape(1, -1), taps).reshape(-1, len(whitener)) @ whitener
     terms = np.empty((3, len(freedom), len(lags)), np.float32)
     for mean in range(len(freedom)):
         gain_variance, lag_sd = freedom[mean, 0] ** 2, max(freedom[mean, 1], lags[1] - lags[0])
         for at in range(len(lags)):
             row = mean * len(lags) + at
-            terms[0, mean, at] = energy = _dot(bank, row, bank, row)
+            terms[0, mean, at] = energy = _dot(copies, row, copies, row)
             terms[1, mean, at] = gain_variance / (1 + gain_variance * energy)
             surprise = np.log1p((lags[at] / lag_sd) ** 2 / LAG_DEGREES)
             terms[2, mean, at] = (LAG_DEGREES + 1) * surprise
-    return terms
+    return copies, terms
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -154,7 +191,7 @@ def best_lags(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the best lags and the squared distances there, both (means, spikes).
 
-    `products` of a bank and the `white` spikes are overwritten. `terms` are from `lag_terms`.
+    `products` of a bank and the `white` spikes are overwritten. `terms` are from `bank`.
     """
     (_, means, lags), spikes = terms.shape, len(white)
     found, lowest = np.empty((means, spikes), np.float32), np.empty((means, spikes), np.float32)
@@ -187,11 +224,55 @@ def best_lags(
     return found, lowest
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def likeliest(
-    lags: np.ndarray, distances: np.ndarray, spreads: np.ndarray, handicaps: np.ndarray
+@njit(cache=True, nogil=True, fastmath=True)
+def features(
+    waveforms: np.ndarray,
+    freedom: np.ndarray,
+    grid: np.ndarray,
+    whitener: np.ndarray,
+    taps: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Align spikes to their mean. Returns them whitened, with the lag last; and the lags."""
+    (count, channels, samples), kept = waveforms.shape, whitener.shape[1]
+    flat = waveforms.reshape(count, -1)
+    mean = _mean(flat, np.ones(count, np.bool_)).reshape(1, channels, samples)
+    (copies, terms), white = bank(mean, freedom, grid, whitener, taps), flat @ whitener
+    lags = best_lags(copies @ white.T, white, terms, grid)[0][0]
+    white, found = (
+        _aligned(waveforms, lags, taps) @ whitener,
+        np.empty((count, kept + 1), np.float32),
+    )
+    for row in range(count):
+        for at in range(kept):
+            found[row, at] = white[row, at]
+        found[row, kept] = lags[row] / (grid[1] - grid[0])
+    return found, lags
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def fit(
+    white: np.ndarray,
+    copies: np.ndarray,
+    terms: np.ndarray,
+    grid: np.ndarray,
+    spreads: np.ndarray,
+    handicaps: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each spike's likeliest mean, with its lag and its distance over that one's spread."""
+    count, step = len(white), max(CACHED_PRODUCTS // len(copies), 1)
+    index = np.empty(count, np.int64)
+    lag, misfit = np.empty(count, np.float32), np.empty(count, np.float32)
+    for start in range(0, count, step):
+        some = white[start : start + step]
+        lags, distances = best_lags(copies @ some.T, some, terms, grid)
+        for at, mean in enumerate(_likeliest(distances, spreads, handicaps)):
+            index[start + at], lag[start + at] = mean, lags[mean, at]
+            misfit[start + at] = distances[mean, at] / spreads[mean]
+    return index, lag, misfit
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _likeliest(distances: np.ndarray, spreads: np.ndarray, handicaps: np.ndarray) -> np.ndarray:
     means, spikes = distances.shape
     index, least = np.zeros(spikes, np.int64), np.empty(spikes, np.float32)
     for spike in range(spikes):
@@ -202,11 +283,7 @@ def likeliest(
             cost = (np.float32(RESIDUAL_DEGREES) + row[spike] / spread) * handicap
             index[spike] = max(index[spike], mean * (cost < least[spike]))
             least[spike] = min(cost, least[spike])
-    lag, misfit = np.empty(spikes, np.float32), np.empty(spikes, np.float32)
-    for spike in range(spikes):
-        mean = index[spike]
-        lag[spike], misfit[spike] = lags[mean, spike], distances[mean, spike] / spreads[mean]
-    return index, lag, misfit
+    return index
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -1,14 +1,13 @@
 """A spike is its cluster's mean waveform, scaled and delayed a little, plus background noise."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from dashboard.core.parallel import spans
 from dashboard.spikes.detection import MAD_PER_SD
 from dashboard.spikes.sorting import kernels
-from dashboard.spikes.sorting.shifts import STEPS, at_each_lag, shifted
+from dashboard.spikes.sorting.shifts import STEPS, TAPS
 
 # White noise of this share of the variance is assumed on top. Without it, whitening would
 # magnify bands that a filter has emptied, where only aliasing and interpolation error are left.
@@ -25,7 +24,6 @@ MIN_SPREAD = 0.8
 STRAY_MISFIT = 2.5
 SAME_SHAPE = np.cos(np.radians(12))  # what drift and the threshold leave of one neuron's likeness
 DESCRIBED_SPIKES = 500  # more do not improve a mean
-CACHED_PRODUCTS = 1 << 17  # so many stay in the processor's cache, which also bounds the memory
 NO_ROWS = np.arange(0)
 
 
@@ -106,7 +104,7 @@ class Bank:
     """Each cluster's whitened mean at each lag."""
 
     copies: np.ndarray  # (clusters × lags, dimensions)
-    terms: np.ndarray  # see `kernels.lag_terms`
+    terms: np.ndarray  # see `kernels.bank`
     lags: np.ndarray
 
     def compare(self, white: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -140,9 +138,9 @@ class SpikeModel:
         return np.log(np.maximum(energy - self.background.dimensions, 1)) / 2
 
     def bank(self, clusters: list[SpikeCluster], lags: np.ndarray) -> Bank:
-        copies = self.background.whiten(at_each_lag(np.array([c.mean for c in clusters]), lags))
+        means = np.array([c.mean for c in clusters], np.float32)
         freedom = np.array([(c.gain_sd, c.lag_sd) for c in clusters], np.float32)
-        return Bank(copies, kernels.lag_terms(copies, freedom, lags), lags)
+        return Bank(*kernels.bank(means, freedom, lags, self.background.whitener, TAPS), lags)
 
     def compare(
         self, white: np.ndarray, clusters: list[SpikeCluster]
@@ -155,32 +153,27 @@ class SpikeModel:
         prior = self._log_volumes(bank, clusters) + dimensions * np.log(spread) - 2 * np.log(count)
         # A monotonic function of the likelihood, which saves a logarithm for each entry.
         handicap = np.exp(prior / (kernels.RESIDUAL_DEGREES + dimensions))
-        fit = Fit(np.empty(len(white), np.intp), *np.empty((2, len(white)), np.float32))
-        for part in spans(len(white), CACHED_PRODUCTS // len(bank.copies)):
-            found = kernels.likeliest(*bank.compare(white[part]), spread, handicap)
-            fit.index[part], fit.lag[part], fit.misfit[part] = found
-        return replace(fit, misfit=fit.misfit / dimensions)
+        index, lag, misfit = kernels.fit(
+            white, bank.copies, bank.terms, self.grid, spread, handicap
+        )
+        return Fit(index, lag, misfit / dimensions)
 
     def features(self, waveforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Align spikes to their mean. Returns them whitened, with the lag last; and the lags."""
-        mean = SpikeCluster(mean_of(waveforms), lag_sd=USUAL_LAG_STEPS * self.step)
-        lags = self.compare(self.background.whiten(waveforms), [mean])[0][0]
-        white = self.background.whiten(shifted(waveforms, -lags))
-        return np.concatenate([white, lags[:, None] / self.step], axis=1), lags
+        freedom = np.array([[MAX_GAIN_SD, USUAL_LAG_STEPS * self.step]], np.float32)
+        return kernels.features(waveforms, freedom, self.grid, self.background.whitener, TAPS)
 
     def describe(
         self, waveforms: np.ndarray, lags: np.ndarray, count: float, rows: np.ndarray = NO_ROWS
     ) -> SpikeCluster:
         """Return the cluster of `count` spikes like these, which lag so far behind one shape."""
-        lags = lags[:DESCRIBED_SPIKES] - middle_of(lags[:DESCRIBED_SPIKES])
-        aligned = shifted(waveforms[:DESCRIBED_SPIKES], -lags)
-        white = self.background.whiten(aligned)
-        mean, energy, deviation, residual = kernels.core(aligned.reshape(len(white), -1), white)
+        mean, energy, deviation, lateness, residual = kernels.core(
+            waveforms[:DESCRIBED_SPIKES], lags[:DESCRIBED_SPIKES], self.background.whitener, TAPS
+        )
         gain_variance = (deviation / MAD_PER_SD) ** 2 - 1 / energy
         gain_sd = min(max(gain_variance, MIN_GAIN_SD**2) ** 0.5, MAX_GAIN_SD)
         spread = max(residual / self.background.dimensions, MIN_SPREAD)
-        lag_sd = middle_of(np.abs(lags)) / MAD_PER_SD
-        return SpikeCluster(mean.reshape(aligned.shape[1:]), count, gain_sd, lag_sd, spread, rows)
+        lag_sd = lateness / MAD_PER_SD
+        return SpikeCluster(mean.reshape(waveforms.shape[1:]), count, gain_sd, lag_sd, spread, rows)
 
     def _log_volumes(self, bank: Bank, clusters: list[SpikeCluster]) -> np.ndarray:
         """Freedom to scale and to lag spreads a cluster's probability thinner."""

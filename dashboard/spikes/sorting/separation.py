@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard.spikes.sorting.cut_kernels import MIN_SPIKES, PROMISING, refined, two_bumps
-from dashboard.spikes.sorting.kernels import capped
+from dashboard.spikes.sorting.cut_kernels import MIN_SPIKES, PROMISING, first_cuts, refined
+from dashboard.spikes.sorting.kernels import scatter
 
 # Few spikes in many dimensions can always be parted, so each component must be earned.
 MAX_COMPONENTS, SPIKES_PER_COMPONENT = 6, 20
@@ -39,8 +39,8 @@ def divide(features: np.ndarray) -> np.ndarray | None:
     """Return a mask of one side, if two clouds describe these spikes better than one."""
     if len(features) < 2 * MIN_SPIKES:
         return None
-    scores, weights = _principal_scores(features)
-    starts = [(along, *two_bumps(along)[:2]) for along in scores[:SEARCHED_COMPONENTS]]
+    scores, weights = _principal_scores(features, np.empty(0, bool))
+    starts = zip(scores, *first_cuts(scores[:SEARCHED_COMPONENTS]).tolist(), strict=False)
     for along, border, evidence in sorted(starts, key=lambda start: -start[2])[:STARTS]:
         if evidence > PROMISING:
             cut = Cut(*refined(scores, weights, along > border, 0))
@@ -59,17 +59,8 @@ def cut_between(features: np.ndarray, first: np.ndarray, trends: np.ndarray) -> 
     return Cut(*refined(np.vstack([scores, trends], dtype=np.float32), weights, first, len(trends)))
 
 
-def _principal_scores(
-    features: np.ndarray, side: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
+def _principal_scores(features: np.ndarray, side: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return scores (components, spikes) and weights. The way to `side` is kept, however rare."""
-    count = len(features)
-    centred, weighted, weights = capped(features, PULL_CAP)
-    scatter = centred.T @ weighted
-    if side is not None:
-        # The rows are centred, so the sum of one side gives the means of both.
-        n_side = np.count_nonzero(side)
-        way = side.astype(np.float32) @ centred * (1 / n_side + 1 / (count - n_side))
-        scatter += count * np.outer(way, way)
-    kept = min(MAX_COMPONENTS, 1 + count // SPIKES_PER_COMPONENT)
-    return np.linalg.eigh(scatter)[1].T[::-1][:kept].copy() @ centred.T, weights
+    centred, weights, products = scatter(features, PULL_CAP, side)
+    kept = min(MAX_COMPONENTS, 1 + len(features) // SPIKES_PER_COMPONENT)
+    return np.linalg.eigh(products)[1].T[::-1][:kept].copy() @ centred.T, weights

@@ -16,7 +16,7 @@ def _lanczos_taps() -> np.ndarray:
     return (taps / taps.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-_TAPS = _lanczos_taps()
+TAPS = _lanczos_taps()
 
 
 def shifted(waveforms: np.ndarray, delays: np.ndarray) -> np.ndarray:
@@ -31,7 +31,7 @@ def at_each_lag(means: np.ndarray, grid: np.ndarray) -> np.ndarray:
 
 def _delayed(waveforms: np.ndarray, delays: np.ndarray) -> np.ndarray:
     waveforms = np.ascontiguousarray(waveforms, np.float32)
-    return kernels.delay(waveforms, np.ascontiguousarray(delays, np.float32), _TAPS)
+    return kernels.delay(waveforms, np.ascontiguousarray(delays, np.float32), TAPS)
 
 
 def dominant_shape(waveforms: np.ndarray) -> np.ndarray:
