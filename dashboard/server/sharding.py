@@ -21,20 +21,25 @@ from dashboard.spikes.sorting import sort_spikes
 MIN_CELLS = 30_000_000
 # More than one, so that the others can share what a lost worker held.
 SHARDS_PER_WORKER = 2
+# Handing out a task takes half as long as sorting an electrode, so a task holds several.
+SORTS_PER_WORKER = 6
 # Each shard passes through the server's memory once.
 MAX_SHARD_BYTES = 256 << 20
 
 
 def sort_electrodes(dataset: Dataset) -> np.ndarray:
-    """Return what `sort_spikes` returns, from one task per electrode."""
+    """Return what `sort_spikes` returns, from tasks of a few electrodes each."""
     helpers = cluster.current()
-    if not helpers or len(electrodes := rows_by_electrode(dataset).values()) < 2:
+    if not helpers or len(electrodes := list(rows_by_electrode(dataset).values())) < 2:
         return sort_spikes(dataset)
-    helpers.workers()
+    size = len(electrodes) // (SORTS_PER_WORKER * len(helpers.workers()))
+    batches = [np.concatenate(electrodes[some]) for some in spans(len(electrodes), size)]
+    # With the small ones last, the workers end together.
+    batches.sort(key=len, reverse=True)
     progress.report(stage := "Sorting on the cluster")
-    tasks = [helpers.client.submit(_sort, helpers.share(dataset.take(r))) for r in electrodes]
+    tasks = [helpers.client.submit(_sort, helpers.share(dataset.take(rows))) for rows in batches]
     labels = np.zeros(len(dataset), np.int32)
-    for rows, found in zip(electrodes, helpers.results(tasks, stage), strict=True):
+    for rows, found in zip(batches, helpers.results(tasks, stage), strict=True):
         labels[rows] = found
     return labels
 

@@ -144,6 +144,14 @@ def test_a_pca_outlasts_a_killed_worker(dask, panel, tmp_path):
         assert_same_fit(fitting.fit(dataset, view.fit_options).projection, local)
 
 
+def test_tasks_of_several_electrodes_give_the_same_sort(dask, array, tmp_path, monkeypatch):
+    monkeypatch.setattr(sharding, "SORTS_PER_WORKER", 1)
+    _, dataset, local = array
+    with cluster.at_hand(dask.address, tmp_path):
+        np.testing.assert_array_equal(sharding.sort_electrodes(dataset), local)
+    assert len(list(tmp_path.iterdir())) == 2
+
+
 def test_a_sort_outlasts_a_killed_worker(dask, array, tmp_path):
     _, dataset, local = array
     with losing_a_worker(dask, tmp_path, "Sorting on the cluster"):
