@@ -61,14 +61,16 @@ def match(
     """
     items = _with_partners(days if isinstance(days, list | tuple) else [days])
     verdicts: dict[PairKey, str] = {}
+    cache = Cache()
     if edits:
         opened, verdicts = _as_in_the_page(items, Path(edits), electrode, reading)
     else:
-        opened = [day for item in items for day in _open(item, recording, electrode, seed, reading)]
+        how = recording, electrode, seed, reading, cache
+        opened = [day for item in items for day in _open(item, *how)]
     if len(opened) == 1:
         with about(items[0]):
             raise EigenlensError("This is one recording, and matching takes two. Add another day.")
-    requests, names, cache = [day.request for day in opened], _names(opened), Cache()
+    requests, names = [day.request for day in opened], _names(opened)
     notes = [
         f"{name}: {note}" for name, day in zip(names, opened, strict=True) for note in day.notes
     ]
@@ -125,6 +127,7 @@ def _open(
     electrode: int | None,
     seed: int,
     reading: dict[str, Any],
+    cache: Cache,
 ) -> Iterator[_Day]:
     if isinstance(source, Sorted):
         yield _Day(source.request, source.dataset.name)
@@ -134,7 +137,7 @@ def _open(
         raise InputError(path, "this is the result of a sort. Give the day's own file of spikes.")
     with about(source):
         opened = open_spikes(source, reading)
-        contents, cache = opened.contents, Cache()
+        contents = opened.contents
         notes = tuple(choice.prompt for choice in open_choices(contents))
         for number in range(1, len(contents.recordings) + 1) if recording is None else [recording]:
             dataset = pipeline.part(Request(opened, number, electrode), cache)

@@ -9,6 +9,7 @@ from dashboard.core.matrix import BLOCK_CELLS, DenseMatrix
 from dashboard.core.parallel import spans
 from dashboard.core.sampling import evenly
 from dashboard.spikes.dataset import rows_by_electrode, train_of
+from dashboard.spikes.ranks import of_ordered
 
 ARTEFACT = "artefact"  # the annotation
 CLIPPED, SHARED = "clipped", "on many electrodes"
@@ -41,11 +42,24 @@ def clipped(dataset: Dataset) -> np.ndarray:
         blocks = spans(len(rows), BLOCK_CELLS // cube.shape[2])
         for stored in own.swapaxes(0, 1):
             reaches = np.array([_reaches(stored[block]) for block in blocks])
+            middle, step = _middle_and_step(stored)
             for sign, tops in zip((-1.0, 1.0), reaches.T, strict=True):
                 top = np.fmax.reduce(tops)
-                if reaching := list(compress(blocks, tops == top)):
-                    marked[rows[_at_rail(stored, reaching, top, sign)]] = True
+                # Snippets are padded with zeros, so those prove nothing.
+                if top != 0 and step < np.inf and top - sign * middle >= MIN_RAIL_STEPS * step:
+                    reaching = list(compress(blocks, tops == top))
+                    marked[rows[_at_rail(stored, reaching, top, sign, step)]] = True
     return marked
+
+
+def _middle_and_step(stored: np.ndarray) -> tuple[float, float]:
+    """Return the median value, and the converter's step; that is infinite if nothing varies."""
+    usual = np.sort(evenly(stored, SPIKES_INSPECTED).astype(float), axis=None)
+    if not len(usual := usual[~np.isnan(usual)]):
+        return 0.0, np.inf
+    rises = usual[1:] > usual[:-1]
+    steps = usual[1:][rises] - usual[:-1][rises]
+    return float(of_ordered(usual, 0.5)[0]), steps.min(initial=np.inf)
 
 
 def _reaches(values: np.ndarray) -> tuple[float, float]:
@@ -53,14 +67,10 @@ def _reaches(values: np.ndarray) -> tuple[float, float]:
     return -float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
 
 
-def _at_rail(stored: np.ndarray, reaching: list[slice], top: float, sign: float) -> np.ndarray:
+def _at_rail(
+    stored: np.ndarray, reaching: list[slice], top: float, sign: float, step: float
+) -> np.ndarray:
     """Return the rows of these blocks that reach `top`, if that is a rail and not merely a peak."""
-    usual = sign * evenly(stored, SPIKES_INSPECTED).astype(float)
-    usual, none = usual[~np.isnan(usual)], np.arange(0)
-    step = np.diff(np.unique(usual)).min(initial=np.inf)
-    # Snippets are padded with zeros, so those prove nothing.
-    if top == 0 or step == np.inf or top - np.median(usual) < MIN_RAIL_STEPS * step:
-        return none
     level, samples = stored.dtype.type(sign * top), stored.shape[1]
     found = [rows.start + np.flatnonzero(stored[rows] == level) // samples for rows in reaching]
     highest = np.unique(np.concatenate(found))
@@ -68,13 +78,14 @@ def _at_rail(stored: np.ndarray, reaching: list[slice], top: float, sign: float)
         return highest
     inspected = sign * stored[evenly(highest, SPIKES_INSPECTED)].astype(float)
     # A gap is neither level nor a cliff, and must not make copies differ.
-    drops = np.unique(np.nan_to_num((top - inspected) / step, nan=-1), axis=0)
+    drops = np.nan_to_num((top - inspected) / step, nan=-1)
+    drops = np.array(list({row.tobytes(): row for row in drops}.values()))
     if _has_corner(drops):
         return highest
     if len(drops) <= 1 + PILE_UP_SDS:  # too few for a pile, whatever the other spikes' heights
-        return none
+        return highest[:0]
     heights = sign * (np.fmax if sign > 0 else np.fmin).reduce(stored, axis=1)
-    return highest if _piles_up(drops, heights[~np.isnan(heights)]) else none
+    return highest if _piles_up(drops, heights[~np.isnan(heights)]) else highest[:0]
 
 
 def _has_corner(drops: np.ndarray) -> bool:

@@ -76,7 +76,7 @@ def refitted(
     """Take one step of expectation-maximisation, in which each pair counts as its weight."""
     known = differences.known
     values, weights = differences.values[known], weights[known]
-    distances = _distances(values[:, None], differences.noise[known], spread)[0][:, 0]
+    distances = _distances(values[:, None], _scales(spread, differences.noise[known]))[:, 0]
     trust = (DEGREES_OF_FREEDOM + len(spread)) / (DEGREES_OF_FREEDOM + distances)
     scatter = (values.T * weights * trust) @ values
     count = weights.sum()
@@ -90,7 +90,8 @@ def log_density(
     values: np.ndarray, noise: np.ndarray, spread: np.ndarray, freedom: int = DEGREES_OF_FREEDOM
 ) -> np.ndarray:
     """Of (rows, differences, measures) with noise (rows, measures). Rows may have own spreads."""
-    distances, log_volume = _distances(values, noise, spread)
+    scales = _scales(spread, noise)
+    distances, log_volume = _distances(values, scales), np.linalg.slogdet(scales)[1]
     measures = values.shape[-1]
     power = (freedom + measures) / 2
     height = lgamma(power) - lgamma(freedom / 2) - measures / 2 * np.log(freedom * np.pi)
@@ -113,9 +114,13 @@ def _fitted(trait: Trait, pairs: KnownDifferent, prior: np.ndarray) -> np.ndarra
     return spread
 
 
-def _distances(
-    values: np.ndarray, noise: np.ndarray, spread: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return squared Mahalanobis distances and log determinants, with each pair's own noise."""
-    scales = spread + noise[:, :, None] * np.eye(noise.shape[1])
-    return (values @ np.linalg.inv(scales) * values).sum(axis=2), np.linalg.slogdet(scales)[1]
+def _scales(spread: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Return the spread with each pair's own noise."""
+    return spread + noise[:, :, None] * np.eye(noise.shape[1])
+
+
+def _distances(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """Return squared Mahalanobis distances."""
+    if values.shape[1] > 1:
+        return np.einsum("ijk,ijk->ij", values @ np.linalg.inv(scales), values)
+    return np.einsum("ijk,ikj->ij", values, np.linalg.solve(scales, values.swapaxes(1, 2)))

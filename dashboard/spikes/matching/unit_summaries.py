@@ -13,6 +13,7 @@ from dashboard.core.matrix import Matrix
 from dashboard.core.sampling import evenly, keeping_rare_groups
 from dashboard.spikes.dataset import labels_of, rows_by_electrode, train_of
 from dashboard.spikes.matching.units import UNIT_KEY, rows_by_unit
+from dashboard.spikes.summaries import mean_waveform
 
 COMPONENTS = ["PC1", "PC2", "PC3"]
 # Eight bins to a factor of ten, from a third of a millisecond to ten seconds.
@@ -47,15 +48,10 @@ def portray(days: Sequence[Dataset], reference: int) -> UnitSummaries:
 def _summaries(day: Dataset) -> Iterator[np.ndarray]:
     """Yield each unit's mean, SD and interval shares, end to end."""
     for _, _, rows in rows_by_unit(day):
-        values = day.matrix.block(evenly(rows, MAX_AVERAGED))
-        known = np.isfinite(values)
-        count = known.sum(axis=0)
-        with np.errstate(invalid="ignore"):
-            mean = values.sum(axis=0, where=known) / count
-        squares = np.square(values - mean).sum(axis=0, where=known)
+        shape = mean_waveform(day, evenly(rows, MAX_AVERAGED))
         gaps_ms = 1000 * np.diff(train_of(day, rows))
         shares = np.histogram(gaps_ms, INTERVAL_EDGES_MS)[0] / max(len(gaps_ms), 1)
-        yield np.concatenate([mean, np.sqrt(squares / np.maximum(count - 1, 1)), shares])
+        yield np.concatenate([shape.mean, shape.sd, shares])
 
 
 def _places(days: Sequence[Dataset], reference: int) -> tuple[pd.DataFrame, pd.DataFrame]:
