@@ -17,10 +17,14 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import cross_val_predict
 
+from dashboard.analysis.edits import How, Method
+from dashboard.analysis.units import sorted_as, unit_quality, with_units
+from dashboard.api.sorted_electrodes import survey
 from dashboard.core.dataset import UNIT, Dataset
 from dashboard.readers.contract import ReadOptions
 from dashboard.readers.formats import read
 from dashboard.spikes.dataset import rows_by_electrode
+from dashboard.spikes.quality import leading_scores
 from dashboard.spikes.sorting import sort_spikes
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -34,7 +38,7 @@ LABELLED = {
     "Tetrode TT3": "neuralynx_tt3_klustakwik/TT3_1m.ntt",
 }
 ADAMOS, QUIROGA = "Adamos", "Quiroga"
-MAX_COMPONENTS, LONG_SPIKES = 12, 100_000
+MAX_COMPONENTS, LONG_SPIKES, EDITED_SPIKES = 12, 100_000, 3000
 
 Case = tuple[str, Dataset, np.ndarray]
 # Given one electrode's scores and its rows, returns their labels.
@@ -131,6 +135,27 @@ def print_speed(name: str, dataset: Dataset, truth: np.ndarray) -> None:
     )
 
 
+def print_extras(dataset: Dataset) -> None:
+    edits = sorted_as(dataset, sort_spikes(dataset), How(Method.AUTOMATIC, 0))
+    turns = [
+        (seconds(lambda: sort_spikes(dataset)), seconds(lambda: survey(dataset, edits, "", True)))
+        for _ in range(3)
+    ]
+    sorting, extras = np.min(turns, axis=0)
+    print(
+        f"Their quality tables, templates and figure data: {extras:.2f} s, "
+        f"or {extras / sorting:.2f} of the sort's time (target: a third)"
+    )
+
+
+def print_edit(dataset: Dataset) -> None:
+    """The page measures units again after each edit, from the scores that it has."""
+    edits = sorted_as(dataset, sort_spikes(dataset), How(Method.AUTOMATIC, 0))
+    edited, scores = with_units(dataset, edits), leading_scores(dataset)
+    turns = [seconds(lambda: unit_quality(edited, scores=scores)) for _ in range(15)]
+    print(f"Quality after an edit, {len(dataset):,} spikes: {1000 * np.median(turns):.1f} ms")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1], help="of the simulator")
@@ -146,7 +171,10 @@ def main() -> None:
             print_accuracy(*case)
         long, truth = simulated(folder, "--electrodes 1 --neurons 4 --seconds 4000")
         print_speed("One electrode", long.take(np.arange(LONG_SPIKES)), truth[:LONG_SPIKES])
-        print_speed("96 electrodes", *simulated(folder, "--electrodes 96"))
+        print_edit(long.take(np.arange(EDITED_SPIKES)))
+        array, truth = simulated(folder, "--electrodes 96")
+        print_speed("96 electrodes", array, truth)
+        print_extras(array)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def find_place() -> None:
         from numba.core.dispatcher import Dispatcher
 
         # No setting of numba's turns its cache off.
-        Dispatcher.enable_caching = lambda _kernel: None  # type: ignore[method-assign]
+        Dispatcher.enable_caching = lambda self: None  # type: ignore[method-assign]
 
 
 def _usual_places() -> Iterator[Path]:

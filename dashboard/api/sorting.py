@@ -10,24 +10,21 @@ import pandas as pd
 
 from dashboard.analysis import notes, pipeline, repeating
 from dashboard.analysis.auto_sorts import noise_in_words, noise_table, sorts_of
-from dashboard.analysis.edits import Edits, How, Method
-from dashboard.analysis.kinds.spikes import artefacts_in, plain_fit
+from dashboard.analysis.edits import How, Method
+from dashboard.analysis.kinds.spikes import artefacts_in
 from dashboard.analysis.repeating import SortTemplates
 from dashboard.analysis.request import Cache, Request
-from dashboard.analysis.result import Analysis
-from dashboard.analysis.units import as_edits, quality_table, spike_table, with_units
+from dashboard.analysis.units import as_edits, spike_table, with_units
+from dashboard.api.sorted_electrodes import survey
 from dashboard.api.sources import Opened, PathLike, Source, about, open_spikes, paths_of
 from dashboard.core.dataset import Dataset
 from dashboard.core.doors import mention
 from dashboard.core.wording import joined
 from dashboard.errors import EigenlensError
 from dashboard.reports import methods, provenance
-from dashboard.spikes.dataset import labels_of, rows_by_electrode
-from dashboard.spikes.quality import mapped, unit_records
-from dashboard.spikes.quality.metrics import Record
+from dashboard.spikes.dataset import labels_of
 from dashboard.spikes.snippet_format import format_of
 from dashboard.spikes.sorting import sort_spikes
-from dashboard.spikes.templates import Template, templates_of
 from dashboard.store import event_files, sort_folders
 from dashboard.store.folders import SORT, Arrays, NewResult, new_result
 from dashboard.store.unit_export import unit_files
@@ -63,13 +60,6 @@ class Sorted:
 
     def __repr__(self) -> str:
         return f"<Sort of {len(self.dataset):,} spikes into {len(self.units)} units>"
-
-
-@dataclass(frozen=True)
-class _Electrodes:
-    units: dict[int, list[Record]]
-    templates: dict[int, tuple[Template, ...]]
-    drawable: dict[int, Arrays]
 
 
 def sort(
@@ -108,20 +98,20 @@ def sort(
             changes.append(f"{noise} {mention('keep_artefacts', True)} keeps them as units.")
         edits = as_edits(sorts, replace(how, realigned=realign))
         dataset = with_units(dataset, edits)
-        studied = _study(shaped, edits, joined(opened.name, shaped.name), bool(out))
+        surveyed = survey(shaped, edits, joined(opened.name, shaped.name), bool(out))
         hints = notes.of_choices(opened.contents, dataset, pooled=False)
         result = Sorted(
             dataset,
             labels_of(dataset),
-            quality_table(studied.units),
-            SortTemplates(format_of(dataset), realign, studied.templates),
+            surveyed.units,
+            SortTemplates(format_of(dataset), realign, surveyed.templates),
             (f"Artefacts: {artefacts_in(dataset)}.", *(hint.text for hint in hints), *changes),
             replace(request, source=opened.with_edits(recording, edits)),
         )
         if out:
             inputs = [*opened.files, *(path / SORT for path in paths_of(like or []))]
             with new_result(Path(out), SORT, inputs) as folder:
-                _write(folder, result, shaped, studied.drawable, export)
+                _write(folder, result, shaped, surveyed.drawable, export)
     return result
 
 
@@ -163,26 +153,3 @@ def _write(
     event_files.write(folder, SORT, result.dataset)
     text = joined(methods.of_data(result.request, shaped), methods.of_sorting(shaped, edits))
     sort_folders.write(folder, result.templates, drawable, provenance.record(text, source.files))
-
-
-def _study(dataset: Dataset, edits: Edits, name: str, is_drawn: bool) -> _Electrodes:
-    """Go over the spikes once, with one fit of each electrode for its quality and its figure."""
-    electrodes = rows_by_electrode(dataset)
-
-    def study(number: int) -> tuple[list[Record], tuple[Template, ...], Arrays]:
-        spikes = dataset.take(electrodes[number]) if len(electrodes) > 1 else dataset
-        labels, outcome = edits[number].sort.neural_labels, plain_fit(spikes)
-        drawn: Arrays = {}
-        if outcome and is_drawn:
-            labelled = with_units(spikes, {number: edits[number]})
-            drawn = sort_folders.packed(Analysis(labelled, outcome, name, number))
-        scores = outcome.projection.scores if outcome else None
-        return unit_records(spikes, labels, scores=scores), templates_of(spikes, labels), drawn
-
-    numbers = list(electrodes)
-    found = dict(zip(numbers, mapped(study, numbers, len(dataset) / len(numbers)), strict=True))
-    return _Electrodes(
-        {number: units for number, (units, _, _) in found.items()},
-        {number: templates for number, (_, templates, _) in found.items()},
-        {number: drawn for number, (_, _, drawn) in found.items() if drawn},
-    )

@@ -59,7 +59,8 @@ def packed_extras(shown: Analysis) -> Arrays:
 def packed(shown: Analysis) -> Arrays:
     """Return all of an analysis but its model. Single precision is ample for drawing."""
     dataset, projection = shown.dataset, shown.outcome.projection
-    annotations = dataset.annotations.rename(columns={"id": "id_annotation"})
+    if "id" in (annotations := dataset.annotations):
+        annotations = annotations.rename(columns={"id": "id_annotation"})
     return packed_extras(shown) | {
         "rows": _packed_table(annotations.assign(id=dataset.ids)),
         "words": np.array([shown.name, dataset.group or ""]),

@@ -140,7 +140,8 @@ class SpikeModel:
     def bank(self, clusters: list[SpikeCluster], lags: np.ndarray) -> Bank:
         means = np.array([c.mean for c in clusters], np.float32)
         freedom = np.array([(c.gain_sd, c.lag_sd) for c in clusters], np.float32)
-        return Bank(*kernels.bank(means, freedom, lags, self.background.whitener, TAPS), lags)
+        copies, terms = kernels.bank(means, freedom, lags, self.background.whitener, TAPS)
+        return Bank(copies, terms, lags)
 
     def compare(
         self, white: np.ndarray, clusters: list[SpikeCluster]
