@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from dashboard.analysis.result import Analysis, Assignment, Outcome, Stored
 from dashboard.analysis.verdicts import Verdict
@@ -58,7 +59,8 @@ def packed_extras(shown: Analysis) -> Arrays:
 def packed(shown: Analysis) -> Arrays:
     """Return all of an analysis but its model. Single precision is ample for drawing."""
     dataset, projection = shown.dataset, shown.outcome.projection
-    annotations = dataset.annotations.rename(columns={"id": "id_annotation"})
+    if "id" in (annotations := dataset.annotations):
+        annotations = annotations.rename(columns={"id": "id_annotation"})
     return packed_extras(shown) | {
         "rows": _packed_table(annotations.assign(id=dataset.ids)),
         "words": np.array([shown.name, dataset.group or ""]),
@@ -153,7 +155,13 @@ def _assignment(extras: Arrays) -> Assignment | None:
 
 
 def _packed_table(table: pd.DataFrame) -> np.ndarray:
-    table.to_feather(buffer := io.BytesIO())
+    # Threads would take longer to start than the columns to convert.
+    arrow, options = (
+        pa.Table.from_pandas(table, nthreads=1),
+        pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False),
+    )
+    with pa.ipc.new_file(buffer := io.BytesIO(), arrow.schema, options=options) as file:
+        file.write(arrow.combine_chunks())
     return np.frombuffer(buffer.getbuffer(), np.uint8)
 
 
