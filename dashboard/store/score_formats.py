@@ -67,10 +67,8 @@ def _keep_files(assignment: Assignment, names: pd.DataFrame) -> dict[str, str]:
 def eigenvec(vectors: np.ndarray, names: dict[str, pd.Series]) -> str:
     words = pd.DataFrame({title: _one_word(values, "0") for title, values in names.items()})
     header = "\t".join([*words, *(f"PC{n + 1}" for n in range(vectors.shape[1]))])
-    lines = (
-        "\t".join([*row, *(f"{value:.6g}" for value in values)])
-        for row, values in zip(words.to_numpy(), vectors, strict=True)
-    )
+    template = "\t".join(["%s"] * len(names) + ["%.6g"] * vectors.shape[1])
+    lines = _lines(template, *(words[title] for title in words), *vectors.T)
     return "\n".join([header, *lines, ""])
 
 
@@ -86,11 +84,14 @@ def evec(
     """smartpca scales all its eigenvalues to add up to the number of samples less one."""
     values = "".join(f"{value:9.3f} " for value in basis.fractions * (n_fitted - 1))
     populations = _one_word(pd.Series(None, ids.index) if groups is None else groups, NO_POPULATION)
-    lines = (
-        f"{name:>20} {''.join(f'{value:10.4f}  ' for value in row)}{population:>15}"
-        for name, row, population in zip(_one_word(ids, "0"), vectors, populations, strict=True)
-    )
+    template = "%20s " + "%10.4f  " * vectors.shape[1] + "%15s"
+    lines = _lines(template, _one_word(ids, "0"), *vectors.T, populations)
     return "\n".join([f"{'#eigvals:':>20} {values}", *lines, ""])
+
+
+def _lines(template: str, *columns: np.ndarray | pd.Series) -> list[str]:
+    """One template for a whole line is several times faster than one for each number."""
+    return [template % row for row in zip(*(one.tolist() for one in columns), strict=True)]
 
 
 def _sample_names(analysis: Analysis) -> pd.DataFrame:
