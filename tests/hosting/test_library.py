@@ -160,3 +160,22 @@ def test_all_files_are_on_disk_before_an_entry_appears(tmp_path, monkeypatch):
     folder = library.folder(entry.id)
     assert {path.stat().st_ino for path in (folder, *folder.rglob("*"))} <= synced[False]
     assert folder.parent.stat().st_ino in synced[True]
+
+
+def test_a_long_list_comes_in_parts_and_is_searched_whole(lab, view, tmp_path):
+    workspace, record = tmp_path / "many", lab.library.folder(view.dataset) / "entry.json"
+    for number in range(60):
+        (folder := workspace / "datasets" / f"{number:012}").mkdir(parents=True)
+        own = {"name": f"cell{number}", "added": f"2026-03-05T10:{number:02}:00+00:00"}
+        (folder / record.name).write_text(json.dumps(json.loads(record.read_text()) | own))
+    (workspace / "workspace.json").write_bytes(
+        (lab.settings.workspace / "workspace.json").read_bytes()
+    )
+    with Host(workspace) as host:
+        (tab := Tab(host.origin)).open("library")
+        assert len(tab.get("library-rows")) == 50 and not tab.get("library-more", "hidden")
+        tab.set("library-search", value="cell0")
+        assert len(tab.get("library-rows")) == 1 and "cell0" in str(tab.get("library-rows"))
+        tab.set("library-search", value="")
+        tab.click("more-datasets")
+        assert len(tab.get("library-rows")) == 60 and tab.get("library-more", "hidden")

@@ -21,7 +21,8 @@ from dashboard.web.state import ROUTE, notify, on_press
 # Stores: the dataset that a dialog is about, and one that is set whenever the list has changed.
 CHOSEN, CHANGED = "library-chosen", "library-changed"
 KEPT, TRASH = "kept", "trash"
-MAX_ROWS = 200
+# Each row costs the browser a few milliseconds whenever the list changes.
+FIRST_ROWS, MORE_ROWS = 50, 200
 _FOR_GOOD = (
     " will be deleted for everyone, with its sorts and saved views. This cannot be undone. "
     "Originals in the server's folders stay."
@@ -33,7 +34,7 @@ def of_import(lab: Lab, view: View) -> html.Div:
 
 
 def section(lab: Lab) -> html.Section:
-    rows, shelves = _listing(lab, "", KEPT)
+    rows, shelves, is_whole = _listing(lab, "", KEPT, FIRST_ROWS)
     head = widgets.row(
         html.H2("Datasets", className="spacer"),
         widgets.search_box("library-search", "Search datasets", w=240, debounce=150),
@@ -42,23 +43,29 @@ def section(lab: Lab) -> html.Section:
         ),
     )
     listed = html.Ul(rows, id="library-rows", className="card entries")
-    return html.Section([head, listed, *_dialogs(), dcc.Store(CHOSEN), dcc.Store(CHANGED)])
+    more = html.Div(widgets.button("Show more", "more-datasets"), "library-more", hidden=is_whole)
+    return html.Section([head, listed, more, *_dialogs(), dcc.Store(CHOSEN), dcc.Store(CHANGED)])
 
 
 def register(app: Dash, lab: Lab) -> None:
     @app.callback(
         Output("library-rows", "children"),
         Output("library-shelf", "data"),
+        Output("library-more", "hidden"),
         Output("library-rows", "data-words"),
         Input("library-search", "value"),
         Input("library-shelf", "value"),
+        Input("more-datasets", "n_clicks"),
         Input(CHANGED, "modified_timestamp"),
         State(ROUTE, "data"),
     )
-    def show(words: str | None, shelf: str, _at: int, route: dict[str, str]) -> list[Any]:
+    def show(
+        words: str | None, shelf: str, more: int | None, _at: int, route: dict[str, str]
+    ) -> list[Any]:
         if f"{CHANGED}.modified_timestamp" in ctx.triggered_prop_ids:
             _show_around_the_list(lab, View.from_query(route["query"]))
-        return [*_listing(lab, words or "", shelf), words or ""]
+        n_rows = FIRST_ROWS + MORE_ROWS * (more or 0)
+        return [*_listing(lab, words or "", shelf, n_rows), words or ""]
 
     @on_press(app, action_id(ALL, ALL), with_view=False)
     def act() -> None:
@@ -115,18 +122,19 @@ def _act(lab: Lab, action: str, entry_id: str) -> None:
         notify(f"{'Moved to the trash' if action == 'trash' else 'Restored'}, with all its edits.")
 
 
-def _listing(lab: Lab, words: str, shelf: str) -> tuple[list[Any], Any]:
-    """Return the rows, and the names of the two lists with their counts."""
+def _listing(lab: Lab, words: str, shelf: str, n_rows: int) -> tuple[list[Any], Any, bool]:
+    """Return the rows, the names of the two lists with their counts, and whether none is left."""
     shelves = {KEPT: lab.library.listing(), TRASH: lab.library.listing(trashed=True)}
     (entries, unreadable), trashed = shelves[shelf], shelf == TRASH
     found = [entry for entry in entries if _matches(entry, words)]
     rows = [unreadable_row(item, trashed) for item in unreadable if not words]
-    rows += [entry_row(lab, entry, trashed) for entry in found[:MAX_ROWS]]
-    if remark := _remark(len(found), bool(rows), words, trashed):
-        rows.append(html.Li(remark, className="muted remark", key="remark"))
+    rows += [entry_row(lab, entry, trashed) for entry in found[:n_rows]]
+    if not rows:
+        rows.append(html.Li(_why_empty(words, trashed), className="muted remark", key="remark"))
     labels = {KEPT: "Library", TRASH: "Trash"}
     counts = {name: len(sound) + len(unsound) for name, (sound, unsound) in shelves.items()}
-    return rows, [{"value": name, "label": f"{labels[name]} ({counts[name]})"} for name in labels]
+    names = [{"value": name, "label": f"{labels[name]} ({counts[name]})"} for name in labels]
+    return rows, names, len(found) <= n_rows
 
 
 def _matches(entry: Entry, words: str) -> bool:
@@ -135,9 +143,7 @@ def _matches(entry: Entry, words: str) -> bool:
     return all(word in " ".join(about).casefold() for word in words.casefold().split())
 
 
-def _remark(n_found: int, any_rows: bool, words: str, trashed: bool) -> str:
-    if any_rows:
-        return f"Search to find the other {n_found - MAX_ROWS:,}." if n_found > MAX_ROWS else ""
+def _why_empty(words: str, trashed: bool) -> str:
     if words:
         return f"Nothing here matches “{words}”."
     if trashed:
