@@ -55,6 +55,9 @@ def test_the_page_outlasts_lost_requests_and_a_restart(visit, tmp_path):
         with page.expect_download() as download:
             page.get_by_role("link", name="Scores as CSV").click()
             expect(page.get_by_text("Preparing the file")).to_be_visible()
+            page.get_by_role("button", name="Export", exact=True).click()
+            page.get_by_role("menuitem", name="Figure as PDF").hover()  # no card covers it
+            page.keyboard.press("Escape")
             host.signal_workers(signal.SIGCONT)
         assert len(download.value.path().read_text().splitlines()) == 601
 
