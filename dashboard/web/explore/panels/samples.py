@@ -39,7 +39,7 @@ def _makeup(analysis: Analysis, view: View) -> Drawn:
 
 def _grid(lab: Lab, view: View) -> list[Any]:
     # Rows keep their names, so that the grid stays where it is when more of them come.
-    look = {"getRowId": "String(params.data[0])", "eventListeners": _ASKING_FOR_ALL}
+    look = {"getRowId": "params.data[0] + ''", "eventListeners": _ASKING_FOR_ALL}
     grid = tables.grid(GRID, [], {"enableCellTextSelection": True}, **look)
     return [
         grid,
