@@ -16,11 +16,19 @@
   const wordsOf = (fold) =>
     fold.dataset.about ?? [...fold.querySelectorAll("summary, .warning")].map((one) => one.textContent).join();
 
+  // Another electrode or fit comes on the same page, and counts as a new layout.
+  let began;
+
   function restore() {
+    const isAnew = began !== propsOf("base")?.data;
+    began = propsOf("base")?.data;
     const dataset = new URLSearchParams(location.search).get("dataset");
     for (const fold of document.querySelectorAll("details.fold")) {
       const words = wordsOf(fold);
-      if (names.get(fold)?.endsWith(words)) continue;
+      if (names.get(fold)?.endsWith(words)) {
+        if (isAnew) fold.open = stored().get(names.get(fold)) ?? fold.open;
+        continue;
+      }
       const asServed = fold.open || Boolean(fold.querySelector(".warning"));
       // What was read is one fold whether or not it is served as new.
       names.set(fold, [dataset, fold.dataset.about ? "" : asServed, words].join());
