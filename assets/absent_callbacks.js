@@ -7,7 +7,7 @@
   const isWanted = ({ outputs }) => !outputs.length || outputs.some(({ id }) => !id || isPattern(id) || propsOf(id));
 
   function leaveOut() {
-    const listeners = window.dash_stores?.[0].getState().graphs.inputMap;
+    const listeners = window.dash_stores?.[0]?.getState().graphs.inputMap;
     if (!listeners?.base) return;
     waiting.disconnect();
     for (const store of STORES) {

@@ -7,6 +7,7 @@
   const FATE_UNKNOWN = 205;
   const PATIENCE_MS = 30000;
   const PAUSE_MS = 500;
+  const PREVIEW = /"changedPropIds":\[[^\]]*\\"part\\":\\"sketch\\"/;
 
   const banner = Object.assign(document.createElement("div"), {
     className: "offline",
@@ -75,7 +76,8 @@
     const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
     const first = { ...options, headers: { ...options.headers, ...(options.body && { [ID]: id }) } };
     const later = { ...first, headers: { ...first.headers, [MARK]: mark || "none" } };
-    const response = await answerTo(address, first, later, whileNewest(options.body, id));
+    const ask = () => answerTo(address, first, later, whileNewest(options.body, id));
+    const response = PREVIEW.test(options.body) ? (await whileDrawing(ask)) ?? nothing() : await ask();
     if (response.status !== FATE_UNKNOWN) return response;
     complain("The server was away, and may have missed your last step. The page shows what is saved.");
     navigate(null);

@@ -5,11 +5,9 @@
   let pressed = null;
 
   // assets/keys.js holds keys back until a gesture has been answered.
-  function report(chart, data, mustWait) {
-    const send = () => dash_clientside.set_props({ part: "gesture", of: chart }, { data: { ...data, at: Date.now() } });
-    const sent = mustWait && isUnderWay() ? keys.inTurn(send) : send();
+  function report(chart, data) {
+    dash_clientside.set_props({ part: "gesture", of: chart }, { data: { ...data, at: Date.now() } });
     dispatchEvent(new Event("gesture"));
-    return sent;
   }
 
   // Plotly takes the end of an outline for a click.

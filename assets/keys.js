@@ -22,7 +22,6 @@
     });
     return turn;
   }
-  window.keys = { inTurn };
 
   addEventListener("gesture", () => inTurn());
   addEventListener("pointerup", ({ target }) => {

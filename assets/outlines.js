@@ -83,15 +83,22 @@
       this.hasEnded = true;
       if (!this.sheet) return;
       gestures.dropClick();
-      // A preview that came later than the selection would stay in its place.
-      const report = isCancelled ? { cancelled: true } : this.described();
-      await gestures.report(this.chart, report, Boolean(this.previewedAt));
+      gestures.report(this.chart, isCancelled ? { cancelled: true } : this.described());
       // The server's own outline takes over.
       const drawn = new Promise((resume) => this.plot.once?.("plotly_react", resume));
       if (!isCancelled) await Promise.race([drawn, pause(PREVIEW_MS).then(atRest)]);
       this.sheet.remove();
     }
   }
+
+  // A preview that came after its outline's end would paint over the selection, so it is dropped.
+  let latestDrag = null;
+
+  window.whileDrawing = async (ask) => {
+    if (!latestDrag || latestDrag.signal.aborted) return null;
+    const ended = new Promise((drop) => latestDrag.signal.addEventListener("abort", () => drop(null)));
+    return Promise.race([ask(), ended]);
+  };
 
   const drawingArea = ({ target }) =>
     target.matches?.("[data-chart] .nsewdrag") && target.closest(".js-plotly-plot").layout.handling?.draws ? target : null;
@@ -100,7 +107,7 @@
     const area = drawingArea(press);
     if (!area || press.button || !press.isPrimary) return;
     const outline = new Outline(area, press);
-    const drag = new AbortController();
+    const drag = (latestDrag = new AbortController());
     const listen = (type, handle) => addEventListener(type, handle, { capture: true, passive: false, signal: drag.signal });
     function end(isCancelled) {
       drag.abort();

@@ -177,7 +177,7 @@ class Bench:
     def refit(self) -> None:
         ours = warm(pca_in_process.refit, self.prepared("block5.bed"), self.scratch / "peer.ids")
         peer = self.plink2(EXACT + " --keep {out}.ids", "block5.bed")
-        show("Refit on half of 2,504 × 100,000, in a warm worker", ours, peer, "4")
+        show("Refit on half of 2,504 × 100,000, in a warm worker", ours, peer, "")
 
     def spikes(self) -> None:
         ours, peer = warm(pca_in_process.spikes)

@@ -40,16 +40,24 @@ PICTURE = "document.querySelector('.imagelayer image')"
 
 
 def lasso(page: Page, turn: int) -> None:
-    """Draw around about a quarter of the plot, a little wider with each turn."""
+    """Draw around about a quarter of the plot, a little wider with each turn.
+
+    The last stroke comes just before the release, so that no preview has done the work.
+    """
     box = page.locator(".nsewdrag").first.bounding_box()
     centre = np.array([box["x"] + 0.3 * box["width"], box["y"] + 0.4 * box["height"]])
-    angles, radius = np.linspace(0, 2 * np.pi, 12), (0.22 + 0.004 * turn) * box["height"]
-    first, *others = (centre + radius * np.column_stack([np.cos(angles), np.sin(angles)])).tolist()
+    angles, radius = (
+        np.linspace(0, 2 * np.pi, 12, endpoint=False),
+        (0.22 + 0.004 * turn) * box["height"],
+    )
+    corners = centre + radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    first, *others, last = corners.tolist()
     page.mouse.move(*first)
     page.mouse.down()
     for corner in others:
         page.mouse.move(*corner)
     page.wait_for_timeout(400)
+    page.mouse.move(*last)
     page.mouse.up()
 
 

@@ -134,7 +134,7 @@ class Cloud:
             "mode": "markers",
             **dict(zip("xyz", self.to_draw(v[rows] for v in self.coordinates), strict=False)),
             "name": text(swatch.name),
-            "text": [text(name) for name in self.ids.iloc[rows]],
+            "text": [text(name) for name in self.ids.iloc[rows].tolist()],
             "hoverinfo": "text+name" if swatch.name else "text",
             "hoverlabel": {"namelength": -1},
             "marker": marker,

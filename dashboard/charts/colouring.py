@@ -1,6 +1,7 @@
 """The colour and symbol of each row. A group or a unit keeps its own in every chart."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -39,8 +40,13 @@ class Colouring:
         return bool(self.title) and self.values is None
 
     def counts(self, mask: np.ndarray | None = None) -> np.ndarray:
-        codes = self.codes if mask is None else self.codes[mask]
-        return np.bincount(codes, minlength=len(self.swatches))
+        if mask is None:
+            return self._totals.copy()
+        return np.bincount(self.codes[mask], minlength=len(self.swatches))
+
+    @cached_property
+    def _totals(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.swatches))
 
     def present(self) -> list[Swatch]:
         return [self.swatches[code] for code in np.flatnonzero(self.counts())]

@@ -6,6 +6,7 @@ stretched. Traces without markers stay behind for the pointer to find.
 
 import base64
 from collections import defaultdict
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -76,13 +77,16 @@ def _is_tangle(trace: Trace) -> bool:
 
 def _tangle(trace: Trace) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return an image of a trace's lines, and two corners that give the axes their ranges."""
-    places = np.column_stack([trace["x"], trace["y"]])
-    known = np.isfinite(places).all(axis=1)
-    low, high = places[known].min(axis=0), places[known].max(axis=0)
+    known = np.isfinite(trace["x"]) & np.isfinite(trace["y"])
+    places = np.array([trace["x"][known], trace["y"][known]]).T
+    low, high = places.min(axis=0), places.max(axis=0)
     ranges = _padded(low, high, RIM * np.where(high > low, high - low, 1))
-    steps = np.rint(LINE_STEPS * _shares(places[known], ranges)).astype(np.int16)
-    runs = np.split(steps.ravel(), 2 * np.cumsum(known)[~known])
-    lines = "".join(f'<polyline points="{_listed(run)}"/>' for run in runs if len(run))
+    steps = np.rint(LINE_STEPS * _shares(places, ranges)).astype(np.int16)
+    numbers, ends = steps.ravel(), (2 * np.cumsum(known)[~known]).tolist()
+    runs = [numbers[start:end] for start, end in pairwise([0, *ends, len(numbers)]) if start < end]
+    # Each line is an element of its own, so that their opacities add up.
+    points = _listed(runs)[1:-1].replace("],[", '"/><polyline points="')
+    lines = f'<polyline points="{points}"/>'
     look = f'fill="none" stroke="{trace["line"]["color"]}" stroke-width="{trace["line"]["width"]}"'
     corners = {"x": [low[0], high[0]], "y": [low[1], high[1]]}
     return _image(_stretched(lines, look, LINE_STEPS), ranges), corners
@@ -183,7 +187,7 @@ def _shares(places: np.ndarray, ranges: tuple[Range, ...]) -> np.ndarray:
     return (places - (left, top)) / (right - left, bottom - top)
 
 
-def _listed(numbers: np.ndarray) -> str:
+def _listed(numbers: np.ndarray | list[np.ndarray]) -> str:
     return orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode()
 
 

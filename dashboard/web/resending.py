@@ -26,7 +26,7 @@ ID, MARK = "Eigenlens-Request", "Eigenlens-Mark"
 ASK_AGAIN, FATE_UNKNOWN = HTTPStatus.ACCEPTED, HTTPStatus.RESET_CONTENT
 MOST_KEPT, MOST_BYTES = 2000, 64 << 20
 # Callbacks with these causes change nothing that is saved.
-_POLL = re.compile(r"look\.data|.*\.n_intervals")
+_POLL = re.compile(r'look\.data|.*\.n_intervals|.*"part":"sketch"}\.data')
 _LAYOUT = "route.data"
 
 

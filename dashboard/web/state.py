@@ -111,14 +111,6 @@ def stores(view: View, address: str = ADDRESS) -> list[dcc.Store]:
     return [*kept, dcc.Store(ZOOM), dcc.Store(address)]
 
 
-def start_from(old: View, new: View) -> None:
-    """Make a new view the one that the page began with. Each store that is set costs time."""
-    had = _stored(old) | {BASE: None}
-    for name, data in _stored(new).items():
-        if data != had[name]:
-            set_props(name, {"data": data})
-
-
 def _stored(view: View) -> dict[str, Any]:
     selection = view.model_dump(mode="json", include={"selection", "selected_in"})
     return {BASE: view.query(), SELECTION: selection, REVISION: view.revision}

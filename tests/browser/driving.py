@@ -29,7 +29,7 @@ _UNWANTED = (
 
 # Counted inside the page, where a busy machine holds up the count as much as the work.
 _AT_REST = """() => {
-    const { stored, ...stages } = window.dash_stores?.[0].getState().callbacks ?? { none: [0] };
+    const { stored, ...stages } = window.dash_stores?.[0]?.getState().callbacks ?? { no: [0] };
     const busy = Object.values(stages).some((callbacks) => callbacks.length)
         || document.querySelector("[data-dash-is-loading=true], .dash-graph--pending, .job")
         || document.body.ariaBusy;

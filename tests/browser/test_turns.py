@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -43,6 +44,26 @@ def causes_of(user, act):
     return [cause for cause in causes if cause != ["look.data"]]
 
 
+def hold(user, cause):
+    """Keep back the answers to callbacks with this cause. Return a list that they come to."""
+    held = []
+
+    def handle(route):
+        if cause in str(route.request.post_data_json["changedPropIds"]):
+            return held.append(partial(route.fulfill, response=route.fetch()))
+        return route.continue_()
+
+    user.page.route(CALLBACKS, handle)
+    return held
+
+
+def answered(user, held):
+    """Return a function that lets the first answer through, once the server has given it."""
+    while not held:
+        user.page.wait_for_timeout(20)
+    return held[0]
+
+
 def test_gestures_take_few_callbacks_on_a_page_that_stays(visit, own_server, array):
     path, waveforms, scores, neurons = array
     user = visit(own_server.link, disposable=True)
@@ -69,12 +90,27 @@ def test_gestures_take_few_callbacks_on_a_page_that_stays(visit, own_server, arr
 
     steps = [(user.key, key) for key in ("u", "Control+z", "n", "p")] + [(user.press, "Density")]
     for act, what in steps:
-        assert 1 <= len(causes_of(user, lambda act=act, what=what: act(what))) <= 3, what
+        assert 1 <= len(causes_of(user, partial(act, what))) <= 3, what
     user.drag(corners)
     user.key("f")
     user.picture()
     expect(user.page.get_by_role("button", name="Undo refit")).to_be_visible()
     assert chart.evaluate("chart => chart.isConnected")
+
+
+def test_a_late_preview_does_not_paint_over_the_selection(user, array):
+    path, _, scores, neurons = array
+    user.drop(path)
+    held = hold(user, "sketch")
+    user.drag(corners := box_around(scores, neurons == 1), release=False)
+    answer = answered(user, held)
+    user.page.mouse.move(*user.pixel(*(corners[0] - 30)))
+    user.page.mouse.up()
+    user.settle()
+    shown = user.page.evaluate(_SHOWN)
+    answer()
+    user.page.wait_for_timeout(300)
+    assert user.selected > 50 and user.page.evaluate(_SHOWN) == shown
 
 
 def test_dots_lie_under_their_labels_and_stay_dots_on_paper(user, array):
@@ -95,23 +131,15 @@ def test_dots_lie_under_their_labels_and_stay_dots_on_paper(user, array):
 
 def test_an_answer_that_comes_late_is_mended(visit, server, array):
     path, _, scores, neurons = array
-    user, mirror, held = visit(server.link), visit(server.link), []
+    user, mirror = visit(server.link), visit(server.link)
     user.drop(path)
     user.click(*centre(scores, neurons == 2))
-
-    def hold_the_edit(route):
-        if "make" in str(route.request.post_data_json["changedPropIds"]):
-            return held.append((route, route.fetch()))
-        return route.continue_()
-
-    user.page.route(CALLBACKS, hold_the_edit)
+    held = hold(user, "make")
     user.page.keyboard.press("u")
-    while not held:
-        user.page.wait_for_timeout(20)
+    answer = answered(user, held)
     user.page.get_by_text("Density", exact=True).click()
     user.page.locator('[data-chart="scores"] .heatmaplayer image').first.wait_for()
-    route, response = held.pop()
-    route.fulfill(response=response)
+    answer()
     user.settle()
     mirror.context.add_cookies(user.context.cookies())
     assert user.page.evaluate(_SHOWN) == fresh_load(user, mirror)

@@ -16,10 +16,10 @@ from dashboard.server.jobs import Waiting
 from dashboard.server.lab import Lab
 from dashboard.web.explore.redraw import Painter, Record
 from dashboard.web.sending import changes, plain
-from dashboard.web.state import go, start_from
+from dashboard.web.state import go
 
 # A longer fit gets a progress bar, and can be cancelled.
-PATIENCE_S = 1.0
+PATIENCE_S = 1.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,6 @@ class Mover:
             return go(address)
         for target, props in found:
             set_props(target, props)
-        start_from(old, new)
         return self.painter.show_other(new, record)
 
     def _awaited(self, view: View) -> View:
