@@ -339,7 +339,10 @@ class Analysis:
         if model.kind is Kind.SCORES:
             raise EigenlensError("Scores that were computed elsewhere come without loadings.")
         table = pd.DataFrame(model.basis.components, columns=self.names)
-        table = table if (features := model.features) is None else features.join(table)
+        if (features := model.features) is not None:
+            # Categories save memory in a fit, but a caller expects to work with text.
+            texts = dict.fromkeys(features.select_dtypes("category"), "str")
+            table = features.astype(texts).join(table)
         return table.set_axis(model.basis.scaling.columns)
 
     @property

@@ -21,6 +21,10 @@ def propose(lab: Lab, entry_id: str, option: str, value: Any) -> Job | None:
     """Return the job that tries an answer and keeps it, or None if the answer is no news."""
     entry, key = lab.library.entry(entry_id), cache_key("correction", entry_id, option)
     answers = lab.answers_with(entry, option, value)
+    # A typed answer can come twice, and must not cancel itself.
+    if (job := lab.jobs.find(key)) and job.arguments == (entry_id, answers, option):
+        lab.jobs.linger(job, PATIENCE_S)
+        return job
     # An earlier answer to the same question must not overtake this one.
     lab.jobs.cancel(key)
     lab.jobs.forget(key)

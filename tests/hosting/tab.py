@@ -88,6 +88,8 @@ class Tab:
             if target := dict(updates).get("go"):
                 self._apply(updates)
                 return self.glance(target["data"]["address"] or self.address)
+            if began := dict(updates).get("base"):
+                self.address = urlsplit(self.address).path + began["data"]
             changed, new = self._apply(updates)
             bodies = (self._request(callback, changed, new) for callback in self._callbacks)
             replies = self._pool.map(self._call, list(filter(None, bodies)))

@@ -64,7 +64,7 @@ def test_a_start_that_packs_well_is_no_reason_to_refuse(pack, tmp_path):
 
 
 def test_a_vcf_whose_sites_will_not_fit_is_refused_early(tmp_path, monkeypatch):
-    path = put(tmp_path / "x.vcf", vcf("S", *[f"{'G' * 1000} GT 0/1"] * 400))
+    path = put(tmp_path / "x.vcf", vcf("S", *(f"{'G' * (1000 + n)} GT 0/1" for n in range(400))))
     monkeypatch.setenv(memory.BUDGET, "0.3MB")
     monkeypatch.setattr(vcf_records, "thread_map", map)  # threads read ahead
     shares = []

@@ -79,6 +79,19 @@ def test_an_answer_that_leads_to_the_next_question_is_kept(bench):
     assert correcting.propose(bench.lab, view.dataset, "channels", "2") is None
 
 
+def test_an_answer_that_comes_twice_is_one_trial_but_another_replaces_it(bench, monkeypatch):
+    np.save("twice.npy", spike_file("unused.npz", 300, seed=8)[0])
+    view = bench.drop("twice.npy")
+    with monkeypatch.context() as held:
+        held.setattr(bench.lab.jobs, "_has_room", lambda job: False)
+        first, again, other = (
+            correcting.propose(bench.lab, view.dataset, "sampling_rate", rate)
+            for rate in ("20 kHz", "20000", "30 kHz")
+        )
+    assert again is first and first.cancelled.is_set() and not other.cancelled.is_set()
+    bench.lab.jobs.cancel(other.key)
+
+
 def test_waveforms_without_times_take_a_rate_that_suits_them(bench):
     np.save("bare.npy", spike_file("unused.npz", 300)[0])
     view = bench.drop("bare.npy")

@@ -185,4 +185,5 @@ def test_a_real_burst_stays_one_unit_though_its_small_spikes_also_come_alone(pub
     units = dashboard.sort(
         public_data / "spikes/jclust_tetrode/spike_waveforms_and_timestamps.mat"
     ).units
-    assert units["count"][0] > 1100 and units["burst_index"][0] > 0.2
+    tallest = units[units["count"] > 100].iloc[0]
+    assert tallest["count"] > 1100 and tallest["burst_index"] > 0.2
