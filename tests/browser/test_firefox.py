@@ -1,13 +1,16 @@
 """Firefox is driven by Marionette, as Playwright needs a build of its own or the very newest."""
 
+import io
 import re
 import shutil
 import socket
 
+import numpy as np
 import pytest
 from marionette_driver import By, Wait
 from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
+from PIL import Image
 
 from tests.browser.driving import _AT_REST, PATIENCE_MS
 from tests.conftest import unavailable
@@ -98,6 +101,9 @@ def test_upload_lasso_download_and_copy_link(firefox, server, tmp_path):
     status = firefox.find("#status").text
     count = int(re.match(r"(\d+) of 900", status)[1])
     assert count > 0
+    shot = firefox.driver.screenshot(firefox.find('[data-chart="scores"]'), format="binary")
+    coloured = np.ptp(np.asarray(Image.open(io.BytesIO(shot)).convert("RGB")), axis=2) > 30
+    assert 900 < coloured.sum() < 900 * 40, "the dots are drawn, and keep their size"
 
     firefox.press("Selection as CSV")
     saved = firefox.until(
