@@ -80,7 +80,7 @@ def bars(x: Any, y: Any, colour: str | list[str], **more: Any) -> Trace:
 
 
 def anchor(x: float, y: float) -> Trace:
-    """Plotly only offers a lasso or a selection box where some trace has points."""
+    """Return an unseen point, for a chart that would otherwise have pictures but no trace."""
     return dots([x], [y], {"size": 1}, opacity=0, hoverinfo="skip", showlegend=False)
 
 
