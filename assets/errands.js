@@ -35,7 +35,7 @@
     async follow(response) {
       const told = await response.json().catch(() => null);
       if (told) this.show(told);
-      await new Promise((resume) => setTimeout(resume, told ? PAUSE_MS : LONG_PAUSE_MS));
+      await pause(told ? PAUSE_MS : LONG_PAUSE_MS);
       return told?.address;
     }
 

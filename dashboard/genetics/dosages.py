@@ -53,13 +53,13 @@ def moments_of(rows: np.ndarray) -> Moments:
     from dashboard.genetics import dosage_kernels
     from dashboard.genetics.products import read_only
 
-    whole = Moments(np.empty(len(rows), np.int32), np.empty(len(rows)), np.empty(len(rows)))
+    def of_part(part: slice) -> Moments:
+        own = read_only(rows[part])
+        count, mean, squares = np.empty(len(own), np.int32), np.empty(len(own)), np.empty(len(own))
+        dosage_kernels.measure(own, count, mean, squares)
+        return Moments(count, mean, squares)
 
-    def fill(part: slice) -> None:
-        dosage_kernels.measure(read_only(rows[part]), *(out[part] for out in vars(whole).values()))
-
-    list(thread_map(fill, spans(len(rows), SHARD_CELLS // rows.shape[1])))
-    return whole
+    return Moments.gathered(of_part, len(rows), SHARD_CELLS // rows.shape[1])
 
 
 def product_of(

@@ -88,12 +88,8 @@ class Concern:
         return f"Unit {self.unit} {self.words}."
 
 
-def concerns_of(table: pd.DataFrame) -> list[Concern]:
-    """Return what is doubtful in one electrode's table, indexed by unit; the gravest first."""
-    return _concerns(table.to_dict("index"))
-
-
-def _concerns(units: Mapping[int, Record]) -> list[Concern]:
+def concerns_of(units: Mapping[int, Record]) -> list[Concern]:
+    """Return what is doubtful in one electrode's records, by unit; the gravest first."""
     found = [
         Concern(unit, MERGE_WITH, MERGE_WEIGHT, *(words.format(other) for words in MERGE_WORDS))
         for unit, record in units.items()
@@ -112,13 +108,13 @@ def concerns(table: pd.DataFrame) -> tuple[float, list[str]]:
     """Return a score of a unit table, 0 where all is well, and its reasons, the gravest first."""
     if table.empty:
         return NO_UNITS_SCORE, ["No spike is in a unit."]
-    found = concerns_of(table)
+    found = concerns_of(table.to_dict("index"))
     return float(sum(one.weight for one in found)), [one.sentence for one in found]
 
 
 def with_concerns(record: Record) -> Record:
     """Add the columns that a unit fails in, and the reasons in words."""
-    found = _concerns({record[UNIT]: record})
+    found = concerns_of({record[UNIT]: record})
     return record | {
         "failing": " ".join(one.key for one in found),
         "concerns": " ".join(one.sentence for one in found),

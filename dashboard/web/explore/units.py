@@ -52,7 +52,7 @@ def _table(shown: Analysis, view: View) -> Any:
     ticked = selecting.whole_units(view.selection)
     measured = quality_of(shown, view.refractory_ms)
     metrics = {} if measured is None else measured.set_index(UNIT).to_dict("index")
-    found = [] if measured is None else concerns_of(measured.set_index(UNIT))
+    found = concerns_of(metrics)
     # Noise has no quality to speak of.
     metrics |= {n: {"count": (shown.sort.labels == n).sum()} for n in shown.sort.noise_units}
     headings = [html.Th(metric.label, title=metric.explanation) for metric in METRICS]
