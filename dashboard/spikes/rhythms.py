@@ -8,9 +8,11 @@ MAINS_HZ = (50, 60)
 # Ticks keep to the cycle within this time, and the mains keeps to its frequency within this share.
 TICK_JITTER_S, MAINS_WANDER = 0.0002, 0.002
 LONGEST_LOCKED_S, LOCKED_Z = 0.25, 4
-# If so many locked intervals share a longer period, a stimulus sets the pace.
+# Ticks can come at several phases of each cycle, so a tick's like is among this many after it.
+FOLLOWERS = 6
+# If so much of the locking is at multiples of a longer period, a stimulus sets the pace.
 PACED_SHARE = 0.8
-CLOCK_GAPS = 2000
+CLOCK_GAPS = JUDGED_SPIKES = 2000
 
 # Two units take turns if stretches of so many spikes explain this share of who fires.
 TURN_SPIKES, TURN_SHARE, MIN_STRETCHES = 20, 0.5, 4
@@ -27,8 +29,10 @@ def has_fine_clock(train_s: np.ndarray) -> bool:
 
 def mains_lock(train_s: np.ndarray) -> tuple[float, int]:
     """Return the share of these sorted spikes that keep time with the mains, and its frequency."""
-    gaps_s = np.diff(train_s)
-    gaps_s = gaps_s[gaps_s < LONGEST_LOCKED_S]
+    judged = evenly(np.flatnonzero(np.diff(train_s) < LONGEST_LOCKED_S), JUDGED_SPIKES)
+    followers = judged + np.arange(1, FOLLOWERS + 1)[:, None]
+    gaps_s = train_s.take(followers, mode="clip") - train_s[judged]
+    gaps_s[gaps_s >= LONGEST_LOCKED_S] = 0
     return max((_locked_share(gaps_s, hz), hz) for hz in MAINS_HZ)
 
 
@@ -49,17 +53,26 @@ def _in_half_cycles(gaps_s: np.ndarray, hz: int) -> tuple[np.ndarray, np.ndarray
 
 
 def _locked_share(gaps_s: np.ndarray, hz: int) -> float:
+    """`gaps_s` (followers, spikes) lead from each spike to those after it, or are 0."""
     halves, miss = _in_half_cycles(gaps_s, hz)
-    locked = halves[(halves > 0) & (miss <= 1)]
-    # A neuron that fires regularly has as many intervals just beside the cycle as on it.
-    beside = np.count_nonzero((halves > 0) & (miss > 1) & (miss <= 2))
-    if len(locked) - beside <= LOCKED_Z * np.sqrt(len(locked) + beside):
+    # A neuron that fires fast or regularly has as many intervals just beside the cycle as on it.
+    on, beside = (halves > 0) & (miss <= 1), (halves > 0) & (miss > 1) & (miss <= 2)
+    if not (share := _beyond_chance(on, beside)):
         return 0.0
-    periods = np.arange(3, 2 * hz * LONGEST_LOCKED_S + 1)
-    if (evenly(locked, CLOCK_GAPS) % periods[:, None] == 0).mean(axis=1).max() > PACED_SHARE:
+    for period in range(3, round(2 * hz * LONGEST_LOCKED_S) + 1):
+        unpaced = halves % period != 0
+        if _beyond_chance(on & unpaced, beside & unpaced, z=0) < (1 - PACED_SHARE) * share:
+            return 0.0
+    return share
+
+
+def _beyond_chance(on: np.ndarray, beside: np.ndarray, z: float = LOCKED_Z) -> float:
+    """Return the share of spikes with a follower on the cycle that chance does not account for."""
+    is_on, is_beside = on.any(axis=0), beside.any(axis=0)
+    excess = np.count_nonzero(is_on) - np.count_nonzero(is_beside)
+    if excess <= z * np.sqrt(np.count_nonzero(is_on != is_beside)):
         return 0.0
-    # An interval is locked only if the spikes at both of its ends are.
-    return float(np.sqrt((len(locked) - beside) / len(gaps_s)))
+    return float(excess / np.count_nonzero(~is_beside))
 
 
 def take_turns(side: np.ndarray) -> bool:
