@@ -64,7 +64,7 @@ class Server:
 
 def launch(playwright):
     """Use the system's Chromium where there is one, and otherwise install Playwright's."""
-    names = ("chromium", "chromium-browser", "google-chrome")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     path = next(filter(None, map(shutil.which, names)), None)
     if not path:
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
