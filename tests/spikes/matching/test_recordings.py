@@ -40,10 +40,14 @@ def test_units_match_though_the_animal_s_state_changes_their_firing(opened):
     """In the second half every unit fires three times as fast, and no longer in bursts."""
     whole = opened(JCLUST)
     whole = with_units(whole, sort_spikes(whole))
-    first, second = map(whole.take, np.array_split(np.arange(len(whole)), 2))
-    largest = second.annotations["unit"].value_counts().drop(0, errors="ignore").index[:5]
-    second = second.take(np.flatnonzero(second.annotations["unit"].isin(largest)))
-    assert {pair[1:] for pair in claims(match_days([first, second]))} == {(u, u) for u in largest}
+    units, halves = whole.annotations["unit"], np.array_split(np.arange(len(whole)), 2)
+    # The small units of this crowded tetrode change with a processor's rounding.
+    largest = units.iloc[halves[1]].value_counts().drop(0).index[:5]
+    pairs = match_days([whole.take(rows[units.iloc[rows].isin(largest)]) for rows in halves]).pairs
+    is_true = pairs["unit_a"] == pairs["unit_b"]
+    assert is_true.sum() == 5
+    assert pairs["probability"][is_true].min() > 0.95
+    assert pairs["probability"][~is_true].max() < 0.05
 
 
 def test_a_pause_in_the_recording_changes_no_rate(opened):
