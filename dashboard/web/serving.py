@@ -1,6 +1,7 @@
 """Runs the server and prints the link."""
 
 import errno
+import gc
 import logging
 import signal
 import socket
@@ -31,6 +32,8 @@ def serve(app: Dash, open_browser: bool = True) -> None:
     listener = _listen(lab.settings)
     lab.storage.tidy()
     heap.share_among_threads()
+    # Searching the libraries' lasting objects for garbage would halt a gesture now and then.
+    gc.freeze()
     server = waitress.create_server(
         app.server,
         sockets=[listener],
